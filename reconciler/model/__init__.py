@@ -1,0 +1,1 @@
+"""Frozen values that every layer shares. Nothing here does I/O or knows how Slurm is reached."""

@@ -1,0 +1,157 @@
+"""What a manifest declares, once defaults, the matrix and the policy have been applied."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Options = Mapping[str, str]
+"""Long options without their dashes, with normalised values: `{"time": "12:00:00"}`. A flag's value is empty."""
+
+Cause = Literal["preempted", "node_fail", "timeout", "oom", "failed", "cancelled"]
+Runtime = Literal["apptainer", "singularity", "pyxis", "podman"]
+OnChange = Literal["replace", "wait", "keep"]
+
+DEFAULT_RETRIES: Mapping[Cause, int | None] = {
+    "preempted": 20,
+    "node_fail": 3,
+    "timeout": 0,
+    "oom": 0,
+    "failed": 0,
+    "cancelled": 0,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """An sbatch file of the repository, whole, with Unix line ends."""
+
+    path: str
+    content: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Container:
+    image: str
+    runtime: Runtime = "apptainer"
+    mounts: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    workdir: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Component:
+    """One part of a heterogeneous job. Its values are complete: what it inherits is already merged in."""
+
+    run: str
+    options: Options = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    container: Container | None = None
+    srun: Options | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """One entry of `needs`, resolved to the jobs that it stands for."""
+
+    manifest: str
+    jobs: tuple[str, ...]
+    by_index: bool = False
+    """Whether each index of this array waits only for the same index of theirs."""
+    allow_failed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What a job does. Exactly one of `run`, `script` and `components` is set."""
+
+    run: str = ""
+    script: Script | None = None
+    args: tuple[str, ...] = ()
+    components: tuple[Component, ...] = ()
+    modules: tuple[str, ...] = ()
+    setup: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    workdir: str = ""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    container: Container | None = None
+    srun: Options | None = None
+    """Step options, when the work starts once per task."""
+    revision: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    signal: str = "USR1"
+    before: int = 120
+    """Seconds before the time limit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Handling:
+    """How a job is looked after. Editing these never runs anything by itself."""
+
+    retries: Mapping[Cause, int | None] = field(default_factory=lambda: DEFAULT_RETRIES)
+    """Every cause, with None for `unlimited`."""
+    service: bool = False
+    on_change: OnChange = "replace"
+    frozen: bool = False
+    protect: bool = False
+    renamed_from: str = ""
+    """This job's former name; for a matrix point, that point's."""
+    description: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    secrets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    path: str
+    """Relative to the project's root, with forward slashes."""
+    sha256: str
+    size: int
+    executable: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class FileSet:
+    """What `files` matched. The digest covers paths, contents and modes, and is empty when nothing is shipped."""
+
+    digest: str = ""
+    files: tuple[File, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A manifest, or one point of its matrix."""
+
+    name: str
+    manifest: str
+    cluster: str
+    work: Work
+    fingerprint: str
+    """A digest of the work's meaning. Ledgers hold it, so its recipe may never change."""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """The manifest's work keys as flat text (`env.LR`), for showing what changed. Its points share one mapping."""
+    options: Options = field(default_factory=dict)
+    """Everything that sbatch is told, except `array` and `chdir`. A checkpoint appears here as `signal`."""
+    checkpoint: Checkpoint | None = None
+    needs: tuple[Need, ...] = ()
+    files: FileSet = FileSet()
+    handling: Handling = field(default_factory=Handling)
+    point: Mapping[str, str] = field(default_factory=dict)
+    ordinal: int = 0
+    """The point's place in its matrix."""
+    indices: tuple[int, ...] = ()
+    """An array's indices, ascending; empty for any other job."""
+    throttle: int = 0
+    """The `%N` of an array; 0 for none."""
+    path: str = ""
+    line: int = 1
+    policy_edits: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    """Options that the policy changed: before and after."""
+    policy_messages: tuple[str, ...] = ()
+
+
+def variable_name(text: str) -> str:
+    """How a job, output or matrix key is spelled inside the name of an environment variable."""
+    return "".join(c if c.isascii() and c.isalnum() else "_" for c in text).upper()
