@@ -1,0 +1,183 @@
+"""Bash on a cluster's login node, by whichever transport: one connection, one session, one round trip a script."""
+
+import threading
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Self
+
+from reconciler.errors import Permanent, Temporary
+from reconciler.transport import framing, terminal
+from reconciler.transport.faults import LoginRefused
+from reconciler.transport.link import Link
+from reconciler.transport.local import LocalLink
+from reconciler.transport.openssh import OpenSSHLink
+from reconciler.transport.session import Session, Sink
+from reconciler.transport.settings import Connection
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+
+class Shell:
+    """Connects on first use, and again after a failure. For one thread at a time.
+
+    A call raises `Temporary` or `Permanent` if nothing was sent, and `OutcomeUnknown` if the script may have run.
+    `hide` names variables of our own environment that a local session must not see.
+    """
+
+    def __init__(self, connection: Connection, *, hide: Collection[str] = ()) -> None:
+        self.connection = connection
+        self.round_trips = 0
+        self._local = connection.transport == "local"
+        self._hide = frozenset(hide)
+        self._session: Session | None = None
+        self._warming: Future[Session] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def warm(self) -> None:
+        """Start connecting in the background. Questions and errors wait for the first call."""
+        if self._session or self._warming:
+            return
+        warming = self._warming = Future[Session]()
+
+        def work() -> None:
+            try:
+                warming.set_result(self._open(ask=False))
+            except BaseException as error:
+                warming.set_exception(error)
+
+        threading.Thread(target=work, name="warm", daemon=True).start()
+
+    def run(
+        self,
+        script: str,
+        *args: str,
+        stdin: bytes = b"",
+        timeout: float = 60,
+        on_line: Callable[[bytes], None] | None = None,
+    ) -> Reply:
+        """Run bash source in a subshell of the session. `timeout` is the longest silence allowed.
+
+        `on_line` gets each line of stdout as it arrives, without its newline. A script starts only if its text and
+        arguments came whole, but `stdin` is streamed: a cut link ends it early, so check its size before trusting it.
+        """
+        stdout, shown = bytearray(), 0
+
+        def collect(data: bytes) -> None:
+            nonlocal shown
+            stdout.extend(data)
+            if on_line and b"\n" in data:
+                start, shown = shown, stdout.rindex(b"\n") + 1
+                for line in bytes(stdout[start : shown - 1]).split(b"\n"):
+                    on_line(line)
+
+        status, stderr = self._call(script, args, stdin, collect, timeout)
+        if on_line and shown < len(stdout):
+            on_line(bytes(stdout[shown:]))
+        return Reply(status, bytes(stdout), stderr)
+
+    def download(self, script: str, *args: str, sink: Sink, timeout: float = 60) -> Reply:
+        """As `run`, but stdout goes to `sink` piece by piece, and the reply holds none of it."""
+        status, stderr = self._call(script, args, b"", sink, timeout)
+        return Reply(status, b"", stderr)
+
+    def interact(self, script: str) -> int:
+        """Run bash source on the user's terminal, and return its status. Unlike `run`, it shows in `ps`."""
+        setup = self.connection.login_setup
+        command = framing.terminal_command(script, setup=setup, local=self._local, hide=self._hidden())
+        session, self._session = self._ready(), None
+        session.end()
+        try:
+            return session.link.attach(command)
+        finally:
+            session.link.close()
+
+    def close(self) -> None:
+        warming, self._warming = self._warming, None
+        if warming:
+            # No waiting: a project with a faulty manifest should not sit out the time limit of a host that is down.
+            warming.add_done_callback(lambda done: done.exception() or _close(done.result()))
+        self._drop(busy=False)
+
+    def _call(self, script: str, args: Sequence[str], stdin: bytes, out: Sink, timeout: float) -> tuple[int, bytes]:
+        session = self._ready()
+        self.round_trips += 1
+        try:
+            return session.call(script, args, stdin, out, timeout)
+        except BaseException:
+            self._drop(busy=True)
+            raise
+
+    def _ready(self) -> Session:
+        if self._warming:
+            self._warming.exception()  # Ctrl-C during this wait leaves the session for `close` to find.
+            warming, self._warming = self._warming, None
+            try:
+                self._session = warming.result()
+            except LoginRefused:
+                if not terminal.is_attended():
+                    raise
+        if self._session and not self._session.is_alive():
+            self._drop(busy=True)
+        if not self._session:
+            self._session = self._open(ask=terminal.is_attended())
+        return self._session
+
+    def _drop(self, *, busy: bool) -> None:
+        session, self._session = self._session, None
+        if session:
+            _close(session, busy=busy)
+
+    def _open(self, *, ask: bool) -> Session:
+        """Try each host in turn. A refusal ends the search: it would repeat, and repeats lock accounts."""
+        if not self._local and not self.connection.hosts:
+            raise Permanent(
+                f"This needs a shell on cluster {self.connection.name}, which has no host.",
+                "Set `host` in reconciler.yaml, or RECONCILER_SSH_HOST.",
+            )
+        failures = []
+        for host in ("",) if self._local else self.connection.hosts:
+            try:
+                return self._log_in(self._link(host, ask))
+            except Temporary as failure:
+                failures.append(failure)
+        raise Temporary("\n".join(failure.cause for failure in failures), failures[-1].fix)
+
+    def _link(self, host: str, ask: bool) -> Link:
+        if self._local:
+            return LocalLink(self._hide)
+        if self.connection.transport == "openssh":
+            return OpenSSHLink(self.connection, host, ask=ask)
+        from reconciler.transport.ssh.link import SSHLink
+
+        return SSHLink(self.connection, host, ask=ask)
+
+    def _log_in(self, link: Link) -> Session:
+        session = None
+        try:
+            session = Session(link)
+            session.log_in(setup=self.connection.login_setup, local=self._local, hide=self._hidden())
+        except BaseException:
+            if session:
+                session.end()
+            link.close(busy=True)
+            raise
+        return session
+
+    def _hidden(self) -> Collection[str]:
+        return self._hide if self._local else ()
+
+
+def _close(session: Session, *, busy: bool = False) -> None:
+    session.end()
+    session.link.close(busy=busy)
