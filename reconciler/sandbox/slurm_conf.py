@@ -12,7 +12,7 @@ NODES = ("n1", "n2")
 GRACE_SECONDS = 5
 
 Settings = Mapping[str, str | int | None]
-"""Lines of slurm.conf by key. A node's or partition's key is its first word, `PartitionName=spot`. None drops a line."""
+"""Lines of slurm.conf by key, which for a partition is like `PartitionName=spot`. None drops a line."""
 
 _PARTITIONS = {
     "batch": "Default=YES PreemptMode=REQUEUE",
