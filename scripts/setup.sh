@@ -1,0 +1,85 @@
+#!/bin/bash
+# Install what a make target needs and this machine lacks: Debian packages, then a Python environment.
+#
+#   scripts/setup.sh demo|lint|test [VENV]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
+
+target=${1:-} venv=${2:-.venv}
+sandbox=(slurmctld slurmd slurm-client munge openssh-server openssh-client libnss-wrapper git)
+accounting_and_rest=(slurmdbd slurm-wlm-mysql-plugin mariadb-server-core slurmrestd slurm-wlm-jwt-plugin)
+case $target in
+demo) extras='' packages=(python3-venv "${sandbox[@]}") ;;
+lint) extras='[dev]' packages=(python3-venv shellcheck) ;;
+test) extras='[dev]' packages=(python3-venv make "${sandbox[@]}" "${accounting_and_rest[@]}" tcsh fish zsh shellcheck chromium) ;;
+*) echo "usage: $0 demo|lint|test [VENV]" >&2 && exit 1 ;;
+esac
+
+say() { echo "setup: $*" >&2; }
+fail() { say "$@" && exit 1; }
+has() { command -v "$1" >/dev/null; }
+
+find_python() {
+    local python
+    for python in python3 /usr/bin/python3 python3.{14,13,12,11}; do
+        if "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            echo "$python" && return
+        fi
+    done
+    return 1
+}
+
+has_slurm_plugin() {
+    compgen -G "/usr/lib/*/slurm*/$1" || compgen -G "/usr/lib*/slurm*/$1" || compgen -G "/usr/local/lib*/slurm/$1"
+} >/dev/null
+
+# Look for the thing, not the package: a Slurm that came another way will do, and must not be replaced.
+is_present() {
+    case $1 in
+    python3-venv) find_python >/dev/null ;;
+    slurm-client) has sbatch ;;
+    slurm-wlm-jwt-plugin) has_slurm_plugin auth_jwt.so ;;
+    slurm-wlm-mysql-plugin) has_slurm_plugin accounting_storage_mysql.so ;;
+    munge) has munged ;;
+    mariadb-server-core) has mariadbd && has mariadb-install-db ;;
+    openssh-server) has sshd ;;
+    openssh-client) has ssh ;;
+    libnss-wrapper) [[ -z $(env LD_PRELOAD=libnss_wrapper.so true 2>&1) ]] ;;
+    *) has "$1" ;;
+    esac
+}
+
+is_debian() { grep -qsx 'ID=debian' /etc/os-release; }
+
+install_packages() {
+    local package missing=()
+    for package in "${packages[@]}"; do
+        is_present "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    is_debian || fail "this is not Debian. Install its equivalents of these packages, then run again: ${missing[*]}"
+    say "installing with apt, without starting or enabling a service: ${missing[*]}"
+    if ((EUID == 0)); then
+        scripts/apt-install.sh "${missing[@]}"
+    elif has sudo; then
+        sudo scripts/apt-install.sh "${missing[@]}"
+    else
+        fail "that needs root, and there is no sudo. As root, run: $PWD/scripts/apt-install.sh ${missing[*]}"
+    fi
+}
+
+install_project() {
+    local stamp=$venv/.installed wanted
+    wanted="$PWD $(cksum <pyproject.toml)"
+    if [[ -x $venv/bin/python ]] && grep -qsxF -e "$wanted $extras" -e "$wanted [dev]" "$stamp"; then
+        return
+    fi
+    say "installing this project$extras and its Python dependencies in $venv"
+    [[ -x $venv/bin/python && -x $venv/bin/pip ]] || "$(find_python)" -m venv "$venv"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable ".$extras"
+    echo "$wanted $extras" >"$stamp"
+}
+
+install_packages
+install_project
