@@ -55,8 +55,11 @@ class Layout:
 
     def create(self) -> None:
         self._claim_folder()
-        for folder in (self.private, self.shared, self.home):
-            folder.mkdir(0o700)
+        try:
+            for folder in (self.private, self.shared, self.home):
+                folder.mkdir(0o700)
+        except FileExistsError:
+            raise Permanent(f"Another sandbox is starting in {self.folder}.", "Name another folder.") from None
         if self.lends_account:
             os.chown(self.home, self.uid, self.gid)
             os.chown(self.shared, -1, self.gid)
