@@ -7,7 +7,8 @@ from pathlib import Path
 from reconciler.errors import Permanent
 
 _BASH = ("bash", "--noprofile", "--norc", "-l", "-c")
-_LOADER = 'while read -r word code; do if [ "$word" = reconciler ]; then eval "$code"; exit; fi; done'
+# To any other shell that a start-up file hands our input to, the greeting is a comment.
+_LOADER = 'while read -r word code; do if [ "$word" = "#reconciler" ]; then eval "$code"; exit; fi; done'
 _DECODER = 'printf -v __code %b "$1"; shift; eval "$__code"'
 
 
@@ -19,7 +20,7 @@ def session_command() -> list[str]:
 def greeting(key: str, nonce: str, *, setup: str, local: bool, hide: Collection[str]) -> bytes:
     """The session's program, as one line that is safe to send again, after blank ones for start-up files to read."""
     program = f"__key={key} __nonce={nonce}\n{_source('serve.sh')}\n{_login(setup, local, hide)}\n__serve"
-    return ("\n" * 16 + f"reconciler eval {_quote(program)}\n").encode()
+    return ("\n" * 16 + f"#reconciler eval {_quote(program)}\n").encode()
 
 
 def request(key: str, nonce: str, script: str, args: Sequence[str], stdin_size: int) -> bytes:

@@ -49,7 +49,7 @@ class Session:
         except _Silent:
             raise Temporary(
                 f"The login on {name} was silent for {self.link.login_seconds:g} s.{faults.printable(bytes(said))}",
-                "Try again later. If it lasts, look for a start-up file that waits, reads all input or redirects stderr.",
+                "If it lasts, look for a start-up file that waits, reads all its input or redirects stderr.",
             ) from None
         self.link.started()
         said.clear()

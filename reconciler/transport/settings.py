@@ -99,7 +99,7 @@ def _check_hosts(connection: Connection) -> None:
         if not _HOST.fullmatch(f"{user}@{name}" if user else name) or name.count(":") == 1:
             raise Permanent(
                 f"The host or the user of cluster {connection.name} is not a valid name.",
-                "Write `host` or RECONCILER_SSH_HOST as name or user@name. A port goes in `port` or RECONCILER_SSH_PORT.",
+                "Write a host as name or user@name. Its port goes in `port` or RECONCILER_SSH_PORT.",
             )
 
 

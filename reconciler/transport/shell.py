@@ -70,6 +70,7 @@ class Shell:
 
         `on_line` gets each line of stdout as it arrives, without its newline. A script starts only if its text and
         arguments came whole, but `stdin` is streamed: a cut link ends it early, so check its size before trusting it.
+        What a script leaves running must not print, or its words may land in a later reply.
         """
         stdout, shown = bytearray(), 0
 
@@ -106,7 +107,7 @@ class Shell:
         warming, self._warming = self._warming, None
         if warming:
             # No waiting: a project with a faulty manifest should not sit out the time limit of a host that is down.
-            warming.add_done_callback(lambda done: done.exception() or _close(done.result()))
+            warming.add_done_callback(lambda done: None if done.exception() else _close(done.result()))
         self._drop(busy=False)
 
     def _call(self, script: str, args: Sequence[str], stdin: bytes, out: Sink, timeout: float) -> tuple[int, bytes]:

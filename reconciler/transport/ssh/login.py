@@ -22,6 +22,7 @@ _APPROVAL_SECONDS = 120
 """After an answer, the host may wait for the user to approve on a phone."""
 _CIPHERS = "^aes128-gcm@openssh.com,aes256-gcm@openssh.com"
 """In Python these are several times as fast as the default, ChaCha20."""
+_HOST_KEY_ALGORITHMS = ("ssh-ed25519", "ecdsa-sha2-nistp256", "rsa-sha2-512", "rsa-sha2-256")
 _JUMP = re.compile(r"(?:ssh://)?(?:(.+)@)?(?:\[(.+)\]|([^:]+))(?::(\d+))?")
 
 
@@ -71,6 +72,8 @@ class _Login(asyncssh.SSHClient):
             ) from None
         self._config = self._options.config
         self._name = f"{self._options.username}@{self._options.host}"
+        port = self._options.port
+        self._entry = self._options.host_key_alias or self._options.host, "", None if port == 22 else port
         self._known, self._known_files = known_hosts(connection, self._config)
         self._keyring = Keyring(connection, self._config, self._ask)
         self._keys = self._keyring.keys()
@@ -84,6 +87,7 @@ class _Login(asyncssh.SSHClient):
                     tunnel=tunnel,
                     client_factory=lambda: self,
                     known_hosts=self._known,
+                    server_host_key_algs=self._host_key_algorithms(),
                     encryption_algs=() if self._config.get("Ciphers") else _CIPHERS,
                     connect_timeout=None,
                     login_timeout=0,
@@ -98,18 +102,22 @@ class _Login(asyncssh.SSHClient):
             with suppress(RuntimeError):  # A time limit can strike while the keyring waits for the agent.
                 await self._keys.aclose()
 
+    def _host_key_algorithms(self) -> Sequence[str]:
+        """Those of the keys on record first. Offered no others, a host with a new kind of key would just hang up."""
+        keys, authorities, *_ = self._known.match(*self._entry)
+        if authorities or not keys or self._config.get("HostKeyAlgorithms"):
+            return ()
+        on_record = [name.decode() for key in keys for name in key.sig_algorithms if not name.startswith(b"x509")]
+        return list(dict.fromkeys([*on_record, *_HOST_KEY_ALGORITHMS]))
+
     def _explain(self, error: Exception) -> ReconcilerError:
         options = self._options
         no_common_algorithm = isinstance(error, asyncssh.KeyExchangeFailed)
         if isinstance(error, asyncssh.HostKeyNotVerifiable) or (no_common_algorithm and "host key" in str(error)):
-            host, port = options.host_key_alias or options.host, options.port
-            listed = [
-                file
-                for file, text in self._known_files.items()
-                if any(parse_known_hosts([text]).match(host, "", None if port == 22 else port))
-            ]
-            file = (listed or list(self._known_files))[0]
-            return faults.untrusted_host(self._connection, host, port, file, changed=bool(listed))
+            files = self._known_files
+            listed = [file for file, text in files.items() if any(parse_known_hosts([text]).match(*self._entry))]
+            file = (listed or list(files))[0]
+            return faults.untrusted_host(self._connection, self._entry[0], options.port, file, changed=bool(listed))
         if isinstance(error, asyncssh.PermissionDenied) or "authentication failures" in str(error):
             if self._wanted_answer and not self._keyring.note:
                 if not self._may_ask:
@@ -128,8 +136,11 @@ class _Login(asyncssh.SSHClient):
             return None
         # This blocks the event loop, in the caller's own thread: Ctrl-C works, and typing uses up no time limit.
         answer = terminal.ask(prompt, echo=echo)
-        self._limit.reschedule(asyncio.get_running_loop().time() + _APPROVAL_SECONDS)
+        self._wait_for_user()
         return answer
+
+    def _wait_for_user(self) -> None:
+        self._limit.reschedule(asyncio.get_running_loop().time() + _APPROVAL_SECONDS)
 
     def connection_made(self, conn: SSHClientConnection) -> None:
         _acknowledge_at_once(conn)
@@ -150,8 +161,10 @@ class _Login(asyncssh.SSHClient):
         # an account that is exempt from the second factor passes without a question.
         self._wanted_answer = True
         self._prompts += 1
-        allowed = _PROMPTS if self._may_ask else 0 if terminal.is_attended() else 1
-        return "" if self._prompts <= allowed else None
+        if not self._may_ask:
+            return "" if self._prompts == 1 and not terminal.is_attended() else None
+        self._wait_for_user()
+        return "" if self._prompts <= _PROMPTS else None
 
     def kbdint_challenge_received(
         self, name: str, instructions: str, lang: str, prompts: Sequence[tuple[str, bool]]
