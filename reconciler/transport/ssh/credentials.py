@@ -1,7 +1,7 @@
 """What we offer a host to log in, and which keys we expect of it."""
 
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
@@ -39,7 +39,7 @@ def parse_known_hosts(texts: Iterable[str]) -> asyncssh.SSHKnownHosts:
 class Keyring:
     """The keys to try on one host, loaded one by one, so that a passphrase is asked for only as a last resort."""
 
-    def __init__(self, connection: Connection, config: SSHConfig, ask: Callable[[str], str | None]) -> None:
+    def __init__(self, connection: Connection, config: SSHConfig, ask: Callable[[str], Awaitable[str | None]]) -> None:
         self._config = config
         self._ask = ask
         self._given = _import(connection.private_key) if connection.private_key else None
@@ -70,7 +70,7 @@ class Keyring:
             finally:
                 agent.close()
         for file in locked:
-            passphrase = self._ask(f"Passphrase for {file}: ")
+            passphrase = await self._ask(f"Passphrase for {file}: ")
             try:
                 yield self._load(file, passphrase)
             except ValueError as error:

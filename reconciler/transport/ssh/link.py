@@ -4,8 +4,10 @@ import asyncio
 import os
 import threading
 from collections.abc import Coroutine, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from io import FileIO
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import asyncssh
@@ -30,16 +32,9 @@ class SSHLink:
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(lambda loop, context: None)  # Every failure shows as a closed pipe.
         self._thread = threading.Thread(target=self._loop.run_forever, name="ssh", daemon=True)
-        login = connect(connection, host, self._hops, ask=ask)
+        self._thread.start()
         try:
-            if ask:  # Questions belong in the caller's thread, where Ctrl-C arrives.
-                try:
-                    self._loop.run_until_complete(login)
-                finally:
-                    self._thread.start()
-            else:
-                self._thread.start()
-                self._wait(login)
+            self._log_in(connection, ask)
         except BaseException:
             self.close(busy=True)
             raise
@@ -83,6 +78,24 @@ class SSHLink:
             self._thread.join()
             self._loop.close()
 
+    def _log_in(self, connection: Connection, ask: bool) -> None:
+        """Connect in the loop's thread, and put its questions to the user in this one, where Ctrl-C arrives."""
+        questions: SimpleQueue[tuple[str, bool, Future[str | None]] | None] = SimpleQueue()
+
+        async def forward(prompt: str, echo: bool) -> str | None:
+            answer: Future[str | None] = Future()
+            answer.set_running_or_notify_cancel()
+            questions.put((prompt, echo, answer))
+            return await asyncio.wrap_future(answer)
+
+        work = connect(connection, self.name, self._hops, forward if ask else None)
+        login = asyncio.run_coroutine_threadsafe(work, self._loop)
+        login.add_done_callback(lambda _: questions.put(None))
+        while question := questions.get():
+            prompt, echo, answer = question
+            answer.set_result(terminal.ask(prompt, echo=echo))
+        login.result()
+
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
@@ -102,18 +115,20 @@ class SSHLink:
 
     async def _status(self) -> int | None:
         """How the last command ended. None means that the link was cut first."""
-        if not self._process:
+        process, self._process = self._process, None
+        if not process:
             return None
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._process.wait_closed(), 5)
-        self._process.close()
-        return self._process.returncode
+            await asyncio.wait_for(process.wait_closed(), 5)
+        process.close()
+        return process.returncode
 
     async def _disconnect(self, busy: bool) -> None:
         for hop in reversed(self._hops):
             (hop.abort if busy else hop.close)()
             with suppress(TimeoutError):
                 await asyncio.wait_for(hop.wait_closed(), 1)
+        await self._status()  # asyncssh closes its ends of the pipes only when asked to wait for them.
         leftovers = asyncio.all_tasks() - {asyncio.current_task()}
         for task in leftovers:
             task.cancel()

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import socket
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,9 @@ from reconciler.transport.link import CONNECT_SECONDS, KEEPALIVE_SECONDS, KEEPAL
 from reconciler.transport.settings import Connection
 from reconciler.transport.ssh.credentials import Keyring, known_hosts, parse_known_hosts
 
+Ask = Callable[[str, bool], Awaitable[str | None]]
+"""Given a prompt, and whether to echo, it gives the user's answer."""
+
 _MAX_HOPS = 8
 _PROMPTS = 3
 _APPROVAL_SECONDS = 120
@@ -26,7 +29,7 @@ _HOST_KEY_ALGORITHMS = ("ssh-ed25519", "ecdsa-sha2-nistp256", "rsa-sha2-512", "r
 _JUMP = re.compile(r"(?:ssh://)?(?:(.+)@)?(?:\[(.+)\]|([^:]+))(?::(\d+))?")
 
 
-async def connect(connection: Connection, host: str, hops: list[SSHClientConnection], *, ask: bool) -> None:
+async def connect(connection: Connection, host: str, hops: list[SSHClientConnection], ask: Ask | None) -> None:
     """Append each connection on the way to `hops`, the host's own last. The caller closes them, also on failure."""
 
     # asyncssh can follow ProxyJump itself, but then gives the hop none of our keys, host keys or prompts.
@@ -49,9 +52,9 @@ async def connect(connection: Connection, host: str, hops: list[SSHClientConnect
 class _Login(asyncssh.SSHClient):
     """One login to one host."""
 
-    def __init__(self, connection: Connection, user: str, host: str, port: int | None, ask: bool) -> None:
+    def __init__(self, connection: Connection, user: str, host: str, port: int | None, ask: Ask | None) -> None:
         self._connection = connection
-        self._may_ask = ask
+        self._ask_user = ask
         self._prompts = 0
         self._wanted_answer = False
         if connection.ssh_config:
@@ -120,7 +123,7 @@ class _Login(asyncssh.SSHClient):
             return faults.untrusted_host(self._connection, self._entry[0], options.port, file, changed=bool(listed))
         if isinstance(error, asyncssh.PermissionDenied) or "authentication failures" in str(error):
             if self._wanted_answer and not self._keyring.note:
-                if not self._may_ask:
+                if not self._ask_user:
                     return faults.needs_terminal(self._name)
                 return faults.LoginRefused(f"The login as {self._name} was refused.", "Check your answers.")
             return faults.key_refused(self._name, self._keyring.note)
@@ -131,11 +134,11 @@ class _Login(asyncssh.SSHClient):
             )
         return faults.unreachable(f"{options.host}, port {options.port}", str(error) or "It did not answer in time.")
 
-    def _ask(self, prompt: str, echo: bool = False) -> str | None:
-        if not self._may_ask:
+    async def _ask(self, prompt: str, echo: bool = False) -> str | None:
+        if not self._ask_user:
             return None
-        # This blocks the event loop, in the caller's own thread: Ctrl-C works, and typing uses up no time limit.
-        answer = terminal.ask(prompt, echo=echo)
+        self._limit.reschedule(None)  # Typing takes as long as it takes.
+        answer = await self._ask_user(prompt, echo)
         self._wait_for_user()
         return answer
 
@@ -151,29 +154,29 @@ class _Login(asyncssh.SSHClient):
                 return keys
         return None
 
-    def password_auth_requested(self) -> str | None:
+    async def password_auth_requested(self) -> str | None:
         self._wanted_answer = True
         self._prompts += 1
-        return self._ask(f"{self._name}'s password: ") if self._prompts <= _PROMPTS else None
+        return await self._ask(f"{self._name}'s password: ") if self._prompts <= _PROMPTS else None
 
     def kbdint_auth_requested(self) -> str | None:
         # Starting can ring the user's phone, so leave it to the attempt that may ask. In CI it is worth one try:
         # an account that is exempt from the second factor passes without a question.
         self._wanted_answer = True
         self._prompts += 1
-        if not self._may_ask:
+        if not self._ask_user:
             return "" if self._prompts == 1 and not terminal.is_attended() else None
         self._wait_for_user()
         return "" if self._prompts <= _PROMPTS else None
 
-    def kbdint_challenge_received(
+    async def kbdint_challenge_received(
         self, name: str, instructions: str, lang: str, prompts: Sequence[tuple[str, bool]]
     ) -> list[str] | None:
-        if self._may_ask and (heading := f"{name}\n{instructions}".strip()):
+        if self._ask_user and (heading := f"{name}\n{instructions}".strip()):
             terminal.tell(heading)
         answers = []
         for prompt, echo in prompts:
-            if (answer := self._ask(f"({self._name}) {prompt}", echo)) is None:
+            if (answer := await self._ask(f"({self._name}) {prompt}", echo)) is None:
                 return None
             answers.append(answer)
         return answers
