@@ -47,4 +47,7 @@ trap restore EXIT
 
 apt=(apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
 "${apt[@]}" update || echo "setup: some package lists could not be updated; trying those at hand" >&2
-"${apt[@]}" install --yes --no-install-recommends --no-upgrade --no-remove "$@" </dev/null >/dev/null
+if ! output=$("${apt[@]}" install --yes --no-install-recommends --no-upgrade --no-remove "$@" </dev/null 2>&1); then
+    echo "$output" >&2
+    exit 1
+fi

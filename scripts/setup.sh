@@ -8,7 +8,7 @@ PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
 
 target=${1:-} venv=${2:-.venv}
 sandbox=(slurmctld slurmd slurm-client munge openssh-server openssh-client libnss-wrapper git)
-accounting_and_rest=(slurmdbd slurm-wlm-mysql-plugin mariadb-server-core slurmrestd slurm-wlm-jwt-plugin)
+accounting_and_rest=(slurmdbd slurm-wlm-mysql-plugin mariadb-{server,client}-core slurmrestd slurm-wlm-jwt-plugin)
 case $target in
 demo) extras='' packages=(python3-venv "${sandbox[@]}") ;;
 lint) extras='[dev]' packages=(python3-venv shellcheck) ;;
@@ -43,6 +43,7 @@ is_present() {
     slurm-wlm-mysql-plugin) has_slurm_plugin accounting_storage_mysql.so ;;
     munge) has munged ;;
     mariadb-server-core) has mariadbd && has mariadb-install-db ;;
+    mariadb-client-core) has my_print_defaults ;;
     openssh-server) has sshd ;;
     openssh-client) has ssh ;;
     libnss-wrapper) [[ -z $(env LD_PRELOAD=libnss_wrapper.so true 2>&1) ]] ;;

@@ -19,7 +19,7 @@ def programs(layout: Layout) -> list[str]:
         *("munged", "slurmctld", "slurmd", "sbatch"),
         *([host.NSS_WRAPPER] if layout.ssh or host.loopback_disguise() else []),
         *(["sshd", "ssh-keygen"] if layout.ssh else []),
-        *(["slurmdbd", "mariadbd", "mariadb-install-db"] if layout.accounting else []),
+        *(["slurmdbd", "mariadbd", "mariadb-install-db", "my_print_defaults"] if layout.accounting else []),
         *(["slurmrestd"] if layout.rest else []),
     ]
 
@@ -118,6 +118,10 @@ def _slurmrestd(layout: Layout) -> Daemon:
     argv = ["slurmrestd", "-a", "rest_auth/jwt"]
     if not layout.accounting:  # The accounting half of the API does not load without slurmdbd.
         argv += ["-s", "slurmctld" if host.version("slurmd") >= (23, 11) else "v0.0.38"]
-    # With no rights of its own, it passes each caller's token on. Only root may unshare, and it refuses to be root.
-    env = {"SLURM_JWT": "daemon", "SLURMRESTD_SECURITY": "disable_unshare_files,disable_unshare_sysv"}
-    return Daemon([*argv, f"{host.LOOPBACK}:{port}"], port, env, run_as=_NOBODY if os.geteuid() == 0 else None)
+    # It acts only with the token that a request brings. Only root may unshare, and it never runs as root.
+    security = "disable_unshare_files,disable_unshare_sysv"
+    as_root = os.geteuid() == 0
+    if not as_root:  # An ordinary caller is SlurmUser too, and has no other account to give it.
+        security += ",disable_user_check"
+    env = {"SLURM_JWT": "daemon", "SLURMRESTD_SECURITY": security}
+    return Daemon([*argv, f"{host.LOOPBACK}:{port}"], port, env, run_as=_NOBODY if as_root else None)

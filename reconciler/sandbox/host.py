@@ -19,6 +19,7 @@ _DEBIAN_PACKAGES = {
     "mariadb-install-db": "mariadb-server-core",
     "mariadbd": "mariadb-server-core",
     "munged": "munge",
+    "my_print_defaults": "mariadb-client-core",
     "sbatch": "slurm-client",
     "ssh-keygen": "openssh-client",
     "sshd": "openssh-server",

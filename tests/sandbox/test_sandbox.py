@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -61,11 +62,15 @@ def test_a_job_sent_over_ssh_runs_on_both_nodes_and_shows_in_accounting_and_rest
     eventually(lambda: "COMPLETED" in slurm.run("sacct", "-X", f"--jobs={job}").stdout)
     assert (slurm.home / f"slurm-{job}.out").read_text().split() == ["n1", "n2", slurm.user]
     assert slurm.user != "root"
-    headers = {"X-SLURM-USER-NAME": slurm.user, "X-SLURM-USER-TOKEN": slurm.token()}
-    with httpx.Client(base_url=slurm.rest_url, headers=headers, trust_env=False, timeout=60) as rest:
-        listing = max(path for path in rest.get("/openapi/v3").json()["paths"] if path.rstrip("/").endswith("/ping"))
-        assert rest.get(listing).status_code == 200
-        assert rest.get(listing, headers={"X-SLURM-USER-TOKEN": "wrong"}).status_code != 200
+    with httpx.Client(base_url=slurm.rest_url, trust_env=False, timeout=60) as rest:
+
+        def get(path, token):
+            return rest.get(path, headers={"X-SLURM-USER-NAME": slurm.user, "X-SLURM-USER-TOKEN": token})
+
+        paths = get("/openapi/v3", slurm.token()).json()["paths"]
+        jobs = max(path for path in paths if re.fullmatch(r"/slurm/[^/]+/jobs/?", path))
+        assert int(job) in [each["job_id"] for each in get(jobs, slurm.token()).json()["jobs"]]
+        assert [reply for reply in (get(jobs, "wrong"), get(jobs, ""), rest.get(jobs)) if "job_id" in reply.text] == []
 
 
 def test_it_is_closed_to_other_machines_and_other_users(slurm):
