@@ -1,0 +1,111 @@
+"""Reads `reconciler.yaml`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from reconciler.errors import Permanent
+from reconciler.manifests import limits
+from reconciler.manifests.document import Document, read_documents
+from reconciler.manifests.faults import Faults, Place, did_you_mean
+from reconciler.manifests.files import read_file
+from reconciler.manifests.layers import Layer, listed, merge
+from reconciler.manifests.schema import conforms, schema_of, sound_values
+from reconciler.manifests.source import Source, Unreadable
+from reconciler.model.job import variable_name
+from reconciler.model.project import ClusterConfig, Config, Limits
+
+FILE = "reconciler.yaml"
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """As much of the file as is sound, so that manifests can be checked even while it has faults."""
+
+    config: Config
+    defaults: tuple[Layer, ...] = ()
+    cluster_defaults: Mapping[str, Layer] = field(default_factory=dict)
+    document: Document | None = None
+
+
+def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
+    """`name`, if given, replaces the project's own."""
+    schema = schema_of("project")
+    if name and not conforms(name, rule := schema["properties"]["project"], schema):
+        raise Permanent(f"{name!r} cannot name a project.", f"Give --project {rule['patternErrorMessage']}.")
+    if not (document := _document(source, faults)):
+        return Settings(Config(name, {}))
+    values = merge(sound_values("project", document.values, document, faults))
+    if "project" not in document.values:
+        faults.error(document.place(), "The project has no name.", "Add `project: NAME`.")
+    if document.values.get("clusters", {}) == {}:
+        faults.error(document.place(), "The project has no cluster.", "Add `clusters: {main: {host: LOGIN_NODE}}`.")
+
+    names = document.values["clusters"] if "clusters" in values else ()
+    bounds = values.get("limits", {})
+    config = Config(
+        project=name or values.get("project", ""),
+        clusters={name: _cluster(name, document.part("clusters", name), faults) for name in names},
+        limits=Limits(**{key: float(text) if key == "submit_rate" else int(text) for key, text in bounds.items()}),
+        **{key: values[key] for key in ("policy", "ledger", "branch") if key in values},
+    )
+    _check_clusters(config, document, faults)
+    if names and (default := values.get("defaults", {}).get("cluster")) and default not in names and "${{" not in default:
+        faults.error(document.place("defaults", "cluster"), *unknown_cluster(default, config))
+    return Settings(
+        config,
+        (_layer(document.part("defaults")),) if "defaults" in values else (),
+        {name: _layer(document.part("clusters", name, "defaults")) for name in names},
+        document,
+    )
+
+
+def unknown_cluster(name: str, config: Config) -> tuple[str, str]:
+    choices = f"Set `cluster` to {' or '.join(config.clusters)}."
+    if not name:
+        return "The project has several clusters, and this job names none.", choices
+    return f"There is no cluster `{name}` in {FILE}.", did_you_mean(name, config.clusters, choices)
+
+
+def _layer(document: Document) -> Layer:
+    return Layer(document.values, document)
+
+
+def _document(source: Source, faults: Faults) -> Document | None:
+    try:
+        content = read_file(source, FILE, limits.MANIFEST_BYTES, even_ignored=True)
+    except Unreadable as error:
+        faults.error(Place(FILE), f"The file {error}.", "`reconciler init` writes one.")
+        return None
+    documents = read_documents(FILE, content, faults) or []
+    for extra in documents[1:]:
+        faults.error(extra.place(), f"{FILE} holds more than one document.", "Manifests belong under jobs/.")
+    return documents[0] if documents else None
+
+
+def _cluster(name: str, document: Document, faults: Faults) -> ClusterConfig:
+    values = merge(document.values)
+    if "cluster" in values.pop("defaults", {}):
+        message = "A cluster's defaults cannot choose the cluster."
+        faults.error(document.place("defaults", "cluster"), message, "Move it to the project's `defaults`.")
+    hosts = tuple(listed(values.pop("host", None)))
+    if "host" in document.values and not hosts:
+        fix = "Name the login node, or remove the key to use this machine's Slurm."
+        faults.error(document.place("host"), "`host` is empty.", fix)
+    port = int(values.pop("port")) if "port" in values else None
+    if port and port > 65535:
+        faults.error(document.place("port"), f"There is no port {port}.", "Write a port, from 1 to 65535.")
+    values.setdefault("transport", "ssh" if hosts else "rest" if "url" in values else "local")
+    if values["transport"] == "rest" and not values.get("url"):
+        faults.error(document.place("transport"), "The `rest` transport needs an address.", "Add `url: https://…`.")
+    return ClusterConfig(name, hosts=hosts, port=port, **values)
+
+
+def _check_clusters(config: Config, document: Document, faults: Faults) -> None:
+    spellings: dict[str, str] = {}
+    for name, cluster in config.clusters.items():
+        if (twin := spellings.setdefault(variable_name(name), name)) != name:
+            message = f"`{name}` and `{twin}` would share the variables RECONCILER_{variable_name(name)}_…."
+            faults.error(document.place("clusters", name, key=True), message, "Rename one.")
+        if cluster.transport == "rest" and config.ledger != "git":
+            message = "The `rest` transport cannot reach a ledger on the cluster."
+            faults.error(document.place("clusters", name, "transport"), message, "Set `ledger: git`.")

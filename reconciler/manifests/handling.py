@@ -1,0 +1,40 @@
+"""How a job is looked after, from its merged values."""
+
+from reconciler.manifests.document import Values
+from reconciler.manifests.layers import Origin, is_off, is_on, listed
+from reconciler.model.job import DEFAULT_RETRIES, Handling
+from reconciler.model.project import Config
+
+KEYS = frozenset(
+    ("retries", "restart", "on_change", "frozen", "protect", "description", "labels", "secrets", "checkpoint")
+)
+
+_TIMEOUTS_WITH_CHECKPOINT = 20
+
+
+def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
+    retries = DEFAULT_RETRIES
+    if not is_off(values.get("checkpoint", "false")):
+        retries = {**retries, "timeout": _TIMEOUTS_WITH_CHECKPOINT}
+    if written := values.get("retries"):
+        retries = {**retries, **{cause: None if text == "unlimited" else int(text) for cause, text in written.items()}}
+    return Handling(
+        retries=retries,
+        service=values.get("restart") == "always",
+        on_change=values.get("on_change", "replace"),
+        frozen=is_on(values.get("frozen")),
+        protect=is_on(values.get("protect")),
+        description=values.get("description", "").strip(),
+        labels=values.get("labels", {}),
+        secrets=_secrets(values, config, origin),
+    )
+
+
+def _secrets(values: Values, config: Config, origin: Origin) -> tuple[str, ...]:
+    secrets = listed(values.get("secrets"))
+    for index, name in enumerate(secrets):
+        reserved = {"SLURM_JWT", "SSH_AUTH_SOCK", *(cluster.token_env.upper() for cluster in config.clusters.values())}
+        if name.upper() in reserved or name.upper().startswith("RECONCILER_"):  # Windows ignores their case.
+            message = f"`{name}` belongs to the connection to the cluster, and is never handed to a job."
+            origin.error(("secrets", index), message, "Give the job a credential of its own, under another name.")
+    return tuple(sorted(set(secrets)))

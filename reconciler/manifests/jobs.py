@@ -1,0 +1,157 @@
+"""Makes the jobs of one manifest on one cluster.
+
+A job is put together from sections. Each is built once for every combination of the matrix keys that it mentions,
+so ten thousand points that differ only in `run` share their options, files and handling.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from reconciler.manifests import handling, resources, work
+from reconciler.manifests.config import Settings
+from reconciler.manifests.document import Values
+from reconciler.manifests.files import Shipper
+from reconciler.manifests.fingerprint import fields, fingerprint, meaning
+from reconciler.manifests.layers import Layer, Origin, is_on, listed, merge
+from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
+from reconciler.manifests.needs import Wanted, wanted_by
+from reconciler.manifests.schema import sound_values
+from reconciler.manifests.scripts import Scripts
+from reconciler.model.job import FileSet, Handling, Job, Work, variable_name
+
+_T = TypeVar("_T")
+
+_FILE_KEYS = frozenset(("files", "track_files"))
+_NEED_KEYS = frozenset(("needs",))
+_WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What all the manifests of a project share."""
+
+    settings: Settings
+    scripts: Scripts
+    shipper: Shipper
+
+
+@dataclass(frozen=True, slots=True)
+class _Files:
+    patterns: tuple[str, ...]
+    matched: FileSet
+    tracked: str
+    """The digest of their content, if that counts as work."""
+
+
+class Template:
+    def __init__(self, name: str, cluster: str, origin: Origin, sample: Point, context: Context) -> None:
+        self._name, self._cluster, self._origin, self._context = name, cluster, origin, context
+        self._mentions: dict[str, set[str]] = {}
+        self._layers = [self._without_bad_expressions(layer, sample) for layer in origin.layers]
+        self._values = merge(*(layer.values for layer in self._layers))
+        self._sections: dict[Collection[str], tuple[list[str], dict[tuple[str, ...], Any]]] = {}
+        self._fields: dict[str, str] | None = None
+        self._check_variables(sample)
+
+    def job(self, point: Point, ordinal: int) -> tuple[Job, tuple[Wanted, ...]]:
+        asked = self._section(resources.KEYS, point, self._resources)
+        files = self._section(_FILE_KEYS, point, self._files)
+        wanted = self._section(_NEED_KEYS, point, self._wanted)
+        looked_after = self._section(handling.KEYS, point, self._handling)
+        script_digest = asked.batch.digest if asked.batch else ""
+
+        def build(point: Point) -> tuple[Work, str]:
+            built = work.build_work(self._merged(work.KEYS, point), asked, self._origin)
+            return built, meaning(built, script_digest, files.patterns, files.tracked, wanted)
+
+        built, its_meaning = self._section(_WORK_KEYS, point, build)
+        if self._fields is None:
+            self._fields = fields(self._values, script_digest, asked.workdir, files.tracked)
+        if former := self._values.get("renamed_from"):
+            looked_after = replace(looked_after, renamed_from=point_name(former, point))
+        document = self._layers[-1].document
+        return Job(
+            name=point_name(self._name, point),
+            manifest=self._name,
+            cluster=self._cluster,
+            work=built,
+            fingerprint=fingerprint(its_meaning, point),
+            fields=self._fields,
+            options=asked.options,
+            checkpoint=asked.checkpoint,
+            files=files.matched,
+            handling=looked_after,
+            point=point,
+            ordinal=ordinal,
+            indices=asked.indices,
+            throttle=asked.throttle,
+            path=document.file,
+            line=document.line,
+        ), wanted
+
+    def _section(self, keys: frozenset[str], point: Point, build: Callable[[Point], _T]) -> _T:
+        if not point:
+            return build(point)
+        if keys not in self._sections:
+            self._sections[keys] = sorted({used for key in keys for used in self._mentions.get(key, ())}), {}
+        mentioned, built = self._sections[keys]
+        if (combination := tuple(point[key] for key in mentioned)) not in built:
+            built[combination] = build(point)
+        section: _T = built[combination]
+        return section
+
+    def _resources(self, point: Point) -> resources.Resources:
+        layers = [Layer(self._filled(layer, resources.KEYS, point), layer.document) for layer in self._layers]
+        return resources.resolve(layers, self._context.scripts, self._origin)
+
+    def _files(self, point: Point) -> _Files:
+        values = self._merged(_FILE_KEYS, point)
+        patterns, matched = self._context.shipper.ship(listed(values.get("files")), self._origin)
+        return _Files(patterns, matched, matched.digest if is_on(values.get("track_files")) else "")
+
+    def _wanted(self, point: Point) -> tuple[Wanted, ...]:
+        return wanted_by(self._merged(_NEED_KEYS, point))
+
+    def _handling(self, point: Point) -> Handling:
+        return handling.build_handling(self._merged(handling.KEYS, point), self._context.settings.config, self._origin)
+
+    def _merged(self, keys: frozenset[str], point: Point) -> Values:
+        """The merged values, with the point filled into those of `keys`."""
+        if not self._mentions:
+            return self._values
+        return self._filled(Layer(self._values, self._layers[-1].document), keys, point)
+
+    def _filled(self, layer: Layer, keys: frozenset[str], point: Point) -> Values:
+        templated = [key for key in self._mentions if key in keys and key in layer.values]
+        if not templated:
+            return layer.values
+        filled = {key: substitute(layer.values[key], (key,), point, self._origin) for key in templated}
+        # Code may be any text. Elsewhere the schema has so far seen only the expression, not what it stands for.
+        code = {key: filled.pop(key) for key in ("run", "setup") if key in filled}
+        sound = sound_values("job", filled, layer.document, self._origin.faults) if filled else {}
+        if "${{" in repr(sound):
+            self._origin.error((templated[0],), "The matrix's values put a new `${{` together here.", "Remove it.")
+            sound = {}
+        return {key: value for key, value in layer.values.items() if key not in filled} | code | sound
+
+    def _without_bad_expressions(self, layer: Layer, sample: Point) -> Layer:
+        if "${{" not in repr(layer.values):
+            return layer
+        values = {}
+        for key, value in layer.values.items():
+            # A default that the manifest replaces is not this job's concern.
+            if layer is not self._origin.layers[-1] and not isinstance(self._origin.layers[-1].values.get(key, {}), dict):
+                continue
+            used = list(keys_in(value, (key,), sample, self._origin))
+            if None not in used:
+                values[key] = value
+                if used:
+                    self._mentions.setdefault(key, set()).update(filter(None, used))
+        return Layer(values, layer.document)
+
+    def _check_variables(self, sample: Point) -> None:
+        env = self._values.get("env", {})
+        for name in (*listed(self._values.get("secrets")), *(f"MATRIX_{variable_name(key)}" for key in sample)):
+            if name in env:
+                self._origin.error(("env", name), f"`{name}` is also set by `secrets` or the matrix.", "Keep one.")

@@ -1,0 +1,67 @@
+"""A manifest's values laid over its defaults, and where each of them was written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reconciler.manifests.document import Document, KeyPath, Values
+from reconciler.manifests.faults import Faults, Place
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    values: Values
+    """Only keys that the schema accepts."""
+    document: Document
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Reports a fault in a merged value at the layer that it came from."""
+
+    layers: Sequence[Layer]
+    """Lowest first; the last is the manifest."""
+    faults: Faults
+
+    def place(self, *path: str | int) -> Place:
+        layer = max(reversed(self.layers), key=lambda layer: _depth(layer.values, path))
+        return layer.document.place(*path)
+
+    def error(self, path: KeyPath, message: str, fix: str = "") -> None:
+        self.faults.error(self.place(*path), message, fix)
+
+
+def _depth(value: Any, path: KeyPath) -> int:
+    for depth, step in enumerate(path):
+        if not isinstance(value, dict) or step not in value:
+            return depth
+        value = value[step]
+    return len(path)
+
+
+def merge(*layers: Values) -> Values:
+    """Maps merge by key, null unsets, and anything else replaces. The lowest layer comes first."""
+    merged: Values = {}
+    for layer in layers:
+        for key, value in layer.items():
+            below = merged.get(key)
+            if value is None:
+                merged.pop(key, None)
+            elif isinstance(value, dict):
+                merged[key] = merge(below if isinstance(below, dict) else {}, value)
+            elif not (isinstance(below, dict) and is_on(value)):  # `srun: true` keeps the inherited step options.
+                merged[key] = value
+    return merged
+
+
+def is_on(value: Any) -> bool:
+    return isinstance(value, str) and value.lower() in ("true", "yes", "on")
+
+
+def is_off(value: Any) -> bool:
+    return isinstance(value, str) and value.lower() in ("false", "no", "off")
+
+
+def listed(value: Any) -> list[Any]:
+    """Where a list is expected, one item may stand alone."""
+    return value if isinstance(value, list) else [value] if value else []

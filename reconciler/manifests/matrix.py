@@ -1,0 +1,111 @@
+"""A matrix's points, their names, and `${{ matrix.KEY }}`."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from reconciler.manifests import limits
+from reconciler.manifests.document import KeyPath
+from reconciler.manifests.faults import did_you_mean
+from reconciler.manifests.files import PATH_FIX, read_file
+from reconciler.manifests.layers import Origin
+from reconciler.manifests.source import Source, Unreadable
+from reconciler.manifests.table import read_table
+from reconciler.model.job import variable_name
+
+Point = Mapping[str, str]
+
+_EXPRESSION = re.compile(r"\$\{\{([^{}\n]*)(\}\})?")
+_PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
+
+
+def points_of(matrix: Any, source: Source, origin: Origin, room: int) -> list[Point]:
+    """At most `room` points, all with the same keys, sorted. There are none only if a fault was reported."""
+    factors = [matrix] if isinstance(matrix, list) else [_axis(*axis, source, origin) for axis in matrix.items()]
+    if not matrix or (isinstance(matrix, list) and not all(matrix)):
+        origin.error(("matrix",), "The matrix, or one of its points, is empty.", "Fill it in, or remove it.")
+        return []
+    if not all(factors):
+        return []
+    if (count := math.prod(map(len, factors))) > room:
+        size = f"{count:,}" if count < 10**18 else "too many"
+        message = f"With {size} points here, the project passes the limit of {limits.POINTS:,}."
+        origin.error(("matrix",), message, "Use an `array`, or give each job more to do.")
+        return []
+    if not _has_sound_keys(factors, origin):
+        return []
+    if any("${{" in value for factor in factors for part in factor for value in part.values()):
+        origin.error(("matrix",), "A value of the matrix holds `${{`.", "Expressions work only outside `matrix`.")
+        return []
+    return [dict(sorted(item for part in parts for item in part.items())) for parts in itertools.product(*factors)]
+
+
+def point_name(manifest: str, point: Point) -> str:
+    return f"{manifest}.{','.join(f'{key}={value}' for key, value in point.items())}" if point else manifest
+
+
+def _axis(key: str, values: Any, source: Source, origin: Origin) -> list[dict[str, str]]:
+    if key == "from":
+        try:
+            return read_table(values, read_file(source, values, limits.TABLE_BYTES), origin.faults)
+        except Unreadable as error:
+            origin.error(("matrix", key), f"The table `{values}` {error}.", PATH_FIX)
+            return []
+    if values == []:
+        origin.error(("matrix", key), f"The axis `{key}` is empty.", "Add values, or remove it.")
+    return [{key: value} for value in (values if isinstance(values, list) else [values])]
+
+
+def _has_sound_keys(factors: list[list[dict[str, str]]], origin: Origin) -> bool:
+    spellings: dict[str, str] = {}
+    for factor in factors:
+        for index, part in enumerate(factor):
+            if odd := part.keys() ^ factor[0].keys():
+                message = f"This point and the first differ in the key `{min(odd)}`."
+                origin.error(("matrix", index), message, 'Give every point the same keys; a value may be "".')
+                return False
+        for key in factor[0]:
+            if (variable := variable_name(key)) in spellings:
+                message = f"The keys `{spellings[variable]}` and `{key}` would both be MATRIX_{variable}."
+                origin.error(("matrix", key), message, "Rename one.")
+                return False
+            spellings[variable] = key
+    return True
+
+
+def keys_in(value: Any, path: KeyPath, point: Point, origin: Origin) -> Iterator[str | None]:
+    """The matrix keys that `value` mentions, with None for each expression that is reported as a fault."""
+    if isinstance(value, str):
+        for expression in _EXPRESSION.finditer(value):
+            scope, _, key = expression[1].strip().partition(".")
+            if scope != "matrix" or not expression[2]:
+                fix = "The only expression is `${{ matrix.KEY }}`. Read variables and secrets as $NAME."
+                origin.error(path, f"`{expression[0]}` is not understood.", fix)
+            elif key not in point:
+                fix = f"Its keys are {', '.join(point)}." if point else "Add a `matrix`."
+                origin.error(path, f"The matrix has no key `{key}`.", did_you_mean(key, point, fix))
+            yield key if scope == "matrix" and expression[2] and key in point else None
+    elif value:
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from keys_in(item, (*path, step), point, origin)
+
+
+def substitute(value: Any, path: KeyPath, point: Point, origin: Origin) -> Any:
+    if isinstance(value, dict):
+        return {key: substitute(item, (*path, key), point, origin) for key, item in value.items()}
+    if isinstance(value, list):
+        return [substitute(item, (*path, index), point, origin) for index, item in enumerate(value)]
+    if value is None or "${{" not in value:
+        return value
+    is_code = path in (("run",), ("setup",)) or path[::2] == ("components", "run")
+
+    def fill(expression: re.Match[str]) -> str:
+        key = expression[1].strip().partition(".")[2]
+        if is_code and not _PLAIN_WORD.fullmatch(point[key]):
+            message = f"The shell would not take {point[key]!r}, a value of `{key}`, as one plain word."
+            origin.error(path, message, f'Write "$MATRIX_{variable_name(key)}" in place of `{expression[0]}`.')
+        return point[key]
+
+    return _EXPRESSION.sub(fill, value)

@@ -1,0 +1,176 @@
+"""Resolves `needs` to jobs, and puts every job after those that it needs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+from reconciler.manifests.document import Values
+from reconciler.manifests.faults import did_you_mean
+from reconciler.manifests.layers import Origin, is_on, listed
+from reconciler.manifests.matrix import Point
+from reconciler.model.job import Job, Need, variable_name
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """One entry of `needs`, as written."""
+
+    name: str
+    each: bool
+    allow_failed: bool
+    position: int
+
+
+def wanted_by(values: Values) -> tuple[Wanted, ...]:
+    entries = (entry if isinstance(entry, dict) else {"job": entry} for entry in listed(values.get("needs")))
+    return tuple(
+        Wanted(entry["job"], is_on(entry.get("each")), is_on(entry.get("allow_failed")), position)
+        for position, entry in enumerate(entries)
+    )
+
+
+@dataclass
+class Group:
+    """Jobs that can be needed by one name: a manifest's, or some points of it."""
+
+    manifest: str
+    jobs: list[Job]
+    _pairings: dict[tuple[str, ...], dict[tuple[str, ...], "Group"]] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(job.name for job in self.jobs)
+
+    @cached_property
+    def clusters(self) -> set[str]:
+        return {job.cluster for job in self.jobs}
+
+    @cached_property
+    def has_service(self) -> bool:
+        return any(job.handling.service for job in self.jobs)
+
+    @cached_property
+    def common_indices(self) -> frozenset[int]:
+        first, *others = {id(job.indices): job.indices for job in self.jobs}.values()
+        return frozenset(first).intersection(*others)
+
+    def agreeing_with(self, point: Point, keys: tuple[str, ...]) -> "Group | None":
+        if keys not in self._pairings:
+            pairing = self._pairings[keys] = {}
+            for job in self.jobs:
+                pairing.setdefault(tuple(job.point[key] for key in keys), Group(self.manifest, [])).jobs.append(job)
+        return self._pairings[keys].get(tuple(point[key] for key in keys))
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """A manifest's jobs, whose needs are still names. It has no jobs if it has a fault that hides them."""
+
+    name: str
+    origin: Origin
+    jobs: list[Job]
+    wanted: list[tuple[Wanted, ...]]
+    """For each job."""
+
+
+class _Unmet(Exception):
+    """A message and a fix."""
+
+
+def link(manifests: Mapping[str, Declared], unreadable: set[str]) -> tuple[Job, ...]:
+    """`unreadable` holds the likely names of files that could not be read, which are not reported again."""
+    linker = _Linker(manifests, unreadable)
+    linked = {name: linker.link(declared) for name, declared in manifests.items()}
+    order = TopologicalSorter(
+        {name: sorted({need.manifest for job in jobs for need in job.needs}) for name, jobs in linked.items()}
+    )
+    try:
+        return tuple(job for name in order.static_order() for job in linked[name])
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        message = f"These jobs need each other: {' → '.join(cycle)}."
+        manifests[cycle[0]].origin.error(("needs",), message, "Remove one of the needs.")
+        return ()
+
+
+class _Linker:
+    def __init__(self, manifests: Mapping[str, Declared], unreadable: set[str]) -> None:
+        self._manifests, self._unreadable = manifests, unreadable
+        self._groups: dict[str, Group] = {}
+
+    @cached_property
+    def _points(self) -> dict[str, Job]:
+        return {job.name: job for declared in self._manifests.values() for job in declared.jobs if job.point}
+
+    def link(self, declared: Declared) -> list[Job]:
+        jobs = []
+        shared: dict[tuple[int, str], tuple[Need, ...]] = {}
+        for job, wanted in zip(declared.jobs, declared.wanted, strict=True):
+            if not wanted:
+                jobs.append(job)
+                continue
+            if (key := (id(wanted), job.cluster)) not in shared or any(need.each for need in wanted):
+                shared[key] = self._needs(job, wanted, declared.origin)
+            jobs.append(replace(job, needs=shared[key]))
+        return jobs
+
+    def _needs(self, job: Job, wanted: Iterable[Wanted], origin: Origin) -> tuple[Need, ...]:
+        needs: dict[str, Need] = {}
+        inputs: dict[str, tuple[str, str]] = {}
+        for want in wanted:
+            try:
+                if want.name in needs:
+                    raise _Unmet(f"`{want.name}` is needed twice.", "Keep one.")
+                if group := self._group(want.name):
+                    needs[want.name] = _need(job, want, group)
+                    _claim_inputs(group, inputs)
+            except _Unmet as unmet:
+                origin.error(("needs", want.position), *unmet.args)
+        return tuple(need for _, need in sorted(needs.items()))
+
+    def _group(self, name: str) -> Group | None:
+        if name in self._groups:
+            return self._groups[name]
+        if declared := self._manifests.get(name):
+            if not declared.jobs:
+                return None
+            return self._groups.setdefault(name, Group(name, declared.jobs))
+        if point := self._points.get(name):
+            return self._groups.setdefault(name, Group(point.manifest, [point]))
+        if name in self._unreadable:
+            return None
+        fix = did_you_mean(name, self._manifests, "Name a job of this project; several go in a list.")
+        raise _Unmet(f"There is no job `{name}`.", fix)
+
+
+def _need(job: Job, want: Wanted, group: Group) -> Need:
+    by_index = False
+    if want.each:
+        keys = tuple(key for key in job.point if key in group.jobs[0].point)
+        if keys:
+            if not (paired := group.agreeing_with(job.point, keys)):
+                values = ", ".join(f"{key}={job.point[key]}" for key in keys)
+                raise _Unmet(f"`{want.name}` has no point with {values}.", "Give both matrices the same values.")
+            group = paired
+        by_index = bool(job.indices and group.jobs[0].indices)
+        if not keys and not by_index:
+            message = f"`each` has nothing to pair: this job and `{want.name}` share no matrix key and are not both arrays."
+            raise _Unmet(message, "Remove `each` to wait for all of it.")
+        if by_index and not group.common_indices.issuperset(job.indices):
+            missing = min(set(job.indices) - group.common_indices)
+            raise _Unmet(f"`{want.name}` has no index {missing}.", "With `each`, it must have every index of this job.")
+    if others := group.clusters - {job.cluster}:
+        message = f"`{want.name}` runs on `{min(others)}`, and this job on `{job.cluster}`."
+        raise _Unmet(message, "A job can need only jobs of its own cluster.")
+    if group.has_service and not want.allow_failed:
+        raise _Unmet(f"`{want.name}` is a service, so it never succeeds.", "Remove the need, or its `restart`.")
+    return Need(group.manifest, group.names, by_index, want.allow_failed)
+
+
+def _claim_inputs(group: Group, inputs: dict[str, tuple[str, str]]) -> None:
+    for output in group.jobs[0].work.outputs:
+        variable = variable_name(f"RECONCILER_INPUT_{group.manifest}_{output}")
+        if (other := inputs.setdefault(variable, (group.manifest, output))) != (group.manifest, output):
+            message = f"`{output}` of `{group.manifest}` and `{other[1]}` of `{other[0]}` would share {variable}."
+            raise _Unmet(message, "Rename one of the outputs.")

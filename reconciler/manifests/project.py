@@ -1,0 +1,142 @@
+"""From a project's manifests to its jobs."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from reconciler.manifests import limits
+from reconciler.manifests.config import Settings, unknown_cluster
+from reconciler.manifests.discover import find_manifests
+from reconciler.manifests.document import Document, read_documents
+from reconciler.manifests.faults import Faults, Place
+from reconciler.manifests.files import Shipper
+from reconciler.manifests.jobs import Context, Template
+from reconciler.manifests.layers import Layer, Origin
+from reconciler.manifests.matrix import Point, keys_in, points_of, substitute
+from reconciler.manifests.needs import Declared, link
+from reconciler.manifests.schema import conforms, schema_of, sound_values
+from reconciler.manifests.scripts import Scripts
+from reconciler.manifests.source import Source, Unreadable
+from reconciler.model.job import Job
+from reconciler.slurm.options import reads_a_file
+
+_KINDS_OF_WORK = ("run", "script", "components")
+
+
+def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, ...]:
+    """Every job, each after those that it needs. They mean nothing if `faults` holds an error afterwards."""
+    context = Context(settings, Scripts(source), Shipper(source))
+    manifests: dict[str, Declared] = {}
+    unreadable = set()
+    room = limits.POINTS
+    for entry in find_manifests(source, faults):
+        stem = unicodedata.normalize("NFC", entry.name.rpartition(".")[0])  # macOS may store accents apart.
+        try:
+            documents = read_documents(entry.path, source.read(entry, limits.MANIFEST_BYTES), faults)
+        except Unreadable as error:
+            faults.error(Place(entry.path), f"The file {error}.", "Repair or remove it.")
+            documents = None
+        if documents is None:
+            unreadable.add(stem)
+        for document in documents or ():
+            declared = _declare(document, stem, source, context, faults, room)
+            room -= len(declared.jobs) if declared.jobs and declared.jobs[0].point else 0
+            if (first := manifests.setdefault(declared.name, declared)) is not declared:
+                message = f"The job name `{declared.name}` is already used at {first.origin.place('name')}."
+                faults.error(document.place("name"), message, "Give each job a `name` of its own.")
+    _check_names(manifests)
+    return link(manifests, unreadable)
+
+
+def check_untrusted(jobs: Iterable[Job], faults: Faults) -> None:
+    """For manifests that nobody has reviewed yet: even `sbatch --test-only` opens, and may quote, a file it is given."""
+    for job in jobs:
+        for options in (job.options, *(component.options for component in job.work.components)):
+            for name, value in options.items():
+                if reads_a_file(name, value):
+                    message = f"--{name}={value} makes sbatch read a file, which --config-from does not allow."
+                    faults.error(Place(job.path, job.line), message, "Write the content in the manifest.")
+
+
+def _declare(document: Document, stem: str, source: Source, context: Context, faults: Faults, room: int) -> Declared:
+    values = sound_values("job", document.values, document, faults)
+    matrix = values.pop("matrix", None)
+    settings = context.settings
+    manifest = Layer(values, document)
+    origin = Origin((*settings.defaults, manifest), faults)
+    declared = Declared(_name(manifest, stem, origin), origin, [], [])
+    _check_kind_of_work(manifest, faults)
+
+    points = [{}] if matrix is None else points_of(matrix, source, origin, room)
+    if not points or (matrix is None and document.values.get("matrix") is not None):
+        return declared
+    written = next((layer.values["cluster"] for layer in origin.layers[::-1] if "cluster" in layer.values), None) or ""
+    if None in list(keys_in(written, ("cluster",), points[0], origin)):
+        return declared
+    templates: dict[str, Template] = {}
+    for ordinal, point in enumerate(points):
+        cluster = substitute(written, ("cluster",), point, origin)
+        if cluster not in templates:
+            templates[cluster] = _template(declared, cluster, point, context)
+        job, wanted = templates[cluster].job(point, ordinal)
+        declared.jobs.append(job)
+        declared.wanted.append(wanted)
+    return declared
+
+
+def _template(declared: Declared, cluster: str, sample: Point, context: Context) -> Template:
+    settings, origin = context.settings, declared.origin
+    clusters = settings.config.clusters
+    if not cluster and len(clusters) == 1:
+        (cluster,) = clusters
+    if cluster in clusters:
+        origin = Origin((*settings.defaults, settings.cluster_defaults[cluster], origin.layers[-1]), origin.faults)
+    elif clusters:
+        origin.error(("cluster",), *unknown_cluster(cluster, settings.config))
+    return Template(declared.name, cluster, origin, sample, context)
+
+
+def _name(manifest: Layer, stem: str, origin: Origin) -> str:
+    for key in ("name", "renamed_from"):
+        if "${{" in (manifest.values.get(key) or ""):
+            origin.error((key,), f"`{key}` cannot depend on the matrix.", "Points get their values in their names.")
+    name: str = manifest.values.get("name") or stem
+    schema = schema_of("job")
+    named = manifest.document.values.get("name") is not None
+    if not named and not conforms(stem, schema["properties"]["name"], schema):
+        message = f"The file's name cannot name a job: {stem!r} is too long, or holds a space or a square bracket."
+        origin.error((), message, "Rename the file, or add `name`.")
+    elif not name.isprintable():
+        origin.error(("name",), f"The name {name!r} holds an invisible character.", "Remove it.")
+    return name
+
+
+def _check_kind_of_work(manifest: Layer, faults: Faults) -> None:
+    document = manifest.document
+    kinds = [key for key in _KINDS_OF_WORK if document.values.get(key) is not None]
+    if not kinds:
+        faults.error(document.place(), "This job has nothing to run.", "Add `run`, `script` or `components`.")
+    elif manifest.values.get("script") == "":
+        faults.error(document.place("script"), "`script` is empty.", "Name an sbatch file of the repository.")
+    for extra in kinds[1:]:
+        faults.error(document.place(extra, key=True), f"`{kinds[0]}` and `{extra}` exclude each other.", "Keep one.")
+        manifest.values.pop(extra, None)
+
+
+def _check_names(manifests: dict[str, Declared]) -> None:
+    owners = {name: name for name in manifests}
+    heirs: dict[str, str] = {}
+    for name, declared in manifests.items():
+        for job in declared.jobs:
+            if job.point and job.name in owners:
+                twin = "appears twice" if owners[job.name] == name else f"has the name of a job of `{owners[job.name]}`"
+                declared.origin.error(("matrix",), f"The point `{job.name}` {twin}.", "Keep one.")
+            owners[job.name] = name
+    for name, declared in manifests.items():
+        if not (former := declared.origin.layers[-1].values.get("renamed_from")):
+            continue
+        if former in owners:
+            fix = "Remove the old manifest, or `renamed_from`."
+            declared.origin.error(("renamed_from",), f"`{former}` is still declared.", fix)
+        elif heirs.setdefault(former, name) != name:
+            message = f"`{heirs[former]}` is also renamed from `{former}`."
+            declared.origin.error(("renamed_from",), message, "Only one job can keep its history.")

@@ -1,0 +1,126 @@
+"""Reads a matrix's points from a TSV or CSV file, as spreadsheets save them. Cells stay text."""
+
+import csv
+import io
+import re
+
+from reconciler.manifests import limits
+from reconciler.manifests.faults import Faults, Place
+from reconciler.manifests.text import decode, encoding_of
+
+Row = tuple[int, list[str]]
+"""A line number and its cells."""
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(e[-+]?[0-9]+)?", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
+_LAYOUT = "The first row must name the columns, and each other row must be one point: remove titles, notes and totals."
+
+
+class _Bad(Exception):
+    """A line, a message and a fix."""
+
+
+def read_table(file: str, content: bytes, faults: Faults) -> list[dict[str, str]]:
+    """The rows by column name. There are none only if a fault was reported."""
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        faults.error(Place(file), "This is a workbook, not text.", "Export the sheet as CSV or TSV.")
+        return []
+    if (text := decode(file, content, faults, _encoding(file, content, faults))) is None:
+        return []
+    try:
+        delimiter, text = _delimiter(file, text.rstrip("\x1a"))
+        return _points(file, _rows(text, delimiter), delimiter, faults)
+    except _Bad as bad:
+        faults.error(Place(file, bad.args[0]), *bad.args[1:])
+        return []
+
+
+def _encoding(file: str, content: bytes, faults: Faults) -> str:
+    encoding = encoding_of(content)
+    try:
+        content.decode(encoding)
+    except UnicodeDecodeError:
+        if encoding == "utf-8" and content.decode(errors="ignore").isascii():
+            fix = "If its accented letters come out wrong, save it as UTF-8."
+            faults.warn(Place(file), "The table is not UTF-8, so it is read as Windows-1252.", fix)
+            return "cp1252"
+    return encoding
+
+
+def _delimiter(file: str, text: str) -> tuple[str, str]:
+    """The header shows it, whatever the extension says: half the world's spreadsheets write CSV with semicolons."""
+    if hint := re.match(r'"?sep=([^\n"])"?[,;\t]*(?=\n)', text, re.IGNORECASE):
+        return hint[1], text[hint.end() :]
+    header = re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0])
+    usual = "," if file.lower().endswith(".csv") else "\t"
+    return "\t" if "\t" in header else max(usual + ",;|", key=header.count), text
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    # Spaces after a closing quote are padding, which the strict reader would refuse.
+    text = re.sub(rf'" +(?={re.escape(delimiter)}|\n|\Z)(?!{re.escape(delimiter)}[^"\n]*"\S)', '"', text)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
+    rows: list[Row] = []
+    line = 1
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip().strip("\u200b\ufeff") for cell in cells]):
+                rows.append((line, cells))
+            if len(rows) > limits.POINTS + 1:
+                raise _Bad(line, f"The table passes the limit of {limits.POINTS:,} points.", "Use an array.")
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise _Bad(line, f"This row cannot be read: {error}.", 'Close its quotes, and double a " inside them.') from None
+    return rows
+
+
+def _points(file: str, rows: list[Row], delimiter: str, faults: Faults) -> list[dict[str, str]]:
+    if len(rows) < 2:
+        raise _Bad(1, "The table has no rows below its header.", "Add some, or remove the manifest to drop its jobs.")
+    (first, header), *body = rows
+    columns = {name: index for index, name in enumerate(header) if name}
+    _check_header(first, header)
+    needed = max(columns.values()) + 1
+    points = []
+    for line, cells in body:
+        if len(cells) < needed:
+            raise _Bad(line, f"This row has {len(cells)} cells, and the header on line {first} has {needed}.", _LAYOUT)
+        point = {name: cells[index] for name, index in columns.items()}
+        if sum(map(bool, cells)) > sum(map(bool, point.values())):
+            message = f"This row has a value in a column that line {first} does not name."
+            raise _Bad(line, message, f"{_LAYOUT} Quote a cell that holds {delimiter!r}.")
+        if all(name == value for name, value in point.items()):
+            raise _Bad(line, "This row repeats the header.", "Delete it.")
+        _check_cells(Place(file, line), point, delimiter, faults)
+        points.append(point)
+    return points
+
+
+def _check_header(line: int, header: list[str]) -> None:
+    seen = set()
+    for name in filter(None, header):
+        if name in seen:
+            raise _Bad(line, f"Two columns are named `{name}`.", "Rename one.")
+        if _CONTROL.search(name):
+            raise _Bad(line, f"The column name {name!r} holds a line break or a control character.", "Remove it.")
+        if _NUMBER.fullmatch(name) or (name.startswith("# ") and not seen):
+            raise _Bad(line, f"`{name}` does not look like a column's name.", _LAYOUT)
+        seen.add(name)
+
+
+def _check_cells(place: Place, point: dict[str, str], delimiter: str, faults: Faults) -> None:
+    first, *rest = point.values()
+    if first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(first):
+        faults.error(place, "This row starts with `#`, but a table has no comments.", "Delete the row or the `#`.")
+    elif re.fullmatch(r"(grand |sub)?totals?:?", first, re.IGNORECASE) or (len(rest) > 1 and not any(rest)):
+        faults.warn(place, f"`{first}` looks like a note or a total, and is read as a point.", _LAYOUT)
+    for name, value in point.items():
+        if _CONTROL.search(value):
+            faults.error(place, f"`{name}` holds a line break or a control character: {value!r}.", "Remove it.")
+        elif _SPREADSHEET_ERROR.fullmatch(value):
+            faults.error(place, f"`{name}` is the spreadsheet error {value}.", "Mend the formula, and export again.")
+        elif delimiter == ";" and _DECIMAL_COMMA.fullmatch(value):
+            fix = "Jobs get the text as it is: if it is a number, export with a decimal point."
+            faults.warn(Place(place.file), f"`{name}` seems to have a decimal comma: {value}.", fix)

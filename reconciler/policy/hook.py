@@ -1,0 +1,133 @@
+"""Calls `job_submit` for each job, and for each part of a heterogeneous one."""
+
+import os
+import posixpath
+import re
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from reconciler.manifests.faults import Faults, Place, printable
+from reconciler.manifests.files import PATH_FIX, inside
+from reconciler.manifests.resources import job_wide
+from reconciler.manifests.source import Source, Unreadable
+from reconciler.model.job import Job, Options
+from reconciler.policy.description import Description, describe, edited
+from reconciler.policy.runtime import Modules, surroundings
+from reconciler.slurm.ranges import compress
+
+Edits = dict[str, tuple[str | None, str | None]]
+
+
+class _Rejected(Exception):
+    """Completes the sentence "The policy …"."""
+
+
+def apply_policy(jobs: Sequence[Job], source: Source, path: str, root: Path, at: Place, faults: Faults) -> tuple[Job, ...]:
+    """The jobs as the hook at `path` leaves them. `at` is where the project names it."""
+    messages: list[str] = []
+    modules = Modules(source, posixpath.dirname(posixpath.normpath(path)), root)
+    module = ModuleType("job_submit")
+    with surroundings(modules, root, messages):
+        try:
+            modules.run(module, inside(path))
+        except Unreadable as error:
+            faults.error(at, f"The policy `{path}` {error}.", PATH_FIX)
+            return ()
+        except (Exception, SystemExit) as error:
+            faults.error(_where(error, modules) or Place(path), f"The policy cannot be loaded: {_words(error)}.")
+            return ()
+        if not callable(function := getattr(module, "job_submit", None)):
+            faults.error(Place(path), "The policy has no hook.", "Define `job_submit(job_desc, submit_uid)`.")
+            return ()
+        hook = _Hook(function, modules)
+        accepted = []
+        for job in jobs:
+            messages.clear()
+            try:
+                job = hook.submit(job)
+            except _Rejected as rejected:
+                faults.error(Place(job.path, job.line), f"The policy {rejected}.", " ".join(messages))
+            said = tuple(dict.fromkeys(printable(line) for message in messages for line in message.splitlines()))
+            accepted.append(replace(job, policy_messages=said) if said else job)
+        return tuple(accepted)
+
+
+class _Hook:
+    def __init__(self, function: Callable[[Description, int], Any], modules: Modules) -> None:
+        self._function, self._modules = function, modules
+        self._described: dict[tuple[tuple[str, str], ...], dict[str, Any]] = {}
+
+    def submit(self, job: Job) -> Job:
+        work = job.work
+        edits: Edits = {}
+        if not work.components:
+            options, env = self._call(job, job.options, work.env, work.run, edits, "")
+            work = work if env is work.env else replace(work, env=env)
+        else:
+            components = []
+            for index, part in enumerate(work.components):
+                options, env = self._call(job, part.options, part.env, part.run, edits, f"components.{index}.")
+                components.append(replace(part, options=options, env=env))
+            options, work = job_wide(components[0].options), replace(work, components=tuple(components))
+        return replace(job, options=options, work=work, policy_edits=edits) if edits else job
+
+    def _call(
+        self, job: Job, options: Options, env: Mapping[str, str], run: str, edits: Edits, prefix: str
+    ) -> tuple[Options, Mapping[str, str]]:
+        if (key := tuple(options.items())) not in self._described:
+            self._described[key] = describe(options)
+        script = job.work.script
+        before = self._described[key] | {
+            "name": options.get("job-name", job.manifest),
+            "array_inx": compress(job.indices) + (f"%{job.throttle}" if job.throttle else "") or None,
+            "script": script.content.decode(errors="replace") if script else f"#!/bin/bash\n{run}\n",
+            "work_dir": job.work.workdir or None,
+            "user_id": os.getuid(),
+            "group_id": os.getgid(),
+        }
+        after = Description(before, environment=dict(env))
+        try:
+            result = self._function(after, os.getuid())
+        except (Exception, SystemExit) as error:
+            where = _where(error, self._modules)
+            raise _Rejected(f"failed on `{job.name}`{f' at {where}' if where else ''}: {_words(error)}") from None
+        if not isinstance(result, int) or isinstance(result, bool) or result != 0:
+            raise _Rejected(f"refused `{job.name}`: job_submit returned {result!r}, not 0")
+        try:
+            new_env = _environment(after.pop("environment", {}), env)
+            new_options = options if after == before else edited(options, before, after)
+        except ValueError as error:
+            raise _Rejected(f"cannot be applied to `{job.name}`: {error}") from None
+        edits |= _differences(prefix, options, new_options) | _differences(f"{prefix}env.", env, new_env)
+        return new_options, new_env
+
+
+def _environment(after: Any, before: Mapping[str, str]) -> Mapping[str, str]:
+    if after == before:
+        return before
+    if not isinstance(after, dict):
+        raise ValueError("`environment` must stay a dict")
+    for name, value in after.items():
+        if not re.fullmatch(r"(?!RECONCILER_)[A-Za-z_][A-Za-z0-9_]*", str(name)) or "\0" in str(value):
+            raise ValueError(f"the variable {name!r} cannot be set")
+    return {str(name): str(value) for name, value in after.items()}
+
+
+def _differences(prefix: str, before: Mapping[str, str], after: Mapping[str, str]) -> Edits:
+    names = () if before is after else sorted(before.keys() | after.keys())
+    return {prefix + name: (before.get(name), after.get(name)) for name in names if before.get(name) != after.get(name)}
+
+
+def _where(error: BaseException, modules: Modules) -> Place | None:
+    if isinstance(error, SyntaxError) and error.filename:
+        return Place(error.filename, error.lineno or 1, error.offset or 1)
+    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return next((Place(*frame) for frame in reversed(frames) if frame[0] in modules.loaded.values()), None)
+
+
+def _words(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"

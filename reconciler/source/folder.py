@@ -1,0 +1,110 @@
+"""The working tree, committed or not, in git or not."""
+
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from reconciler.manifests.source import Unreadable
+from reconciler.source.tree import Kind, Tree, too_large
+from reconciler.transport.git import Git
+
+_SUBMODULE = "160000"
+
+
+class Folder(Tree):
+    def __init__(self, root: Path, git: Git | None) -> None:
+        super().__init__()
+        self._root, self._git = os.path.realpath(root), git
+
+    def _list(self, folder: str) -> Mapping[str, Kind]:
+        try:
+            with os.scandir(f"{self._root}/{folder}") as entries:
+                return {entry.name: _kind(entry) for entry in entries} | self._absent.get(folder, {})
+        except OSError as error:
+            raise _unreadable(error) from None
+
+    def _link(self, path: str) -> str:
+        return os.path.relpath(os.path.realpath(f"{self._root}/{path}"), self._root)
+
+    def _is_ignored(self, path: str) -> bool:
+        return self._unignored is not None and path not in self._unignored
+
+    def _read(self, path: str, limit: int) -> bytes:
+        try:
+            with open(f"{self._root}/{path}", "rb", buffering=0) as file:
+                if os.fstat(file.fileno()).st_size > limit:
+                    raise too_large(limit)
+                return file.readall()
+        except OSError as error:
+            raise _unreadable(error) from None
+
+    def _digest(self, path: str) -> tuple[str, int, bool]:
+        try:
+            with open(f"{self._root}/{path}", "rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+                return digest, file.tell(), bool(os.fstat(file.fileno()).st_mode & stat.S_IXUSR)
+        except OSError as error:
+            raise _unreadable(error) from None
+
+    @cached_property
+    def _absent(self) -> dict[str, dict[str, Kind]]:
+        """By folder, what git has left out of the working tree. It would otherwise look removed."""
+        absent: dict[str, dict[str, Kind]] = {}
+        for row in _rows(self._git, "-t", "--stage") if self._git else ():
+            if row.startswith("S") or row[2:8] == _SUBMODULE:
+                path = row.partition("\t")[2]
+                if not os.path.lexists(f"{self._root}/{path}" + ("/.git" if row[2:8] == _SUBMODULE else "")):
+                    while (folder := os.path.dirname(path)) and not os.path.isdir(f"{self._root}/{folder}"):
+                        path = folder
+                    absent.setdefault(folder, {})[os.path.basename(path)] = "absent"
+        return absent
+
+    @cached_property
+    def _unignored(self) -> set[str] | None:
+        """Every file that git does not ignore, and the folders that hold one. None where there is no git to ask."""
+        if self._git:
+            return _with_folders(_visible(self._git))
+        if not shutil.which("git"):
+            return None
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as scratch:  # A .gitignore counts even before `git init`.
+            Git(Path(scratch)).output("init", "--quiet", "--template=")
+            git = Git(Path(self._root), {"GIT_DIR": f"{scratch}/.git", "GIT_WORK_TREE": self._root})
+            return _with_folders(_visible(git))
+
+
+def _visible(git: Git) -> Iterator[str]:
+    for row in _rows(git, "--cached", "--others", "--exclude-standard"):
+        path = row.rstrip("/")
+        yield path
+        inner = f"{git.folder}/{path}"
+        if os.path.exists(f"{inner}/.git") and not os.path.islink(inner):  # A submodule, or a repository of its own.
+            yield from (f"{path}/{below}" for below in _visible(Git(Path(inner))))
+
+
+def _rows(git: Git, *arguments: str) -> list[str]:
+    return os.fsdecode(git.output("ls-files", "-z", *arguments)).split("\0")[:-1]
+
+
+def _with_folders(paths: Iterator[str]) -> set[str]:
+    found = {""}
+    for path in paths:
+        while path not in found:
+            found.add(path)
+            path = path.rpartition("/")[0]
+    return found
+
+
+def _kind(entry: os.DirEntry[str]) -> Kind:
+    if entry.is_symlink():
+        return "link"
+    return "file" if entry.is_file() else "folder" if entry.is_dir() else "special"
+
+
+def _unreadable(error: OSError) -> Unreadable:
+    return Unreadable(f"cannot be read ({error.strerror})")
