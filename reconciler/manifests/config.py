@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from reconciler.errors import Permanent
 from reconciler.manifests import limits
-from reconciler.manifests.document import Document, read_documents
+from reconciler.manifests.document import Document, Values, read_documents
 from reconciler.manifests.faults import Faults, Place, did_you_mean
 from reconciler.manifests.files import read_file
 from reconciler.manifests.layers import Layer, listed, merge
@@ -41,15 +41,22 @@ def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
         faults.error(document.place(), "The project has no cluster.", "Add `clusters: {main: {host: LOGIN_NODE}}`.")
 
     names = document.values["clusters"] if "clusters" in values else ()
-    bounds = values.get("limits", {})
+    bounds: Values = {
+        key: (float if key == "submit_rate" else int)(text) for key, text in values.get("limits", {}).items()
+    }
     config = Config(
         project=name or values.get("project", ""),
         clusters={name: _cluster(name, document.part("clusters", name), faults) for name in names},
-        limits=Limits(**{key: float(text) if key == "submit_rate" else int(text) for key, text in bounds.items()}),
+        limits=Limits(**bounds),
         **{key: values[key] for key in ("policy", "ledger", "branch") if key in values},
     )
     _check_clusters(config, document, faults)
-    if names and (default := values.get("defaults", {}).get("cluster")) and default not in names and "${{" not in default:
+    if (
+        names
+        and (default := values.get("defaults", {}).get("cluster"))
+        and default not in names
+        and "${{" not in default
+    ):
         faults.error(document.place("defaults", "cluster"), *unknown_cluster(default, config))
     return Settings(
         config,

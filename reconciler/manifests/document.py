@@ -153,7 +153,7 @@ class _Builder:
     def _map(self, path: KeyPath) -> Values:
         values: Values = {}
         merged: Values = {}
-        lines: dict[str, int] = {}
+        keys: Values = {}
         while not isinstance(event := self._next(), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise _Stop(self._place(event), "A key must be plain text.", "Quote values that start with `{`.")
@@ -167,10 +167,10 @@ class _Builder:
                         raise _Stop(self._place(event), "`<<` merges only maps.", "Give it an alias of a map.")
                     merged = other | merged
             elif key in values:
-                message = f"The key `{key}` is repeated; it is first set on line {lines[key]}."
+                message = f"The key `{key}` is repeated; it is first set on line {self._place(keys[key]).line}."
                 self._faults.error(self._place(event), message, "Keep one of them, or put `---` between two jobs.")
             else:
-                values[key], lines[key] = value, event.start_mark.line + 1
+                values[key], keys[key] = value, event
         return merged | values if merged else values
 
     def _alias(self, event: Any, path: KeyPath) -> Any:
@@ -181,7 +181,7 @@ class _Builder:
         self._values += values
         self._bytes += size
         if self._values > limits.ALIASED_VALUES or self._bytes > limits.ALIASED_BYTES:
-            message = f"Aliases expand past the limit of {limits.ALIASED_VALUES:,} values or {limits.ALIASED_BYTES >> 20} MiB."
+            message = f"Aliases expand past {limits.ALIASED_VALUES:,} values or {limits.ALIASED_BYTES >> 20} MiB."
             raise _Stop(self._place(event), message, "Use `defaults` or `matrix` for what repeats.")
         self._descend(event, len(path) + depth)
         return value

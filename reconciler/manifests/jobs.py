@@ -141,7 +141,9 @@ class Template:
         values = {}
         for key, value in layer.values.items():
             # A default that the manifest replaces is not this job's concern.
-            if layer is not self._origin.layers[-1] and not isinstance(self._origin.layers[-1].values.get(key, {}), dict):
+            if layer is not self._origin.layers[-1] and not isinstance(
+                self._origin.layers[-1].values.get(key, {}), dict
+            ):
                 continue
             used = list(keys_in(value, (key,), sample, self._origin))
             if None not in used:

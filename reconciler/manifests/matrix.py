@@ -23,7 +23,10 @@ _PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 
 def points_of(matrix: Any, source: Source, origin: Origin, room: int) -> list[Point]:
     """At most `room` points, all with the same keys, sorted. There are none only if a fault was reported."""
-    factors = [matrix] if isinstance(matrix, list) else [_axis(*axis, source, origin) for axis in matrix.items()]
+    if isinstance(matrix, list):
+        factors = [matrix]
+    else:
+        factors = [_axis(key, values, source, origin) for key, values in matrix.items()]
     if not matrix or (isinstance(matrix, list) and not all(matrix)):
         origin.error(("matrix",), "The matrix, or one of its points, is empty.", "Fill it in, or remove it.")
         return []

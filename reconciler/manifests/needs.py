@@ -155,7 +155,9 @@ def _need(job: Job, want: Wanted, group: Group) -> Need:
             group = paired
         by_index = bool(job.indices and group.jobs[0].indices)
         if not keys and not by_index:
-            message = f"`each` has nothing to pair: this job and `{want.name}` share no matrix key and are not both arrays."
+            message = (
+                f"`each` has nothing to pair: this job and `{want.name}` share no matrix key and are not both arrays."
+            )
             raise _Unmet(message, "Remove `each` to wait for all of it.")
         if by_index and not group.common_indices.issuperset(job.indices):
             missing = min(set(job.indices) - group.common_indices)

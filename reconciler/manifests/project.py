@@ -48,7 +48,7 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
 
 
 def check_untrusted(jobs: Iterable[Job], faults: Faults) -> None:
-    """For manifests that nobody has reviewed yet: even `sbatch --test-only` opens, and may quote, a file it is given."""
+    """For manifests that are not yet reviewed: even `sbatch --test-only` opens, and may quote, a file it is given."""
     for job in jobs:
         for options in (job.options, *(component.options for component in job.work.components)):
             for name, value in options.items():

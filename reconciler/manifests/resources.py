@@ -64,10 +64,10 @@ def resolve(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> Resour
     if batch:
         parts = [_stack(inherited, part, own) for part in _of_script(batch)]
     else:
-        components = enumerate(manifest.values.get("components") or [{}])
+        components: list[Values] = manifest.values.get("components") or [{}]
         parts = [
             _stack(inherited, own, _written(Layer(values, manifest.document), faults, under=("components", index)))
-            for index, values in components
+            for index, values in enumerate(components)
         ]
     judged = [_judged(part, faults) for part in parts]
     is_heterogeneous = len(parts) > 1 or bool(manifest.values.get("components"))
@@ -164,7 +164,9 @@ def _judged(settings: _Settings, faults: Faults) -> dict[str, str]:
     options = {}
     for name, setting in sorted(settings.items()):
         if name in sbatch.REFUSED:
-            fix = f"Remove it, or set `sbatch: {{{name}: null}}` in the manifest." if setting.in_script else "Remove it."
+            fix = (
+                f"Remove it, or set `sbatch: {{{name}: null}}` in the manifest." if setting.in_script else "Remove it."
+            )
             faults.error(setting.place(), f"--{name} is refused: {sbatch.REFUSED[name]}.", fix)
             continue
         if name not in sbatch.KNOWN and (guess := did_you_mean(name, sbatch.KNOWN)) and "container-" not in name:

@@ -90,7 +90,9 @@ def conforms(value: Any, schema: Values, root: Values) -> bool:
     if isinstance(value, dict):
         known, others, names = schema.get("properties", {}), schema["additionalProperties"], schema.get("propertyNames")
         return all(key in value for key in schema.get("required", ())) and all(
-            (not names or conforms(key, names, root)) and (rule := known.get(key, others)) and conforms(item, rule, root)
+            (not names or conforms(key, names, root))
+            and (rule := known.get(key, others))
+            and conforms(item, rule, root)
             for key, item in value.items()
         )
     return True

@@ -48,7 +48,7 @@ class Source(Protocol):
 
 def walk(source: Source, folder: Entry, *, hidden: bool, ignored: bool) -> Iterator[Entry]:
     """Everything below `folder`. A folder that cannot be listed, or that holds itself, comes as a broken entry."""
-    pending = [(folder, (folder.target,))]
+    pending: list[tuple[Entry, tuple[str, ...]]] = [(folder, (folder.target,))]
     while pending:
         folder, ancestors = pending.pop()
         try:

@@ -72,7 +72,9 @@ def _rows(text: str, delimiter: str) -> list[Row]:
                 raise _Bad(line, f"The table passes the limit of {limits.POINTS:,} points.", "Use an array.")
             line = reader.line_num + 1
     except csv.Error as error:
-        raise _Bad(line, f"This row cannot be read: {error}.", 'Close its quotes, and double a " inside them.') from None
+        raise _Bad(
+            line, f"This row cannot be read: {error}.", 'Close its quotes, and double a " inside them.'
+        ) from None
     return rows
 
 
@@ -99,7 +101,7 @@ def _points(file: str, rows: list[Row], delimiter: str, faults: Faults) -> list[
 
 
 def _check_header(line: int, header: list[str]) -> None:
-    seen = set()
+    seen: set[str] = set()
     for name in filter(None, header):
         if name in seen:
             raise _Bad(line, f"Two columns are named `{name}`.", "Rename one.")

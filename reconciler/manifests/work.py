@@ -49,7 +49,7 @@ def _components(values: Values, resources: Resources, origin: Origin) -> tuple[C
         return ()
     if "script" in values:
         return tuple(Component("", options) for options in resources.parts)
-    shared = {key: values[key] for key in ("env", "container", "srun") if key in values}
+    shared: Values = {key: values[key] for key in ("env", "container", "srun") if key in values}
     components = []
     for index, (own, options) in enumerate(zip(values["components"], resources.parts, strict=True)):
         part, path = merge(shared, own), ("components", index)
@@ -111,7 +111,9 @@ def _outputs(written: dict[str, str], resources: Resources, origin: Origin) -> d
         outputs[name] = path = posixpath.normpath(text)
         where = ("outputs", name)
         if (twin := spellings.setdefault(variable_name(name), name)) != name:
-            origin.error(where, f"`{name}` and `{twin}` would share RECONCILER_OUTPUT_{variable_name(name)}.", "Rename one.")
+            origin.error(
+                where, f"`{name}` and `{twin}` would share RECONCILER_OUTPUT_{variable_name(name)}.", "Rename one."
+            )
         if not text or text.startswith(("~", "$")):
             fix = "Write a path in the work folder, or an absolute one. `~` and variables are not expanded."
             origin.error(where, f"The output `{name}` cannot be {text!r}.", fix)

@@ -76,7 +76,10 @@ def describe(options: Options) -> dict[str, Any]:
     per_cpu = read("mem-per-cpu", lambda text: parse_memory(text) | MEM_PER_CPU)
     fields = {
         **{field: options.get(option) for field, option in _TEXT.items()},
-        **{field: read(option, lambda text: int(text) if text.isdecimal() else None) for field, option in _COUNTS.items()},
+        **{
+            field: read(option, lambda text: int(text) if text.isdecimal() else None)
+            for field, option in _COUNTS.items()
+        },
         **{field: read(option, _minutes) for field, option in _MINUTES.items()},
         **{field: read(option, _gpu_tres) for field, option in _GPUS.items()},
         **{field: 1 if option in options else None for field, option in _SWITCHES.items()},

@@ -1,7 +1,6 @@
 """Calls `job_submit` for each job, and for each part of a heterogeneous one."""
 
 import os
-import posixpath
 import re
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -11,12 +10,10 @@ from types import ModuleType
 from typing import Any
 
 from reconciler.manifests.faults import Faults, Place, printable
-from reconciler.manifests.files import PATH_FIX, inside
 from reconciler.manifests.resources import job_wide
-from reconciler.manifests.source import Source, Unreadable
 from reconciler.model.job import Job, Options
 from reconciler.policy.description import Description, describe, edited
-from reconciler.policy.runtime import Modules, surroundings
+from reconciler.policy.runtime import surroundings
 from reconciler.slurm.ranges import compress
 
 Edits = dict[str, tuple[str | None, str | None]]
@@ -26,24 +23,23 @@ class _Rejected(Exception):
     """Completes the sentence "The policy …"."""
 
 
-def apply_policy(jobs: Sequence[Job], source: Source, path: str, root: Path, at: Place, faults: Faults) -> tuple[Job, ...]:
-    """The jobs as the hook at `path` leaves them. `at` is where the project names it."""
+def apply_policy(
+    jobs: Sequence[Job], code: bytes, path: str, *, home: Path, checkout: Path, faults: Faults
+) -> Sequence[Job]:
+    """The jobs as the hook leaves them. Its `code` is at `path` under `home`, which is the checkout or a copy."""
     messages: list[str] = []
-    modules = Modules(source, posixpath.dirname(posixpath.normpath(path)), root)
     module = ModuleType("job_submit")
-    with surroundings(modules, root, messages):
+    module.__file__ = str(home / path)
+    with surroundings(module, (home / path).parent, checkout, messages):
         try:
-            modules.run(module, inside(path))
-        except Unreadable as error:
-            faults.error(at, f"The policy `{path}` {error}.", PATH_FIX)
-            return ()
+            exec(compile(code, home / path, "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
-            faults.error(_where(error, modules) or Place(path), f"The policy cannot be loaded: {_words(error)}.")
+            faults.error(_where(error, home) or Place(path), f"The policy cannot be loaded: {_words(error)}.")
             return ()
         if not callable(function := getattr(module, "job_submit", None)):
             faults.error(Place(path), "The policy has no hook.", "Define `job_submit(job_desc, submit_uid)`.")
             return ()
-        hook = _Hook(function, modules)
+        hook = _Hook(function, home)
         accepted = []
         for job in jobs:
             messages.clear()
@@ -53,12 +49,12 @@ def apply_policy(jobs: Sequence[Job], source: Source, path: str, root: Path, at:
                 faults.error(Place(job.path, job.line), f"The policy {rejected}.", " ".join(messages))
             said = tuple(dict.fromkeys(printable(line) for message in messages for line in message.splitlines()))
             accepted.append(replace(job, policy_messages=said) if said else job)
-        return tuple(accepted)
+        return accepted
 
 
 class _Hook:
-    def __init__(self, function: Callable[[Description, int], Any], modules: Modules) -> None:
-        self._function, self._modules = function, modules
+    def __init__(self, function: Callable[[Description, int], Any], home: Path) -> None:
+        self._function, self._home = function, home
         self._described: dict[tuple[tuple[str, str], ...], dict[str, Any]] = {}
 
     def submit(self, job: Job) -> Job:
@@ -93,7 +89,7 @@ class _Hook:
         try:
             result = self._function(after, os.getuid())
         except (Exception, SystemExit) as error:
-            where = _where(error, self._modules)
+            where = _where(error, self._home)
             raise _Rejected(f"failed on `{job.name}`{f' at {where}' if where else ''}: {_words(error)}") from None
         if not isinstance(result, int) or isinstance(result, bool) or result != 0:
             raise _Rejected(f"refused `{job.name}`: job_submit returned {result!r}, not 0")
@@ -122,11 +118,13 @@ def _differences(prefix: str, before: Mapping[str, str], after: Mapping[str, str
     return {prefix + name: (before.get(name), after.get(name)) for name in names if before.get(name) != after.get(name)}
 
 
-def _where(error: BaseException, modules: Modules) -> Place | None:
-    if isinstance(error, SyntaxError) and error.filename:
-        return Place(error.filename, error.lineno or 1, error.offset or 1)
+def _where(error: BaseException, home: Path) -> Place | None:
+    """The innermost line of the project's own code."""
     frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    return next((Place(*frame) for frame in reversed(frames) if frame[0] in modules.loaded.values()), None)
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append((str(error.filename), error.lineno or 1))
+    own = [(Path(file), line) for file, line in frames if file != __file__ and Path(file).is_relative_to(home)]
+    return Place(own[-1][0].relative_to(home).as_posix(), own[-1][1]) if own else None
 
 
 def _words(error: BaseException) -> str:

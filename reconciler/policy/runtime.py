@@ -2,65 +2,34 @@
 
 import contextlib
 import os
-import posixpath
 import sys
-from collections.abc import Iterator, Sequence
-from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
-from reconciler.manifests import limits
-from reconciler.manifests.files import read_file
-from reconciler.manifests.source import Source
 from reconciler.policy import description
 
 
-class Modules(MetaPathFinder, Loader):
-    """Imports from the hook's own source, which under --config-from is a trusted commit and not the working tree."""
-
-    def __init__(self, source: Source, folder: str, root: Path) -> None:
-        self._source, self._folder, self._root = source, folder, root
-        self.loaded: dict[str, str] = {}
-        """Paths, by module name."""
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        base = posixpath.join(self._folder, *name.split("."))
-        for file, is_package in ((f"{base}/__init__.py", True), (f"{base}.py", False)):
-            if self._source.find(file):
-                return ModuleSpec(name, self, origin=file, is_package=is_package)
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__ and module.__spec__.origin
-        self.run(module, module.__spec__.origin)
-
-    def run(self, module: ModuleType, path: str) -> None:
-        code = compile(read_file(self._source, path, limits.SCRIPT_BYTES), path, "exec", dont_inherit=True)
-        self.loaded[module.__name__] = path
-        sys.modules[module.__name__] = module
-        module.__file__ = str(self._root / path)
-        exec(code, module.__dict__)
-
-
 @contextlib.contextmanager
-def surroundings(modules: Modules, root: Path, messages: list[str]) -> Iterator[None]:
-    """Within it, what the hook tells `slurm` is appended to `messages`."""
-    path, displaced = sys.path[:], sys.modules.get("slurm")
+def surroundings(module: ModuleType, folder: Path, checkout: Path, messages: list[str]) -> Iterator[None]:
+    """Within it, modules in `folder` can be imported, and what the hook tells `slurm` is appended to `messages`."""
+    path, modules, caching = sys.path[:], dict(sys.modules), sys.dont_write_bytecode
     # `python -m` puts the current folder on the path, which would let a pull request supply any module.
-    sys.path[:] = [entry for entry in path if Path(entry).resolve() not in (root.resolve(), Path.cwd())]
-    sys.modules["slurm"] = _slurm(messages)
-    sys.meta_path.append(modules)
+    sys.path[:] = [*(entry for entry in path if entry and Path(entry).resolve() != checkout), str(folder)]
+    sys.path_importer_cache.pop(str(folder), None)
+    sys.dont_write_bytecode = True  # __pycache__ would make the checkout unclean.
+    own = {"slurm": _slurm(messages), module.__name__: module}
+    sys.modules.update(own)
     try:
         with _stdout_to_stderr():
             yield
     finally:
-        sys.meta_path.remove(modules)
-        sys.path[:] = path
-        for name in (*modules.loaded, "slurm"):
-            sys.modules.pop(name, None)
-        if displaced:
-            sys.modules["slurm"] = displaced
+        sys.path[:], sys.dont_write_bytecode = path, caching
+        for name in sys.modules.keys() - modules.keys():
+            top = name.partition(".")[0]
+            if name in own or (top not in modules and ((folder / top).is_dir() or (folder / f"{top}.py").exists())):
+                del sys.modules[name]  # So that the next pass of a watch sees its edits.
+        sys.modules.update({name: modules[name] for name in own if name in modules})
 
 
 def _slurm(messages: list[str]) -> ModuleType:

@@ -9,11 +9,11 @@ _CLOCK = re.compile(r"(?:([0-9]{1,9})-)?([0-9]{1,9})(?::([0-9]{1,9}))?(?::([0-9]
 _SPAN = re.compile(rf"({_NUMBER}) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) ?")
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _SIZE = re.compile(rf"({_NUMBER}) ?(?:([kmgtp])i?b?)?")
-_MEBIBYTES = {"k": Fraction(1, 1024), "m": 1, "g": 1 << 10, "t": 1 << 20, "p": 1 << 30}
+_KIBIBYTES = {"k": 1, "m": 1 << 10, "g": 1 << 20, "t": 1 << 30, "p": 1 << 40}
 
 
 def parse_duration(text: str) -> int | None:
-    """Seconds, or None for unlimited. As in Slurm, `90` is minutes, `1:30` minutes and seconds, `2-12` days and hours."""
+    """Seconds, or None for unlimited. As in Slurm, `90` is minutes, `1:30` is 90 s and `2-12` is 60 h."""
     lowered = text.strip().lower()
     if lowered in ("unlimited", "infinite", "-1"):
         return None
@@ -39,12 +39,12 @@ def parse_memory(text: str) -> int:
     """MiB, rounded up. As in Slurm, a bare number is MiB and `GB` means GiB."""
     if not (size := _SIZE.fullmatch(text.strip().lower())):
         raise ValueError(f"{text!r} is not a size such as 500M, 64G or 1.5T")
-    return math.ceil(Fraction(size[1]) * _MEBIBYTES[size[2] or "m"])
+    return math.ceil(Fraction(size[1]) * _KIBIBYTES[size[2] or "m"] / 1024)
 
 
 def format_memory(mebibytes: int) -> str:
     """In the largest unit that keeps the number whole, since sbatch takes no fractions."""
     if not mebibytes:
         return "0"
-    unit = next(unit for unit in "tgm" if mebibytes % _MEBIBYTES[unit] == 0)
-    return f"{mebibytes // _MEBIBYTES[unit]}{unit.upper()}"
+    unit = next(unit for unit in "tgm" if mebibytes * 1024 % _KIBIBYTES[unit] == 0)
+    return f"{mebibytes * 1024 // _KIBIBYTES[unit]}{unit.upper()}"

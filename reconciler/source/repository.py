@@ -21,7 +21,6 @@ class Repository:
     @classmethod
     def around(cls, root: Path) -> "Repository | None":
         """None outside git. A repository that git refuses to read is an error later on, never taken for none."""
-        root = root.resolve()
         top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), None)
         if top is None:
             return None
@@ -51,7 +50,9 @@ class Repository:
         return Checkout(commit, clean, self.branch_at(commit, preferred) if branch == "(detached)" else branch)
 
     def branch_at(self, commit: str, preferred: str) -> str:
-        refs = self.git.output("for-each-ref", f"--points-at={commit}", "--format=%(refname)", "refs/heads", "refs/remotes")
+        refs = self.git.output(
+            "for-each-ref", f"--points-at={commit}", "--format=%(refname)", "refs/heads", "refs/remotes"
+        )
         branches = {_named_by_ci(commit)}
         for ref in os.fsdecode(refs).splitlines():
             name = ref.split("/", 2)[2]
@@ -98,4 +99,8 @@ def _named_by_ci(commit: str) -> str:
     if os.environ.get("CI_COMMIT_SHA") == commit:
         return os.environ.get("CI_COMMIT_BRANCH", "")
     ref = os.environ.get("GITHUB_REF", "")
-    return ref.removeprefix("refs/heads/") if os.environ.get("GITHUB_SHA") == commit and ref.startswith("refs/heads/") else ""
+    return (
+        ref.removeprefix("refs/heads/")
+        if os.environ.get("GITHUB_SHA") == commit and ref.startswith("refs/heads/")
+        else ""
+    )

@@ -48,7 +48,9 @@ class Tree(ABC):
         entry = _ROOT
         for name in filter(None, path.split("/")):
             if entry.kind == "broken":
-                return Entry(path, "broken", entry.location, entry.target, f"is in `{entry.path}`, which {entry.problem}")
+                return Entry(
+                    path, "broken", entry.location, entry.target, f"is in `{entry.path}`, which {entry.problem}"
+                )
             try:
                 if entry.kind == "file" or name not in self._listing(entry.target):
                     return None

@@ -16,6 +16,7 @@ from reconciler.model.project import Checkout, Config, Project
 from reconciler.source.commit import Commit
 from reconciler.source.folder import Folder
 from reconciler.source.repository import Repository
+from reconciler.wiring.trust import under_policy, with_files_located
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +56,9 @@ def find_root(start: Path) -> Path:
 def load_config(root: Path, *, name: str = "", config_from: str = "") -> Config:
     """`reconciler.yaml` alone. Raises Invalid."""
     faults = Faults()
+    root = root.resolve()
     source, _ = _open(root, Repository.around(root), config_from)
-    config = read_settings(source, faults, name).config
+    config = with_files_located(read_settings(source, faults, name), source, root, faults, guarded=bool(config_from))
     if faults.fatal:
         raise Invalid(faults.found)
     return config
@@ -69,21 +71,20 @@ def load_project(root: Path, *, name: str = "", config_from: str = "", at: str =
     from. Without `policy`, no code of the repository runs.
     """
     faults = Faults()
+    root = root.resolve()
     repository = Repository.around(root)
     source, commit = _open(root, repository, at)
     trusted = _open(root, repository, config_from)[0] if config_from else source
     settings = read_settings(trusted, faults, name)
-    config = settings.config
+    config = with_files_located(settings, trusted, root, faults, guarded=bool(config_from))
     checkout = _checkout(repository, commit, config.branch)
     jobs = read_jobs(source, settings, faults)
     if config_from:
         check_untrusted(jobs, faults)
-    if policy and config.policy and settings.document:
-        from reconciler.policy.hook import apply_policy
-
+    if policy and config.policy:
         broken = {fault.file for fault in faults.found if fault.severity == "error"}
         sound = [] if FILE in broken else [job for job in jobs if job.path not in broken]
-        jobs = apply_policy(sound, trusted, config.policy, root, settings.document.place("policy"), faults)
+        jobs = tuple(under_policy(sound, settings, trusted, root, faults))
     if faults.fatal:
         raise Invalid(faults.found)
     # Git is asked twice: files read during a checkout could belong to neither commit, and some would look removed.

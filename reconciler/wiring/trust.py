@@ -1,0 +1,74 @@
+"""Makes the files that `reconciler.yaml` names come from where it came from.
+
+Under --config-from the working tree is a pull request's. A trusted `ssh_config: ci/ssh` that led there would let the
+request choose the host and run a ProxyCommand, and a trusted policy would import the request's modules.
+"""
+
+import contextlib
+import os
+import posixpath
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from reconciler.manifests import limits
+from reconciler.manifests.config import Settings
+from reconciler.manifests.faults import Faults
+from reconciler.manifests.files import PATH_FIX, inside, read_file
+from reconciler.manifests.source import Source, Unreadable, walk
+from reconciler.model.job import Job
+from reconciler.model.project import Config
+from reconciler.source.commit import Commit
+from reconciler.source.export import export, lasting_folder
+
+_FILE_KEYS = ("identity_file", "known_hosts", "ssh_config", "ca_file")
+
+
+def with_files_located(settings: Settings, source: Source, root: Path, faults: Faults, *, guarded: bool) -> Config:
+    """Makes the clusters' files absolute. Those of a commit are copied out; if `guarded`, it must have them."""
+    folder = cache(lasting_folder)
+    clusters = {}
+    for name, cluster in settings.config.clusters.items():
+        located: dict[str, Any] = {}
+        for key in _FILE_KEYS:
+            if not (written := getattr(cluster, key)):
+                continue
+            path = Path(os.path.normpath(root / os.path.expanduser(written)))
+            if not written.startswith("~"):
+                located[key] = str(path)
+            if isinstance(source, Commit) and path.is_relative_to(root):
+                entry = source.find(path.relative_to(root).as_posix())
+                if entry and entry.kind == "file":
+                    with contextlib.suppress(Unreadable):
+                        export(source, [entry], folder())
+                    located[key] = str(folder() / entry.path)
+                elif guarded and settings.document:
+                    message = f"`{written}` is not in the trusted commit, so a pull request could supply it."
+                    place = settings.document.place("clusters", name, key)
+                    faults.error(place, message, "Commit it, or keep it outside the project.")
+        clusters[name] = replace(cluster, **located)
+    return replace(settings.config, clusters=clusters)
+
+
+def under_policy(jobs: Sequence[Job], settings: Settings, source: Source, root: Path, faults: Faults) -> Sequence[Job]:
+    """A commit's policy runs in a copy of its folder, so that no relative path leads it to the working tree."""
+    from reconciler.policy.hook import apply_policy
+
+    assert settings.document
+    try:
+        path = inside(settings.config.policy)
+        code = read_file(source, path, limits.SCRIPT_BYTES)
+        if not isinstance(source, Commit):
+            return apply_policy(jobs, code, path, home=root, checkout=root, faults=faults)
+        folder = source.find(posixpath.dirname(path))
+        assert folder
+        beside = walk(source, folder, hidden=True, ignored=True) if folder.path else source.entries(folder)
+        with tempfile.TemporaryDirectory(prefix="reconciler-") as copy, contextlib.chdir(copy):
+            export(source, (entry for entry in beside if entry.kind == "file"), Path(copy))
+            return apply_policy(jobs, code, path, home=Path(copy), checkout=root, faults=faults)
+    except Unreadable as error:
+        faults.error(settings.document.place("policy"), f"The policy `{settings.config.policy}` {error}.", PATH_FIX)
+        return ()
