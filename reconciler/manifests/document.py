@@ -22,7 +22,9 @@ _Marks = dict[tuple[KeyPath, bool], Place]
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _STANDARD_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))
+_TOO_DEEP = f"Nesting passes the limit of {limits.NESTING} levels.", "Flatten it."
 _FOLDER_KEYS = ("workdir", "root", "work_root", "chdir")
+_PASTED_SPACE = re.compile(r"^ *(?:-|[\w-]+:)?\xa0", re.MULTILINE)
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
@@ -74,6 +76,10 @@ def read_documents(name: str, content: bytes, faults: Faults) -> list[Document] 
     if found := _FORBIDDEN.search(text):
         message = f"The control character U+{ord(found[0]):04X} is not allowed."
         faults.error(place_of(name, text, found.start()), message, "Delete it, and save the file as UTF-8.")
+        return None
+    if "\xa0" in text and (found := _PASTED_SPACE.search(text)):
+        message = "This is a no-break space (U+00A0), which YAML takes for text."
+        faults.error(place_of(name, text, found.end() - 1), message, "Replace it with an ordinary space.")
         return None
     try:
         documents = _Builder(_File(name, text), faults).documents()
@@ -189,7 +195,7 @@ class _Builder:
     def _descend(self, event: Any, depth: int) -> None:
         self._deepest = max(self._deepest, depth)
         if depth > limits.NESTING + 1:
-            raise _Stop(self._place(event), f"Nesting passes the limit of {limits.NESTING} levels.", "Flatten it.")
+            raise _Stop(self._place(event), *_TOO_DEEP)
 
 
 def _explain(name: str, text: str, error: yaml.MarkedYAMLError) -> tuple[Place, str, str]:
@@ -199,10 +205,12 @@ def _explain(name: str, text: str, error: yaml.MarkedYAMLError) -> tuple[Place, 
     place = Place(name, mark.line + 1, mark.column + 1) if mark else Place(name)
     line = "".join(text.split("\n")[place.line - 1 : place.line])
     problem = f"This is not valid YAML: {error.problem} {error.context or ''}".rstrip() + "."
+    if "nesting" in problem:
+        return place, *_TOO_DEEP
     if re.match(r"[ -]*\t", line):
         return place, "This line is indented with a tab.", "YAML needs spaces."
-    if "\xa0" in line:
-        return place, "This line holds a no-break space (U+00A0).", "Replace it with an ordinary space."
+    if line.startswith("```"):
+        return place, "This is a Markdown code fence.", "Delete both fences."
     if "${{" in line and "flow" in (error.context or ""):
         return place, problem, "Inside [ ] or { }, quote a value that holds `${{ … }}`."
     if "mapping values" in problem:

@@ -25,6 +25,8 @@ class Place:
 class Faults:
     def __init__(self) -> None:
         self.found: set[Diagnostic] = set()
+        self.reports = 0
+        """How often a fault was reported, repeats included."""
         self._per_place: Counter[tuple[Place, str]] = Counter()
 
     @property
@@ -38,6 +40,7 @@ class Faults:
         self._add(place, message, fix, "warning")
 
     def _add(self, place: Place, message: str, fix: str, severity: Literal["error", "warning"]) -> None:
+        self.reports += 1
         if self._per_place[place, severity] < _PER_PLACE:
             new = Diagnostic(
                 printable(place.file), place.line, place.column, printable(message), printable(fix), severity

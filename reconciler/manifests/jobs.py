@@ -5,7 +5,7 @@ so ten thousand points that differ only in `run` share their options, files and 
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from reconciler.manifests import handling, resources, work
@@ -34,6 +34,8 @@ class Context:
     settings: Settings
     scripts: Scripts
     shipper: Shipper
+    resolved: dict[str, resources.Resources] = field(default_factory=dict)
+    """By the resource keys of each layer, which most manifests share with others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +105,14 @@ class Template:
 
     def _resources(self, point: Point) -> resources.Resources:
         layers = [Layer(self._filled(layer, resources.KEYS, point), layer.document) for layer in self._layers]
-        return resources.resolve(layers, self._context.scripts, self._origin)
+        written = [{key: value for key, value in layer.values.items() if key in resources.KEYS} for layer in layers]
+        if known := self._context.resolved.get(key := repr(written)):
+            return known
+        reports = self._origin.faults.reports
+        resolved = resources.resolve(layers, self._context.scripts, self._origin)
+        if self._origin.faults.reports == reports:  # Else the next manifest must hear of its own fault.
+            self._context.resolved[key] = resolved
+        return resolved
 
     def _files(self, point: Point) -> _Files:
         values = self._merged(_FILE_KEYS, point)

@@ -11,6 +11,9 @@ from reconciler.manifests.layers import Origin, is_on, listed
 from reconciler.manifests.matrix import Point
 from reconciler.model.job import Job, Need, variable_name
 
+_GUESSES = 20
+"""How many unknown names get a "did you mean", which compares each with every job."""
+
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
@@ -98,6 +101,7 @@ class _Linker:
     def __init__(self, manifests: Mapping[str, Declared], unreadable: set[str]) -> None:
         self._manifests, self._unreadable = manifests, unreadable
         self._groups: dict[str, Group] = {}
+        self._guesses: dict[str, str] = {}
 
     @cached_property
     def _points(self) -> dict[str, Job]:
@@ -140,8 +144,10 @@ class _Linker:
             return self._groups.setdefault(name, Group(point.manifest, [point]))
         if name in self._unreadable:
             return None
-        fix = did_you_mean(name, self._manifests, "Name a job of this project; several go in a list.")
-        raise _Unmet(f"There is no job `{name}`.", fix)
+        fix = "Name a job of this project; several go in a list."
+        if name not in self._guesses and len(self._guesses) < _GUESSES:
+            self._guesses[name] = did_you_mean(name, self._manifests, fix)
+        raise _Unmet(f"There is no job `{name}`.", self._guesses.get(name, fix))
 
 
 def _need(job: Job, want: Wanted, group: Group) -> Need:

@@ -102,7 +102,7 @@ def _name(manifest: Layer, stem: str, origin: Origin) -> str:
     name: str = manifest.values.get("name") or stem
     schema = schema_of("job")
     named = manifest.document.values.get("name") is not None
-    if not named and not conforms(stem, schema["properties"]["name"], schema):
+    if not named and not conforms(stem, schema["$defs"]["jobName"], schema):
         message = f"The file's name cannot name a job: {stem!r} is too long, or holds a space or a square bracket."
         origin.error((), message, "Rename the file, or add `name`.")
     elif not name.isprintable():

@@ -1,6 +1,7 @@
 """Everything that sbatch is told, from the defaults, the script's directives and the manifest, in that order."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,6 @@ from reconciler.manifests.scripts import Batch, Scripts
 from reconciler.model.job import Checkpoint, Options
 from reconciler.slurm import options as sbatch
 from reconciler.slurm import ranges
-from reconciler.slurm.header import Directive
 from reconciler.slurm.units import parse_duration
 
 _NAMED = """
@@ -136,17 +136,18 @@ def _joined(value: Any) -> str | None:
 
 
 def _of_script(batch: Batch) -> Iterator[_Settings]:
-    def setting(directive: Directive) -> _Setting:
-        value = directive.value or (None if directive.name in sbatch.WITH_VALUE else "")
-        return _Setting(value, partial(Place, batch.script.path, directive.line), in_script=True)
-
     settings: _Settings = {}
     for directives in batch.parts:
         settings = {name: kept for name, kept in settings.items() if name in sbatch.JOB_WIDE}
         for directive in directives:
-            if directive.name in ("requeue", "no-requeue"):
-                settings = _stack(settings, {directive.name: setting(directive)})
-            settings[directive.name] = setting(directive)
+            name, value = directive.name, directive.value
+            if name == "mail-type" and name in settings:  # The one option that sbatch adds up.
+                value = f"{settings[name].value},{value}"
+            elif name in ("requeue", "no-requeue"):
+                settings.pop("requeue", None)
+                settings.pop("no-requeue", None)
+            place = partial(Place, batch.script.path, directive.line)
+            settings[name] = _Setting(value or (None if name in sbatch.WITH_VALUE else ""), place, in_script=True)
         yield settings
 
 
@@ -171,6 +172,9 @@ def _judged(settings: _Settings, faults: Faults) -> dict[str, str]:
             continue
         if name not in sbatch.KNOWN and (guess := did_you_mean(name, sbatch.KNOWN)) and "container-" not in name:
             faults.warn(setting.place(), f"--{name} is not one of sbatch's own options, and is passed on.", guess)
+        if name == "time" and not setting.in_script and re.fullmatch(r"[0-9]+:[0-9]+", setting.value or ""):
+            message = f"Slurm reads {setting.value} as minutes and seconds."
+            faults.warn(setting.place(), message, f"For hours and minutes, write {setting.value}:00.")
         try:
             options[name] = sbatch.normalise(name, setting.value or "")
         except ValueError as error:

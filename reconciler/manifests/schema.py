@@ -7,13 +7,13 @@ are plainly right, and jsonschema is asked only about the others.
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from reconciler.manifests.document import Document, KeyPath, Values
 from reconciler.manifests.faults import Faults, did_you_mean
+from reconciler.slurm.options import KNOWN
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -46,9 +46,9 @@ _SYNONYMS = {
 
 
 def schema_text(kind: Kind) -> str:
-    name = f"{kind}.schema.json"
-    packaged = files("reconciler") / "schemas" / name
-    return (packaged if packaged.is_file() else Path(__file__).parents[2] / "schemas" / name).read_text("utf-8")
+    package = Path(__file__).parents[1]
+    folder = package / "schemas" if (package / "schemas").is_dir() else package.parent / "schemas"  # Wheel, checkout.
+    return (folder / f"{kind}.schema.json").read_text("utf-8")
 
 
 @cache
@@ -64,12 +64,21 @@ def sound_values(kind: Kind, values: Values, document: Document, faults: Faults)
     for key, value in values.items():
         if key not in root["properties"]:
             faults.error(document.place(key, key=True), *_unknown((key,), root["properties"]))
-        elif conforms(value, root["properties"][key], root):
+        elif (
+            _text_conforms(kind, key, value)
+            if isinstance(value, str)
+            else conforms(value, root["properties"][key], root)
+        ):
             sound[key] = value
         else:
             for path, is_key, message, fix in _problems(root, key, value):
                 faults.error(document.place(*path, key=is_key), message, fix)
     return sound
+
+
+@lru_cache(maxsize=1024)
+def _text_conforms(kind: Kind, key: str, text: str) -> bool:
+    return conforms(text, schema_of(kind)["properties"][key], schema_of(kind))
 
 
 def conforms(value: Any, schema: Values, root: Values) -> bool:
@@ -142,16 +151,12 @@ def _wording(name: str, error: "ValidationError") -> tuple[str, str]:
 
 
 def _unknown(path: KeyPath, known: Values) -> tuple[str, str]:
-    from reconciler.slurm.options import KNOWN
-
     key = str(path[-1])
     plain = key.lower().lstrip("-").replace("-", "_")
     message = f"Unknown key `{dotted(path)}`."
     cluster_keys = schema_of("project")["properties"]["clusters"]["additionalProperties"]["properties"]
     if (meant := _SYNONYMS.get(plain, plain)) in known:
         return message, f"Did you mean `{meant}`?"
-    if "\xa0" in key:
-        return message, "It holds a no-break space (U+00A0): replace that with an ordinary one."
     if "sbatch" in known and key in schema_of("job")["properties"]:
         return message, "It belongs at the top of a manifest."
     if "sbatch" in known and (option := plain.replace("_", "-")) in KNOWN:

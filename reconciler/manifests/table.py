@@ -15,6 +15,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(e[-+]?[0-9]+)?", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
+_NO_VALUE = re.compile(r"[-–:]*|\([^\W\d]{1,6}\)|\[[^\W\d]{1,6}\]")
 _LAYOUT = "The first row must name the columns, and each other row must be one point: remove titles, notes and totals."
 
 
@@ -53,14 +54,15 @@ def _delimiter(file: str, text: str) -> tuple[str, str]:
     """The header shows it, whatever the extension says: half the world's spreadsheets write CSV with semicolons."""
     if hint := re.match(r'"?sep=([^\n"])"?[,;\t]*(?=\n)', text, re.IGNORECASE):
         return hint[1], text[hint.end() :]
-    header = re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0])
+    lines = re.sub(r'"[^"]*"', "", text[:100_000]).lstrip().split("\n")
+    header = next((line for line in lines[:5] if re.search(r"[\t,;|]", line)), "")  # Past any title.
     usual = "," if file.lower().endswith(".csv") else "\t"
     return "\t" if "\t" in header else max(usual + ",;|", key=header.count), text
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
     # Spaces after a closing quote are padding, which the strict reader would refuse.
-    text = re.sub(rf'" +(?={re.escape(delimiter)}|\n|\Z)(?!{re.escape(delimiter)}[^"\n]*"\S)', '"', text)
+    text = re.sub(rf'(?m)((?:^|{re.escape(delimiter)}) *+"(?:[^"]|"")*+") *', r"\1", text) if '" ' in text else text
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
     rows: list[Row] = []
     line = 1
@@ -107,17 +109,21 @@ def _check_header(line: int, header: list[str]) -> None:
             raise _Bad(line, f"Two columns are named `{name}`.", "Rename one.")
         if _CONTROL.search(name):
             raise _Bad(line, f"The column name {name!r} holds a line break or a control character.", "Remove it.")
-        if _NUMBER.fullmatch(name) or (name.startswith("# ") and not seen):
+        if _NUMBER.fullmatch(name) or (name.startswith(("# ", "```")) and not seen):
             raise _Bad(line, f"`{name}` does not look like a column's name.", _LAYOUT)
         seen.add(name)
 
 
 def _check_cells(place: Place, point: dict[str, str], delimiter: str, faults: Faults) -> None:
     first, *rest = point.values()
-    if first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(first):
+    if rest and all(map(_NO_VALUE.fullmatch, point.values())):
+        faults.error(place, "This row holds only dashes or units.", "Delete it.")
+    elif first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(first):
         faults.error(place, "This row starts with `#`, but a table has no comments.", "Delete the row or the `#`.")
-    elif re.fullmatch(r"(grand |sub)?totals?:?", first, re.IGNORECASE) or (len(rest) > 1 and not any(rest)):
-        faults.warn(place, f"`{first}` looks like a note or a total, and is read as a point.", _LAYOUT)
+    elif re.fullmatch(r"(grand |sub)?totals?:?", first, re.IGNORECASE) and rest and all(map(_is_sum, rest)):
+        faults.error(place, f"`{first}` looks like a row of totals.", "Delete it, or name the point otherwise.")
+    elif len(rest) > 1 and not any(rest):
+        faults.warn(place, f"`{first}` looks like a note, and is read as a point.", _LAYOUT)
     for name, value in point.items():
         if _CONTROL.search(value):
             faults.error(place, f"`{name}` holds a line break or a control character: {value!r}.", "Remove it.")
@@ -126,3 +132,7 @@ def _check_cells(place: Place, point: dict[str, str], delimiter: str, faults: Fa
         elif delimiter == ";" and _DECIMAL_COMMA.fullmatch(value):
             fix = "Jobs get the text as it is: if it is a number, export with a decimal point."
             faults.warn(Place(place.file), f"`{name}` seems to have a decimal comma: {value}.", fix)
+
+
+def _is_sum(cell: str) -> bool:
+    return not cell or _NUMBER.fullmatch(cell) is not None

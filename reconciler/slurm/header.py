@@ -77,7 +77,7 @@ def read(script: str, *, ignore_pbs: bool = False) -> Header:
     if not script.startswith("#!"):
         header.problems.append(Problem(1, "The script has no shebang.", "Make its first line `#!/bin/bash`."))
     if not ignore_pbs and not any(directive.name == "ignore-pbs" for directive in header.parts[0]):
-        header.parts[0][:0] = _translated(foreign, header)
+        header.parts[0] += _translated(foreign, header)  # sbatch reads these last, so they win.
     return header
 
 

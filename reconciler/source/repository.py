@@ -20,15 +20,18 @@ class Repository:
 
     @classmethod
     def around(cls, root: Path) -> "Repository | None":
-        """None outside git. A repository that git refuses to read is an error later on, never taken for none."""
+        """None outside git. A repository that git refuses to read is an error, never taken for none."""
         top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), None)
         if top is None:
             return None
         if top == root:
             return cls(Git(root))
-        # Named outright: committed files can make a subfolder look like a bare repository, whose config runs commands.
-        if Git(top).run("check-ignore", "--quiet", "--", f"./{root.relative_to(top)}").ok:
+        ignored = Git(top).run("check-ignore", "--quiet", "--", f"./{root.relative_to(top)}")
+        if ignored.ok:
             return None
+        if ignored.status != 1:
+            raise Permanent(f"Git cannot read the repository in {top}: {ignored.stderr}")
+        # Named outright: committed files can make a subfolder look like a bare repository, whose config runs commands.
         return cls(Git(root, {"GIT_DIR": str(top / ".git"), "GIT_WORK_TREE": str(top)}))
 
     def resolve(self, ref: str) -> str:

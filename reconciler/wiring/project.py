@@ -1,7 +1,10 @@
 """From a folder to a valid project."""
 
+import gc
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,7 +81,8 @@ def load_project(root: Path, *, name: str = "", config_from: str = "", at: str =
     settings = read_settings(trusted, faults, name)
     config = with_files_located(settings, trusted, root, faults, guarded=bool(config_from))
     checkout = _checkout(repository, commit, config.branch)
-    jobs = read_jobs(source, settings, faults)
+    with _collector_paused():
+        jobs = read_jobs(source, settings, faults)
     if config_from:
         check_untrusted(jobs, faults)
     if policy and config.policy:
@@ -106,3 +110,15 @@ def _checkout(repository: Repository | None, commit: str, branch: str) -> Checko
     if repository is None:
         return Checkout()
     return Checkout(commit, True, repository.branch_at(commit, branch)) if commit else repository.checkout(branch)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects that all stay alive, which the cycle collector would scan again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

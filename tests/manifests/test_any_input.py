@@ -1,0 +1,202 @@
+"""Whatever a file holds, the result is jobs or diagnostics, and the quick check agrees with jsonschema."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from reconciler.errors import Invalid
+from reconciler.manifests.schema import conforms, schema_of
+
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 150))
+fuzz = settings(
+    max_examples=EXAMPLES,
+    derandomize=EXAMPLES == 150,
+    deadline=None,
+    database=None,
+    suppress_health_check=[*HealthCheck],
+)
+
+WORDS = st.sampled_from(
+    [
+        "",
+        *[
+            "x",
+            "a",
+            "main",
+            "0",
+            "1",
+            "2",
+            "0-3",
+            "1G",
+            "5m",
+            "true",
+            "false",
+            "unlimited",
+            "always",
+            "podman",
+            "USR1",
+            "/",
+            "~",
+            ".",
+            "**",
+            "s.sh",
+            "t.csv",
+            "V",
+            "v",
+            "%a",
+            "²",
+            "-",
+            "$",
+            "{{",
+        ],
+    ]
+)
+TEXT = st.one_of(WORDS, WORDS, st.sampled_from(["${{ matrix.v }}", "$${{ matrix.v }}", "a\n"]), st.text(max_size=4))
+KEYS = WORDS | st.sampled_from(
+    ["time", "array", "chdir", "requeue", "hold", "nice", "ignore-pbs", "exclusive", "from", "nodes"]
+)
+ANYTHING = st.recursive(
+    TEXT | st.none(), lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2), max_leaves=4
+)
+
+
+@st.composite
+def shaped(draw, schema, root):
+    """Mostly what the schema describes, so that the checks behind it are reached."""
+    if "$ref" in schema:
+        _, section, name = schema["$ref"].split("/")
+        schema = root[section][name]
+    kinds = [kind for kind in ("object", "array", "string", "null") if kind in schema.get("type", "string")]
+    match draw(st.sampled_from(kinds * 5 + ["anything"])):
+        case "object":
+            known, others = schema.get("properties", {}), schema["additionalProperties"]
+            keys = draw(st.lists(KEYS if others else st.sampled_from(list(known)), max_size=4))
+            return {key: draw(shaped(known.get(key, others), root)) for key in [*keys, *schema.get("required", ())]}
+        case "array":
+            return draw(st.lists(shaped(schema["items"], root), max_size=2))
+        case kind:
+            return draw({"string": TEXT, "null": st.none(), "anything": ANYTHING}[kind])
+
+
+def documents(kind):
+    return shaped(schema_of(kind), schema_of(kind)).filter(lambda value: isinstance(value, dict))
+
+
+def loads_or_explains(project, files):
+    try:
+        project.write({"s.sh": "#!/bin/sh\n#SBATCH -n1 hetjob -n2\n", "t.csv": "v\n1\n"} | files).load()
+    except Invalid as invalid:
+        assert all(str(fault).isprintable() and fault.line > 0 for fault in invalid.diagnostics)
+
+
+@fuzz
+@given(
+    manifest=documents("job"),
+    work=st.sampled_from([{"run": "x"}, {"script": "s.sh"}, {"components": [{"run": "x"}]}]),
+    value=TEXT,
+    defaults=shaped(schema_of("project")["properties"]["defaults"], schema_of("project")),
+    config=st.just({}) | documents("project"),
+)
+def test_any_values(project, manifest, work, value, defaults, config):
+    manifest = {"matrix": {"v": [value]}} | work | manifest
+    config = {"project": "a", "clusters": {"main": {}}, "defaults": defaults} | config
+    loads_or_explains(
+        project, {"jobs/a.yaml": json.dumps(manifest).encode(), "reconciler.yaml": json.dumps(config).encode()}
+    )
+
+
+TOKENS = [
+    *(
+        token.encode()
+        for token in [
+            "run:",
+            "env:",
+            "-",
+            "?",
+            ":",
+            ",",
+            ";",
+            "[",
+            "]",
+            "{",
+            "}",
+            "&a",
+            "*a",
+            "<<:",
+            "!",
+            "!!str",
+            "|",
+            ">",
+            "'",
+            '"',
+            "\\",
+            "#",
+            "%",
+            "---",
+            "...",
+            "x",
+            "é",
+        ]
+    ),
+    *(b"\n", b"\n", b" ", b" ", b"\t", b"\r", b"\0", b"\xff", b"\xff\xfe", b"\xef\xbb\xbf", b"\\ud800", b"%YAML 9.9"),
+    *(b"\n#SBATCH ", b"\n#PBS ", b"-t", b"--mem", b"=", b"-l", b"hetjob", b"sep="),
+]
+
+
+@fuzz
+@given(content=st.lists(st.sampled_from(TOKENS), max_size=20).map(b"".join))
+def test_any_bytes(project, content):
+    users = "script: s.sh\nmatrix: {from: t.csv}"
+    loads_or_explains(project, {"jobs/a.yaml": content, "jobs/b.yaml": users, "s.sh": content, "t.csv": content})
+
+
+@pytest.mark.parametrize("kind", ["job", "project"])
+@fuzz
+@given(data=st.data())
+def test_the_quick_check_agrees_with_jsonschema(kind, data):
+    root = schema_of(kind)
+    for key, value in data.draw(documents(kind)).items():
+        if rule := root["properties"].get(key):
+            assert conforms(value, rule, root) == Draft202012Validator(root).evolve(schema=rule).is_valid(value)
+
+
+def test_the_schemas_suit_editors_and_each_other():
+    job, project = schema_of("job"), schema_of("project")
+
+    def undescribed(schema):
+        if isinstance(schema, dict):
+            yield from (key for key, rule in schema.get("properties", {}).items() if not rule.get("description"))
+            for value in schema.values():
+                yield from undescribed(value)
+
+    for schema in (job, project):
+        Draft202012Validator.check_schema(schema)
+        assert not list(undescribed(schema))
+    typed = "{run: x, time: 12:00:00, ntasks: 2, frozen: yes, env: {A: 1.5, B: no}, matrix: {lr: [0.1]}, srun: true}"
+    Draft202012Validator(job).validate(yaml.safe_load(typed))
+    assert not Draft202012Validator(job).is_valid({"run": "x", "memory": "1G"})
+    shared = dict(project["$defs"])
+    assert shared.pop("defaults")["properties"].items() <= job["properties"].items()
+    assert shared.items() <= job["$defs"].items()
+
+
+def test_a_valid_project_does_not_import_jsonschema(project):
+    project.write({"jobs/a.yaml": "run: x"})
+    code = (
+        "import sys; from reconciler.wiring.project import *; load_project(Path()); print('jsonschema' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=project.root, text=True) == "False\n"
+
+
+def test_the_reference_is_current():
+    script = Path(__file__).parents[2] / "scripts" / "manifest_reference.py"
+    result = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
