@@ -62,7 +62,10 @@ class Need:
 
 @dataclass(frozen=True, slots=True)
 class Work:
-    """What a job does. Exactly one of `run`, `script` and `components` is set."""
+    """What a job does. Exactly one of `run`, `script` and `components` is set, with one exception.
+
+    A script with `hetjob` lines also has `components`, which hold each part's options and no `run`.
+    """
 
     run: str = ""
     script: Script | None = None
@@ -148,7 +151,7 @@ class Job:
     path: str = ""
     line: int = 1
     policy_edits: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
-    """Options that the policy changed: before and after."""
+    """What the policy changed, before and after: `time`, `env.SITE`, `components.1.mem`."""
     policy_messages: tuple[str, ...] = ()
 
 

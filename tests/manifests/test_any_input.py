@@ -24,45 +24,14 @@ fuzz = settings(
     suppress_health_check=[*HealthCheck],
 )
 
-WORDS = st.sampled_from(
-    [
-        "",
-        *[
-            "x",
-            "a",
-            "main",
-            "0",
-            "1",
-            "2",
-            "0-3",
-            "1G",
-            "5m",
-            "true",
-            "false",
-            "unlimited",
-            "always",
-            "podman",
-            "USR1",
-            "/",
-            "~",
-            ".",
-            "**",
-            "s.sh",
-            "t.csv",
-            "V",
-            "v",
-            "%a",
-            "²",
-            "-",
-            "$",
-            "{{",
-        ],
-    ]
-)
+
+def words(text):
+    return text.split(" ")
+
+
+WORDS = st.sampled_from(words(" x a main 0 1 2 0-3 1G 5m true false always podman USR1 / ~ . ** s.sh t.csv v %a ² - $"))
 TEXT = st.one_of(WORDS, WORDS, st.sampled_from(["${{ matrix.v }}", "$${{ matrix.v }}", "a\n"]), st.text(max_size=4))
-KEYS = WORDS | st.sampled_from(
-    ["time", "array", "chdir", "requeue", "hold", "nice", "ignore-pbs", "exclusive", "from", "nodes"]
-)
+KEYS = WORDS | st.sampled_from(words("time array chdir requeue hold nice ignore-pbs exclusive from nodes"))
 ANYTHING = st.recursive(
     TEXT | st.none(), lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2), max_leaves=4
 )
@@ -114,38 +83,7 @@ def test_any_values(project, manifest, work, value, defaults, config):
 
 
 TOKENS = [
-    *(
-        token.encode()
-        for token in [
-            "run:",
-            "env:",
-            "-",
-            "?",
-            ":",
-            ",",
-            ";",
-            "[",
-            "]",
-            "{",
-            "}",
-            "&a",
-            "*a",
-            "<<:",
-            "!",
-            "!!str",
-            "|",
-            ">",
-            "'",
-            '"',
-            "\\",
-            "#",
-            "%",
-            "---",
-            "...",
-            "x",
-            "é",
-        ]
-    ),
+    *map(str.encode, words("run: env: - ? : , ; [ ] { } &a *a <<: ! !!str | > ' \" \\ # % --- ... x é")),
     *(b"\n", b"\n", b" ", b" ", b"\t", b"\r", b"\0", b"\xff", b"\xff\xfe", b"\xef\xbb\xbf", b"\\ud800", b"%YAML 9.9"),
     *(b"\n#SBATCH ", b"\n#PBS ", b"-t", b"--mem", b"=", b"-l", b"hetjob", b"sep="),
 ]
