@@ -1,1 +1,34 @@
-"""GitOps for Slurm."""
+"""GitOps for Slurm. The names in `__all__` are the Python API; everything else in this package is internal."""
+
+from typing import TYPE_CHECKING
+
+from reconciler.errors import Invalid, Permanent, ReconcilerError, Refused, Temporary
+
+if TYPE_CHECKING:
+    from reconciler.api import Project, load, plan, reconcile, status
+    from reconciler.views.plan_document import PlanDocument
+    from reconciler.views.status_document import StatusDocument
+
+__all__ = [
+    "Invalid",
+    "Permanent",
+    "PlanDocument",
+    "Project",
+    "ReconcilerError",
+    "Refused",
+    "StatusDocument",
+    "Temporary",
+    "load",
+    "plan",
+    "reconcile",
+    "status",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The API is imported on first use, so that the command line pays only for what it needs."""
+    if name not in __all__:
+        raise AttributeError(f"module 'reconciler' has no attribute {name!r}")
+    from reconciler import api
+
+    return getattr(api, name)

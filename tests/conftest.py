@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from reconciler.sandbox import Sandbox
+from tests.support.project import Project
 
 # Root would hide every fault of permission. Debian has this account on every machine, and nothing uses it.
 JOB_ACCOUNT = "news" if os.geteuid() == 0 else None
@@ -46,3 +47,25 @@ def new_sandbox(start_sandbox):
     yield start
     for sandbox in started:
         sandbox.down()
+
+
+@pytest.fixture
+def new_project(tmp_path, new_sandbox):
+    """Make projects for this test, on the given sandbox. Their jobs are cancelled afterwards."""
+    projects = []
+
+    def make(slurm, **config):
+        config.setdefault("transport", os.environ.get("RECONCILER_TEST_TRANSPORT", "ssh"))
+        projects.append(Project(tmp_path / f"project{len(projects)}", slurm, **config))
+        return projects[-1]
+
+    yield make
+    for project in projects:
+        if project.slurm.folder.exists():
+            project.close()
+
+
+@pytest.fixture
+def project(new_project, slurm):
+    """An empty project on this worker's cluster, over SSH unless RECONCILER_TEST_TRANSPORT says otherwise."""
+    return new_project(slurm)

@@ -1,0 +1,1 @@
+"""The command line: flags, printing and exit codes. It decides nothing that the Python API would decide otherwise."""

@@ -173,7 +173,7 @@ def _need(job: Job, want: Wanted, group: Group) -> Need:
         raise _Unmet(message, "A job can need only jobs of its own cluster.")
     if group.has_service and not want.allow_failed:
         raise _Unmet(f"`{want.name}` is a service, so it never succeeds.", "Remove the need, or its `restart`.")
-    return Need(group.manifest, group.names, by_index, want.allow_failed)
+    return Need(group.manifest, group.names, by_index, want.allow_failed, want.each or want.name != group.manifest)
 
 
 def _claim_inputs(group: Group, inputs: dict[str, tuple[str, str]]) -> None:

@@ -27,14 +27,14 @@ class Shell:
     """Connects on first use, and again after a failure. For one thread at a time.
 
     A call raises `Temporary` or `Permanent` if nothing was sent, and `OutcomeUnknown` if the script may have run.
-    `hide` names variables of our own environment that a local session must not see.
+    `hide` names variables of our own environment that a local session must not see. It is read at each login.
     """
 
     def __init__(self, connection: Connection, *, hide: Collection[str] = ()) -> None:
         self.connection = connection
         self.round_trips = 0
         self._local = connection.transport == "local"
-        self._hide = frozenset(hide)
+        self._hide = hide
         self._session: Session | None = None
         self._warming: Future[Session] | None = None
 

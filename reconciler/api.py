@@ -1,0 +1,85 @@
+"""The Python API. These names, and the documents that they return, are the public surface; the rest is internal."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from reconciler.engine.wait import wait as wait_for_jobs
+from reconciler.model.plan import Request, Selection
+from reconciler.views.plan_document import PlanDocument
+from reconciler.views.status_document import StatusDocument
+from reconciler.wiring import operations
+from reconciler.wiring.workspace import Workspace
+
+
+class Project:
+    """A valid project, as it was when `load` read it. Use it in a `with`, or close it, to end its connections."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.name: str = workspace.project.config.project
+        self.jobs: tuple[str, ...] = tuple(job.name for job in workspace.project.jobs)
+
+    def __enter__(self) -> "Project":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workspace.close()
+
+
+def load(path: str | os.PathLike[str] = ".", *, project: str = "", config_from: str = "") -> Project:
+    """Reads the project at or above `path`, offline. Raises `Invalid`, with every diagnostic."""
+    return Project(Workspace(Path(path), project, config_from))
+
+
+def plan(
+    project: Project,
+    jobs: Sequence[str] = (),
+    *,
+    labels: Mapping[str, str] | None = None,
+    clusters: Sequence[str] = (),
+    check: bool = False,
+) -> PlanDocument:
+    """What a pass would do. It changes nothing."""
+    return operations.plan(project._workspace, Request(_selection(jobs, labels, clusters)), check)
+
+
+def reconcile(
+    project: Project,
+    jobs: Sequence[str] = (),
+    *,
+    labels: Mapping[str, str] | None = None,
+    clusters: Sequence[str] = (),
+    wait: bool = False,
+    interval: float | None = None,
+    timeout: float | None = None,
+    allow_mass_cancel: bool = False,
+    allow_rollback: bool = False,
+    new_ledger: bool = False,
+) -> PlanDocument:
+    """One pass, or with `wait` passes until the jobs have ended. Returns the first, with each action's result."""
+    workspace, selection = project._workspace, _selection(jobs, labels, clusters)
+    request = Request(
+        selection, allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback, new_ledger=new_ledger
+    )
+    first = operations.one_pass(workspace, request)
+    if wait:
+        wait_for_jobs(lambda: operations.one_pass(workspace, request), selection, interval, timeout)
+    return operations.applied(workspace, first, selection)
+
+
+def status(
+    project: Project, jobs: Sequence[str] = (), *, labels: Mapping[str, str] | None = None, clusters: Sequence[str] = ()
+) -> StatusDocument:
+    """How the jobs stand now. It changes nothing."""
+    return operations.status(project._workspace, Request(_selection(jobs, labels, clusters)))
+
+
+def _selection(jobs: Sequence[str], labels: Mapping[str, str] | None, clusters: Sequence[str]) -> Selection:
+    def names(given: Sequence[str]) -> tuple[str, ...]:
+        return (given,) if isinstance(given, str) else tuple(given)
+
+    return Selection(names(jobs), labels or {}, names(clusters))

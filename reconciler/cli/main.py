@@ -1,0 +1,106 @@
+"""The entry point: global options, the list of commands, and how errors become exit codes."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import (
+    access,
+    adopt,
+    convert,
+    doctor,
+    gc,
+    history,
+    init,
+    ledger,
+    logs,
+    offline,
+    orders,
+    planning,
+    reconcile,
+    report,
+    sandbox,
+    status,
+)
+from reconciler.cli.options import Globals, example
+from reconciler.cli.output import say
+from reconciler.errors import Invalid, ReconcilerError
+
+app = typer.Typer(
+    help="GitOps for Slurm: keep a cluster's jobs equal to the manifests in a repository.",
+    epilog=example("plan"),
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (
+    planning,
+    reconcile,
+    offline,
+    status,
+    logs,
+    history,
+    access,
+    report,
+    orders,
+    gc,
+    init,
+    doctor,
+    convert,
+    adopt,
+):
+    app.add_typer(module.app)
+app.add_typer(ledger.app, name="ledger")
+app.add_typer(sandbox.app, name="sandbox")
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"reconciler {version('slurm-reconciler')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _globals(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Option("-C", metavar="DIR", help="Act as if started in DIR.")] = Path(),
+    project: Annotated[str, typer.Option(metavar="NAME", help="Use a namespace of this name instead.")] = "",
+    config_from: Annotated[
+        str, typer.Option(metavar="REF", help="Take reconciler.yaml and the policy from this trusted commit.")
+    ] = "",
+    version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show it.")] = False,
+) -> None:
+    context.obj = Globals(folder, project, config_from)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="reconciler")
+    except SystemExit as leaving:
+        # Typer exits 2 on a mistake in usage, and to a script 2 means that changes are pending.
+        sys.exit(1 if leaving.code == 2 else leaving.code)
+    except planning.ChangesPending:
+        sys.exit(2)
+    except Invalid as error:
+        say(f"{error}\nThe project is not valid, so nothing was done.", "fault")
+        sys.exit(1)
+    except ReconcilerError as error:
+        say(f"Error: {error.cause}", "fault")
+        if error.fix:
+            say(error.fix)
+        sys.exit(error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains as it flushes.
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error.filename or 'a file'}: {error.strerror or error}", "fault")
+        sys.exit(1)

@@ -1,0 +1,66 @@
+"""The commands that need no cluster: validate, render and schema."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from reconciler.cli.options import AsFormat, Format, Job, example, workspace
+from reconciler.cli.output import say, show, show_json
+from reconciler.errors import Invalid
+from reconciler.views import escape
+from reconciler.views.plan_lines import Line
+
+app = typer.Typer()
+
+
+class Kind(StrEnum):
+    job = "job"
+    project = "project"
+
+
+@app.command(epilog=example("validate --format json"), rich_help_panel="Offline")
+def validate(context: typer.Context, form: AsFormat = Format.text) -> None:
+    """Report every fault in the project, with its place and its fix."""
+    try:
+        project = workspace(context).project
+        diagnostics, jobs, valid = project.warnings, len(project.jobs), True
+    except Invalid as invalid:
+        diagnostics, jobs, valid = invalid.diagnostics, 0, False
+    errors = sum(each.severity == "error" for each in diagnostics)
+    verdict = (
+        f"Valid: {jobs:,} job{'s' * (jobs != 1)}." if valid else f"Not valid: {errors:,} error{'s' * (errors != 1)}."
+    )
+    if form is Format.json:
+        show_json({"version": 1, "valid": valid, "jobs": jobs, "diagnostics": list(map(asdict, diagnostics))})
+    elif form is Format.markdown:
+        print(*(f"- {escape.markdown(str(each))}" for each in diagnostics), "", f"**{verdict}**", sep="\n")
+    else:
+        for each in diagnostics:
+            say(str(each), "fault" if each.severity == "error" else "warning")
+        show([Line(verdict, "summary")])
+    raise typer.Exit(0 if valid else 1)
+
+
+@app.command(epilog=example("render train"), rich_help_panel="Offline")
+def render(context: typer.Context, name: Job) -> None:
+    """Print the script that a job would run, with what it asks of Slurm."""
+    from reconciler.planner.against import first_plan
+    from reconciler.planner.batches import trial_parts
+    from reconciler.script.render import render as script_of
+    from reconciler.wiring.operations import find_job
+
+    project = workspace(context).project
+    job = find_job(project.jobs, name)
+    plan = first_plan(project, job.cluster)
+    attempt = plan.current[job.name, job.indices[0] if job.indices else None]
+    print(escape.lines(script_of(job, attempt, trial_parts(attempt.options), plan.survey.layout)), end="")
+
+
+@app.command(epilog=example("schema job > job.schema.json"), rich_help_panel="Offline")
+def schema(kind: Annotated[Kind, typer.Argument(help="A manifest's, or that of reconciler.yaml.")] = Kind.job) -> None:
+    """Print the JSON Schema, for editors and other tools."""
+    from reconciler.manifests.schema import schema_text
+
+    print(schema_text("job" if kind is Kind.job else "project").rstrip())

@@ -1,0 +1,83 @@
+"""The arguments and options that several commands share."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reconciler.errors import Permanent, ReconcilerError
+from reconciler.model.plan import Selection
+
+if TYPE_CHECKING:
+    from reconciler.wiring.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Globals:
+    """The options before the command."""
+
+    folder: Path
+    project: str
+    config_from: str
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+
+
+def workspace(context: typer.Context) -> "Workspace":
+    """The project that the command is about. Its connections end with the command."""
+    from reconciler.wiring.workspace import Workspace
+
+    given: Globals = context.obj
+    return context.with_resource(Workspace(given.folder, given.project, given.config_from))
+
+
+def job_names(context: typer.Context, incomplete: str) -> list[str]:
+    """For the shell's completion, which must not run the policy, connect or complain."""
+    from reconciler.wiring.project import find_root, load_project
+
+    try:
+        jobs = load_project(find_root(Path(context.find_root().params.get("folder") or ".")), policy=False).project.jobs
+    except ReconcilerError:
+        return []
+    return sorted({name for job in jobs for name in (job.manifest, job.name) if name.startswith(incomplete)})
+
+
+def selection(jobs: list[str] | None, labels: list[str] | None, clusters: list[str] | None) -> Selection:
+    for label in labels or ():
+        if "=" not in label:
+            raise Permanent(f"--label {label} has no value.", "Write it as KEY=VALUE.")
+    pairs = dict(label.split("=", 1) for label in labels or ())
+    return Selection(tuple(jobs or ()), pairs, tuple(clusters or ()))
+
+
+def example(*commands: str) -> str:
+    """An epilog for `--help`."""
+    return "\n\n".join(f"Example: reconciler {command}" for command in commands)
+
+
+Job = Annotated[str, typer.Argument(metavar="JOB", help="A job's name.", autocompletion=job_names)]
+Jobs = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[JOB]...", help="Names or globs, of jobs or manifests.", autocompletion=job_names),
+]
+Labels = Annotated[
+    list[str] | None, typer.Option("--label", "-l", metavar="KEY=VALUE", help="Only jobs with this label.")
+]
+Clusters = Annotated[list[str] | None, typer.Option("--cluster", metavar="NAME", help="Only jobs of this cluster.")]
+AsFormat = Annotated[Format, typer.Option("--format", help="JSON goes alone to stdout.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+AllowMassCancel = Annotated[
+    bool, typer.Option("--allow-mass-cancel", help="Go ahead though many running jobs, or all jobs, would be ended.")
+]
+AllowRollback = Annotated[
+    bool, typer.Option("--allow-rollback", help="Go ahead though this commit does not descend from the last applied.")
+]
+NewLedger = Annotated[
+    bool, typer.Option("--new-ledger", help="Start afresh though the ledger is missing. Every job runs again.")
+]

@@ -1,0 +1,99 @@
+"""retry and cancel: a person's orders about particular jobs."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import options
+from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Jobs, Labels
+from reconciler.cli.planning import carry_out
+from reconciler.errors import Permanent
+from reconciler.model.plan import Request, Standing
+from reconciler.views.status_document import selected
+
+app = typer.Typer()
+
+NeverAsks = Annotated[bool, typer.Option("--yes", "-y", help="Accepted for scripts' sake: this command never asks.")]
+
+
+class Retryable(StrEnum):
+    failed = "failed"
+    cancelled = "cancelled"
+    unknown = "unknown"
+    retrying = "retrying"
+
+
+@app.command(epilog=options.example("retry train", "retry --state failed --latest"), rich_help_panel="Fixing")
+def retry(
+    context: typer.Context,
+    jobs: Jobs = None,
+    label: Labels = None,
+    cluster: Clusters = None,
+    state: Annotated[list[Retryable] | None, typer.Option(help="Only jobs, or indices, in this state.")] = None,
+    latest: Annotated[
+        bool, typer.Option("--latest", help="Take the newest version; an outdated job runs again, even if it is alive.")
+    ] = False,
+    yes: NeverAsks = False,
+    form: AsFormat = Format.text,
+    allow_mass_cancel: AllowMassCancel = False,
+    allow_rollback: AllowRollback = False,
+) -> None:
+    """Run jobs that ended badly again, in the same folder and with fresh retries."""
+    if not (jobs or label or state):
+        raise Permanent("Which jobs?", "Name them, or pass --state failed or --label.")
+    request = Request(
+        options.selection(jobs, label, cluster),
+        order="retry-latest" if latest else "retry",
+        states=frozenset(each.value for each in state or ()),
+        allow_mass_cancel=allow_mass_cancel,
+        allow_rollback=allow_rollback,
+    )
+    _give(context, request, form, must_act=bool(jobs) and not state)
+
+
+@app.command(epilog=options.example("cancel 'sweep.lr=1e-2*'"), rich_help_panel="Fixing")
+def cancel(
+    context: typer.Context,
+    jobs: Jobs = None,
+    label: Labels = None,
+    cluster: Clusters = None,
+    yes: NeverAsks = False,
+    form: AsFormat = Format.text,
+    allow_mass_cancel: AllowMassCancel = False,
+) -> None:
+    """Cancel jobs. They stay cancelled until you retry them or edit their work."""
+    if not (jobs or label):
+        raise Permanent("Which jobs?", "Name them, or pass --label. '*' names all.")
+    request = Request(options.selection(jobs, label, cluster), order="cancel", allow_mass_cancel=allow_mass_cancel)
+    _give(context, request, form, must_act=False)
+
+
+def _give(context: typer.Context, request: Request, form: Format, must_act: bool) -> None:
+    from reconciler.wiring import operations
+
+    workspace = options.workspace(context)
+    plans = operations.look(workspace, request).plans
+    standings = [standing for plan in plans for standing in selected(plan, request.selection)]
+    if standings and not any(plan.steps for plan in plans):
+        guarded = [each for each in standings if _is_guarded(each, request)]
+        if guarded or must_act:
+            raise _why_not((guarded or standings)[0], request)
+    carry_out(workspace, request, form, ask=False)
+
+
+def _is_guarded(standing: Standing, request: Request) -> bool:
+    handling = standing.job.handling if standing.job else None
+    alive = standing.state in ("queued", "running", "blocked", "new", "waiting", "retrying")
+    return handling is not None and request.order == "cancel" and alive and (handling.protect or handling.frozen)
+
+
+def _why_not(standing: Standing, request: Request) -> Permanent:
+    name, handling = standing.member[0], standing.job.handling if standing.job else None
+    if handling and (handling.frozen or (handling.protect and standing.state in ("queued", "running"))):
+        key = "frozen" if handling.frozen else "protect"
+        return Permanent(f"{name} has `{key}: true`, so it was left alone.", "Take that out of its manifest first.")
+    fix = "To run it again, change its `revision`." if standing.state == "succeeded" else standing.reason
+    if standing.outdated and request.order == "retry":
+        fix = "It is outdated: --latest runs the newest version."
+    return Permanent(f"{name} is {standing.state}, so there is nothing to {request.order.partition('-')[0]}.", fix)

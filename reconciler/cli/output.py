@@ -1,0 +1,144 @@
+"""Printing. Results go to stdout, and progress and messages to stderr. All text is escaped on its way out."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+import typer
+
+from reconciler.cli.options import Format
+from reconciler.errors import Permanent
+from reconciler.views import escape
+from reconciler.views.plan_lines import Line
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from reconciler.engine.ports import Progress
+    from reconciler.views.plan_document import PlanDocument
+
+STYLES = {
+    "submit": "bold green",
+    "resubmit": "bold cyan",
+    "update": "bold yellow",
+    "replace": "bold magenta",
+    "cancel": "bold red",
+    "added": "green",
+    "removed": "red",
+    "note": "dim",
+    "warning": "yellow",
+    "fault": "red",
+    "summary": "bold",
+    "running": "cyan",
+    "succeeded": "green",
+    "retrying": "yellow",
+    "waiting": "yellow",
+    **dict.fromkeys(("failed", "cancelled", "rejected", "blocked", "unknown"), "red"),
+}
+
+
+def show(lines: Iterable[Line], file: TextIO | None = None) -> None:
+    file = file or sys.stdout
+    if not file.isatty() and not os.environ.get("FORCE_COLOR"):
+        file.writelines(f"{escape.line(line.text)}\n" for line in lines)
+        file.flush()
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    texts = [Text(escape.line(line.text), style=STYLES.get(line.kind, "")) for line in lines]
+    if texts:
+        Console(file=file, soft_wrap=True).print(Text("\n").join(texts))
+
+
+def say(message: str, kind: str = "") -> None:
+    show((Line(text, kind) for text in message.split("\n")), sys.stderr)
+
+
+def show_json(document: object) -> None:
+    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None), flush=True)
+
+
+def show_plan(document: "PlanDocument", form: Format, applied: bool = False) -> None:
+    from reconciler.views.plan_markdown import plan_markdown
+    from reconciler.views.plan_text import plan_text
+
+    if form is Format.json:
+        show_json(document)
+    elif form is Format.markdown:
+        print(plan_markdown(document, applied), end="", flush=True)
+    else:
+        show(plan_text(document, applied))
+
+
+def show_table(headings: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> None:
+    """Each row is a style's name and its cells. Only a terminal wraps them; a pipe gets one line for each row."""
+    if sys.stdout.isatty():
+        from rich.console import Console
+
+        Console().print(table(headings, rows))
+        return
+    cells = [list(headings), *([escape.line(cell) for cell in row] for _, row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    show(Line("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()) for row in cells)
+
+
+def table(headings: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> "Table":
+    """The second column takes the row's style."""
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        grid.add_column(heading, overflow="fold")
+    for kind, cells in rows:
+        grid.add_row(*(Text(escape.line(cell), STYLES.get(kind, "") * (n == 1)) for n, cell in enumerate(cells)))
+    return grid
+
+
+def confirm(question: str) -> None:
+    """Returns only on a yes. An answer may also be piped in."""
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer:
+        print(file=sys.stderr)
+        raise Permanent("Nobody is there to answer, so nothing was done.", "Pass --yes to go ahead without asking.")
+    if answer.strip().lower() not in ("y", "yes"):
+        say("Nothing was done.")
+        raise typer.Exit(1)
+
+
+@contextmanager
+def progress(doing: str = "Submitting") -> Iterator["Progress"]:
+    """For work that lasts: a bar on a terminal, and elsewhere a plain line every few seconds."""
+    last = time.monotonic()
+    bars: dict[str, int] = {}
+
+    def lines(cluster: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > 2 and done < total:
+            last = time.monotonic()
+            say(f"{doing} on {cluster}: {done:,} of {total:,}")
+
+    if not sys.stderr.isatty():
+        yield lines
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
+
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    display = Progress(*columns, console=Console(stderr=True), transient=True)
+    with ExitStack() as shown:
+
+        def bar(cluster: str, done: int, total: int) -> None:
+            if not bars:
+                shown.enter_context(display)  # Not sooner, as a login may have questions to ask.
+            if cluster not in bars:
+                bars[cluster] = display.add_task(f"{doing} on {cluster}")
+            display.update(TaskID(bars[cluster]), completed=done, total=total)
+
+        yield bar

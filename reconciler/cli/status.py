@@ -1,0 +1,92 @@
+"""status: how every job stands, read live."""
+
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reconciler.cli import options
+from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Labels
+from reconciler.cli.output import say, show, show_json, show_table, table
+from reconciler.errors import Temporary
+from reconciler.model.plan import Request
+from reconciler.views import escape, status_text
+from reconciler.views.plan_lines import Line
+from reconciler.views.status_document import StatusDocument
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from reconciler.wiring.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command(epilog=options.example("status", "status 'train*' --watch"), rich_help_panel="Seeing")
+def status(
+    context: typer.Context,
+    jobs: Jobs = None,
+    label: Labels = None,
+    cluster: Clusters = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep it live, until Ctrl-C.")] = False,
+    interval: Annotated[float, typer.Option(metavar="S", min=0.05, help="Seconds between looks.")] = 10,
+    form: AsFormat = Format.text,
+) -> None:
+    """Show how every job stands. A large sweep is one row, unless you name it."""
+    from reconciler.wiring import operations
+
+    workspace, request = options.workspace(context), Request(options.selection(jobs, label, cluster))
+    if watch:
+        try:
+            _watch(_looks(workspace, request, interval), form, unfold=bool(jobs))
+        except KeyboardInterrupt:
+            return
+    document = operations.status(workspace, request)
+    show_status(document, form, unfold=bool(jobs))
+    raise typer.Exit(Temporary.exit_code if document["unreachable"] else 0)
+
+
+def show_status(document: StatusDocument, form: Format, unfold: bool = False) -> None:
+    if form is Format.json:
+        show_json(document)
+    elif form is Format.markdown:
+        print(status_text.status_markdown(document), end="", flush=True)
+    else:
+        show_table(status_text.HEADINGS, status_text.rows(document, unfold))
+        show([Line(""), *status_text.troubles(document), Line(status_text.tally(document), "summary")])
+    for name, trouble in document["unreachable"].items():
+        say(f"Cluster {name} is left out: {trouble}", "fault")
+
+
+def _looks(workspace: "Workspace", request: Request, interval: float) -> "Iterator[StatusDocument]":
+    """A look that fails leaves the last one standing, marked as such."""
+    from reconciler.wiring import operations
+
+    document = operations.status(workspace, request)
+    while True:
+        yield document
+        time.sleep(interval)
+        try:
+            document = operations.status(workspace, request)
+        except Temporary as trouble:
+            document["unreachable"] = dict.fromkeys(workspace.sites, trouble.cause)
+
+
+def _watch(looks: "Iterator[StatusDocument]", form: Format, unfold: bool) -> None:
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.text import Text
+
+    def picture(document: StatusDocument) -> Group:
+        troubles = (Text(escape.line(f"{name}: {why}"), "red") for name, why in document["unreachable"].items())
+        headline = Text(f"{time.strftime('%X')}  {status_text.tally(document)}", "bold")
+        return Group(headline, *troubles, table(status_text.HEADINGS, status_text.rows(document, unfold)))
+
+    if form is Format.text and Console().is_terminal:
+        with Live(picture(next(looks)), auto_refresh=False) as live:
+            for document in looks:
+                live.update(picture(document), refresh=True)
+    last = None
+    for document in looks:
+        if last != (last := [(job["state"], job["counts"], job["slurm_id"]) for job in document["jobs"]]):
+            show_status(document, form, unfold)

@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# slurm.sh VERB ARGS...: Slurm's commands, free of any setting of the user's that would change their meaning.
+unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}" "${!SCONTROL_@}" SBATCH_WAIT SBATCH_ARRAY_INX SBATCH_TEST_ONLY
+for name in "${!SLURM_@}"; do
+    [[ $name =~ ^SLURM_(CONF|CONF_SERVER|CLUSTERS|JWT|SACK_SOCKET|SACK_KEY|ROOT|HOME|DIR|PATH)$ ]] || unset "$name"
+done
+
+# Reads lines of quoted words from stdin into `lines`. A list that was cut short lacks its last line, and is not used.
+read_lines() {
+    mapfile -t lines < <(cat)
+    [[ ${lines[-1]} == end ]] || exit 1
+    unset 'lines[-1]'
+}
+
+# answer N STATUS OUTPUT: one line, short enough to stay whole among those of other workers.
+answer() {
+    local output=${3: -900}
+    printf '%s %s %s\n' "$1" "$2" "${output//$'\n'/$'\x1f'}"
+}
+
+# Each line is "N QUEUE ARGS...". Once a queue is full, or the controller is silent, asking on would only load it.
+submit_share() {
+    local i output status
+    local -A full=()
+    for ((i = $1; i < ${#lines[@]}; i += workers)); do
+        eval "set -- ${lines[i]}"
+        if [[ ${full[$2]-} ]]; then
+            answer "$1" 1 "${full[$2]}"
+            continue
+        fi
+        output=$(sbatch --parsable "${@:3}" 2>&1 </dev/null)
+        status=$?
+        answer "$1" "$status" "$output"
+        ((status)) && [[ $output =~ $no_answer ]] && return
+        ((status)) && [[ $output =~ $limit ]] && full[$2]=$output
+        [[ $pause == 0 ]] || sleep "$pause"
+    done
+}
+
+# The heartbeat tells other passes that attempts without an id are in hand, so that they wait rather than send twins.
+submit() {
+    local heartbeat=$1 workers=$2 pause=$3 limit=$4 no_answer=$5 worker pids=() beating parent=$BASHPID
+    read_lines
+    while sleep 1 && kill -0 "$parent"; do printf '%(%s)T\n' -1 1<>"$heartbeat"; done &>/dev/null &
+    beating=$!
+    for ((worker = 0; worker < workers; worker++)); do
+        submit_share "$worker" &
+        pids+=($!)
+    done
+    wait "${pids[@]}"
+    kill "$beating"
+    return 0
+}
+
+# Each line is a command.
+each() {
+    local i output
+    read_lines
+    for i in "${!lines[@]}"; do
+        output=$(eval "${lines[i]}" 2>&1 </dev/null)
+        answer "$i" $? "$output"
+    done
+}
+
+query() {
+    export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0
+    "$@"
+}
+
+"$@"

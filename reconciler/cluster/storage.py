@@ -1,0 +1,117 @@
+"""The project's files on the cluster: what jobs are given, and what they leave."""
+
+import io
+import tarfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from reconciler.errors import Permanent, Temporary
+from reconciler.model.job import File
+from reconciler.model.layout import Layout
+from reconciler.model.ledger import Ticket, ticket_text
+from reconciler.model.observation import Record, Survey
+from reconciler.model.submission import Bundle
+from reconciler.script import records
+from reconciler.transport.shell import Shell
+
+_SCRIPT = Path(__file__).with_suffix(".sh").read_text()
+
+_ARCHIVE_SIZE = 64 << 20
+
+Entry = tuple[str, bytes, int]
+"""A path, its content and its mode."""
+
+
+class Storage:
+    def __init__(self, shell: Shell, project: str) -> None:
+        self._shell, self._project = shell, project
+
+    def survey(self) -> Survey:
+        """All of a survey but the queue."""
+        reply = self._run("survey", self._layout("~").root).decode(errors="surrogateescape")
+        now, user, home, heartbeat, some, secrets, _ = reply.split("\n")
+        beat = int(heartbeat) if heartbeat.isdecimal() else 0
+        return Survey(int(now), user, self._layout(home), (), beat, bool(some), frozenset(secrets.split()))
+
+    def records(self, layout: Layout, tickets: Collection[Ticket]) -> dict[Ticket, Record]:
+        reply = self._shell.run(_SCRIPT, "records", layout.root, stdin=_tickets(tickets))
+        if reply.status:
+            raise Temporary(f"The jobs' records cannot be read: {reply.stderr.decode(errors='replace').strip()}")
+        found = records.parse(reply.stdout.decode(errors="replace"))
+        return {ticket: record for ticket in tickets if (record := found.get(ticket_text(ticket)))}
+
+    def tails(self, paths: Sequence[str], size: int) -> list[str]:
+        """The end of each file, or nothing for one that is not there."""
+        return self._run("tails", str(size), *paths).decode(errors="replace").split("\0")[:-1]
+
+    def rows(self, layout: Layout) -> list[bytes]:
+        return self._run("rows", layout.root).split(b"\0")[:-1]
+
+    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Callable[[File], bytes]) -> None:
+        files = {path: file for bundle in bundles for path, file in bundle.files.items()}
+        paths = list(files)
+        absent = [paths[int(line)] for line in self._run("absent", stdin=_paths(paths)).split()] if paths else []
+        texts = {path: (text, 0o644) for bundle in bundles for path, text in bundle.texts.items()}
+        texts |= {path: (text, 0o600) for bundle in bundles for path, text in bundle.secrets.items()}
+
+        def entries(top: str) -> Iterator[Entry]:
+            for path in absent if top == layout.base else ():
+                yield path, read(files[path]), 0o555 if files[path].executable else 0o444
+            for path, (text, mode) in texts.items():
+                if top == (layout.root if path.startswith(f"{layout.root}/") else layout.base):
+                    yield path, text, mode
+
+        for top in dict.fromkeys([layout.base, layout.root]):
+            for archive in _archives(top, entries(top)):
+                self._run("unpack", top, stdin=archive)
+        self._run("folders", stdin=_paths({folder for bundle in bundles for folder in bundle.folders}))
+
+    def retire(self, layout: Layout, tickets: Collection[Ticket]) -> None:
+        self._run("retire", layout.root, stdin=_tickets(tickets))
+
+    def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None:
+        self._run("forget", *map(layout.secrets_file, sorted(tokens)[:5000]))
+
+    def _layout(self, home: str) -> Layout:
+        connection = self._shell.connection
+        return Layout.of(connection.root, connection.work_root, self._project, connection.name, home)
+
+    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
+        reply = self._shell.run(_SCRIPT, *args, stdin=stdin, timeout=300)
+        if reply.status:
+            raise Permanent(
+                f"The cluster's file system refused: {reply.stderr.decode(errors='replace').strip()[-500:]}",
+                "Check that `root` and `work_root` are yours and have room. `reconciler gc` frees space.",
+            )
+        return reply.stdout
+
+
+def _archives(top: str, entries: Iterable[Entry]) -> Iterator[bytes]:
+    batch: list[Entry] = []
+    size = 0
+    for path, content, mode in entries:
+        batch.append((path.removeprefix(f"{top}/"), content, mode))
+        if (size := size + len(content)) > _ARCHIVE_SIZE:
+            yield _archive(batch)
+            batch, size = [], 0
+    if batch:
+        yield _archive(batch)
+
+
+def _archive(entries: Sequence[Entry]) -> bytes:
+    """tar takes an archive that was cut between two files for whole, so a last, empty file vouches for it."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for path, content, mode in [*entries, (".whole", b"", 0o644)]:
+            info = tarfile.TarInfo(path)
+            info.size, info.mode = len(content), mode
+            archive.addfile(info, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def _tickets(tickets: Iterable[Ticket]) -> bytes:
+    return "".join(f"{ticket_text(ticket)}\n" for ticket in tickets).encode()
+
+
+def _paths(paths: Iterable[str]) -> bytes:
+    return "".join(f"{path}\0" for path in paths).encode(errors="surrogateescape")

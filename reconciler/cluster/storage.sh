@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# storage.sh VERB ARGS...: the project's files on the cluster's shared file system.
+shopt -s nullglob
+
+# survey ROOT: the time, the user, their home, the heartbeat, whether any job has a folder, and who has secrets.
+survey() {
+    local root=${1/#\~/$HOME} beat='' some secrets
+    [[ -r $root/heartbeat ]] && read -r beat <"$root/heartbeat"
+    # shellcheck disable=SC2012 # Only whether there is any name matters, and a glob would read and sort them all.
+    some=$(ls -U "$root/attempts" 2>/dev/null | head -n 1) secrets=("$root"/secrets/*)
+    printf '%(%s)T\n' -1
+    printf '%s\n' "$(id -un)" "$HOME" "$beat" "$some" "${secrets[*]##*/}"
+}
+
+# records ROOT: the claim and the record of each ticket on stdin. One that is there but unreadable is a failure.
+records() {
+    local ticket tickets claim record claimant lines _
+    mapfile -t tickets < <(cat)
+    [[ ! -e $1/attempts || -x $1/attempts ]] || exit 1
+    for ticket in "${tickets[@]}"; do
+        claim=$1/attempts/${ticket/\//\/claim.} record=$1/attempts/${ticket/\//\/record.} lines=()
+        [[ -e $claim ]] || continue
+        read -r claimant _ <"$claim" || [[ -r $claim ]] || exit 1
+        [[ ! -e $record ]] || mapfile -t lines <"$record" || exit 1
+        printf '%s\n' "@ $ticket $claimant" "${lines[@]}"
+    done
+    echo @end
+}
+
+# Of the paths on stdin, prints the positions of those that are not there.
+absent() {
+    local paths i
+    mapfile -d '' paths < <(cat)
+    for i in "${!paths[@]}"; do [[ -e ${paths[i]} ]] || echo "$i"; done
+}
+
+# unpack FOLDER: a tar archive from stdin. Each file is linked into place, so that no job ever sees a part of one.
+unpack() {
+    mkdir -p "$1" && stage=$(mktemp -d "$1/.incoming.XXXXXX") || exit
+    trap 'rm -rf "$stage"' EXIT
+    tar -x -m --no-same-owner -f - -C "$stage" && rm "$stage/.whole" || exit
+    cp -Rlf "$stage"/* "$1" 2>/dev/null || cp -Rf "$stage"/* "$1"
+}
+
+# Makes the folders on stdin where it can. Slurm's complaint about one that it could not make is the clearer.
+folders() {
+    local paths path wanted=()
+    mapfile -d '' paths < <(cat)
+    for path in "${paths[@]}"; do
+        [[ -d $path || ($path == */./* && ! -d ${path%%/./*}) ]] || wanted+=("$path")
+    done
+    while ((${#wanted[@]})); do
+        mkdir -p -- "${wanted[@]:0:1000}"
+        wanted=("${wanted[@]:1000}")
+    done
+    return 0
+}
+
+# retire ROOT: marks each ticket on stdin, so that a job which turns up with it does no work.
+retire() {
+    local ticket tickets
+    mapfile -t tickets < <(cat)
+    for ticket in "${tickets[@]}"; do : >>"$1/attempts/${ticket/\//\/retired.}"; done
+    return 0
+}
+
+# tails BYTES FILE...: the end of each file, closed by a NUL.
+tails() {
+    local file
+    for file in "${@:2}"; do
+        tail -c "$1" -- "$file" 2>/dev/null | tr -d '\0'
+        printf '\0'
+    done
+}
+
+# rows ROOT: every copy of ledger rows that was left beside a job, each closed by a NUL.
+rows() {
+    local file
+    for file in "$1"/attempts/*/rows.*; do printf '%s\n\0' "$(<"$file")"; done
+}
+
+forget() { rm -f -- "$@"; }
+
+"$@"

@@ -1,0 +1,61 @@
+"""One look at one cluster. The order matters: the ledger, then the queue, then the records.
+
+A job writes its record before it leaves the queue. So one that is missing from the queue, and has no record
+afterwards, really left none.
+"""
+
+import time
+from dataclasses import dataclass, replace
+
+from reconciler.engine.ports import SiteReader
+from reconciler.model.ledger import Ledger, Missing
+from reconciler.model.observation import Evidence, Survey
+from reconciler.model.plan import Request
+from reconciler.model.project import Config
+from reconciler.planner import evidence, guards
+from reconciler.planner.evidence import Findings
+
+LEASE = 4
+"""Seconds after another pass's last sign of life for which its unanswered submissions are left to it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    stored: Ledger
+    findings: Findings
+    taken: float
+    """By this machine's monotonic clock."""
+
+    def now(self) -> int:
+        """By the cluster's clock."""
+        return self.findings.survey.now + int(time.monotonic() - self.taken)
+
+    @property
+    def busy(self) -> bool:
+        """Whether another pass seems to be submitting. A courtesy that keeps twins rare: safety never rests on it."""
+        survey = self.findings.survey
+        lately = any(abs(survey.now - sign) < LEASE for sign in (self.stored.written, survey.heartbeat))
+        return lately and any(attempt.is_draft and not attempt.setback for attempt in self.findings.ledger)
+
+
+def observe(site: SiteReader, config: Config, request: Request) -> Observation:
+    survey, taken = site.storage.survey(), time.monotonic()
+    read = site.ledger.read(survey.layout)
+    survey = with_queue(site, survey, read if isinstance(read, Ledger) else Ledger())
+    if isinstance(read, Missing) and survey.rows and isinstance(site.ledger.read(survey.layout), Ledger):
+        return observe(site, config, request)  # The project's very first pass ran meanwhile.
+    stored = guards.starting_ledger(read, survey, config, request)
+    return Observation(stored, examine(site, survey, stored), taken)
+
+
+def with_queue(site: SiteReader, survey: Survey, ledger: Ledger) -> Survey:
+    peers = {attempt.peer for attempt in ledger if attempt.peer and attempt.is_open}
+    return replace(survey, rows=site.scheduler.queue(peers))
+
+
+def examine(site: SiteReader, survey: Survey, ledger: Ledger) -> Findings:
+    unclear, forgotten = evidence.in_doubt(ledger, survey)
+    tickets = [attempt.ticket for attempt in unclear if not attempt.adopted]
+    records = site.storage.records(survey.layout, tickets) if tickets else {}
+    asked = evidence.worth_asking(forgotten, records)
+    return evidence.settle(ledger, survey, Evidence(records, site.scheduler.accounting(asked) if asked else ()))

@@ -1,0 +1,110 @@
+"""What the engine needs of the world. Planning is handed only the readers, so a dry run has no way to submit."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from reconciler.model.job import File, Options
+from reconciler.model.layout import Layout
+from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
+from reconciler.model.observation import Record, Row, Survey
+from reconciler.model.project import Project
+from reconciler.model.submission import Bundle, Forecast, Receipt, Submission, Target, Update
+
+
+class SchedulerReader(Protocol):
+    def queue(self, peers: Collection[str] = ()) -> list[Row]:
+        """Every job of the user that the controller knows. It raises rather than give a part."""
+
+    def accounting(self, attempts: Sequence[Attempt]) -> list[Row]:
+        """What accounting has under the attempts' ids, oldest first; nothing where there is none."""
+
+    def forecast(self, requests: Sequence[Sequence[Options]]) -> list[Forecast]:
+        """What Slurm would make of each job, given as the options of its parts. It queues nothing."""
+
+
+class Scheduler(SchedulerReader, Protocol):
+    def array_limit(self) -> int: ...
+
+    def submit(
+        self, submissions: Sequence[Submission], layout: Layout, rate: float | None, progress: Callable[[int], None]
+    ) -> list[Receipt]:
+        """Asks at most once for each, and tells `progress` the position of each as it is answered."""
+
+    def update(self, updates: Sequence[Update]) -> list[str]:
+        """For each update, why Slurm refused it, or nothing."""
+
+    def cancel(self, targets: Sequence[Target], only_if_queued: bool) -> None: ...
+
+
+class StorageReader(Protocol):
+    def survey(self) -> Survey:
+        """All of a survey but the queue."""
+
+    def records(self, layout: Layout, tickets: Collection[Ticket]) -> dict[Ticket, Record]: ...
+
+    def tails(self, paths: Sequence[str], size: int) -> list[str]: ...
+
+    def rows(self, layout: Layout) -> list[bytes]:
+        """The copies of ledger rows that were shipped with the jobs."""
+
+
+class Storage(StorageReader, Protocol):
+    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Callable[[File], bytes]) -> None: ...
+
+    def retire(self, layout: Layout, tickets: Collection[Ticket]) -> None: ...
+
+    def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None: ...
+
+
+class LedgerReader(Protocol):
+    def read(self, layout: Layout) -> Ledger | Missing:
+        """May be stale. Only winning a swap shows that it was not."""
+
+    def recall(self, layout: Layout, ledger: Ledger, jobs: Collection[str] | None) -> Ledger:
+        """The archived attempts of these jobs, or of all."""
+
+
+class LedgerStore(LedgerReader, Protocol):
+    def swap(self, layout: Layout, ledger: Ledger, archived: Ledger | None = None) -> Ledger | None:
+        """Stores `ledger` and returns it as stored, unless its serial is taken. `archived` joins its archive."""
+
+    def remains(self, layout: Layout) -> Remains: ...
+
+
+class SiteReader(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def scheduler(self) -> SchedulerReader: ...
+    @property
+    def storage(self) -> StorageReader: ...
+    @property
+    def ledger(self) -> LedgerReader: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """One cluster, and the place of its ledger."""
+
+    name: str
+    scheduler: Scheduler
+    storage: Storage
+    ledger: LedgerStore
+
+
+class Source(Protocol):
+    @property
+    def project(self) -> Project: ...
+
+    def read(self, file: File) -> bytes: ...
+
+    def descends_from(self, commit: str) -> bool: ...
+
+
+class Progress(Protocol):
+    def __call__(self, cluster: str, done: int, total: int) -> None:
+        """So many of a pass's submissions have been answered."""
+
+
+Secrets = Mapping[str, str]

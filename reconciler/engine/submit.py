@@ -1,0 +1,114 @@
+"""Hands a plan's drafts to Slurm, wave by wave, and notes the answer to each."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from reconciler.engine.observe import with_queue
+from reconciler.engine.ports import Progress, Secrets, Site, Source
+from reconciler.errors import Temporary
+from reconciler.model import codec
+from reconciler.model.ledger import Attempt, Ledger, Member, member_name
+from reconciler.model.plan import Plan
+from reconciler.model.submission import Bundle, Receipt, Submission
+from reconciler.planner import batches
+from reconciler.planner.batches import Batch
+from reconciler.planner.evidence import Rows
+from reconciler.planner.record import acknowledge
+from reconciler.script import programs
+from reconciler.script.recipe import Recipes
+
+_BACK_OFF = (2, 6)
+"""Seconds to leave a busy controller alone, before sending what it was never asked about."""
+
+
+class Submitter:
+    def __init__(self, site: Site, source: Source, plan: Plan, secrets: Secrets, progress: Progress) -> None:
+        self._site, self._source, self._plan, self._progress = site, source, plan, progress
+        self._layout = plan.survey.layout
+        self._steps = [step for step in plan.steps if step.draft]
+        self._awaits = {step.member: step.awaits for step in self._steps}
+        jobs = {job.name: job for job in source.project.jobs}
+        self._recipes = Recipes(jobs, plan.ledger, plan.current, self._layout, secrets)
+        self._bundles: dict[str, tuple[str, Bundle]] = {}
+        self._answered = 0
+        self.current = dict(plan.current)
+        self.receipts: dict[Member, Receipt] = {}
+
+    def run(self) -> None:
+        if not self._steps:
+            return
+        self._ship()
+        for wave in batches.waves(self._steps):
+            ready, deferred = batches.batches(wave, self._plan, self.current)
+            for attempt in deferred:
+                self._note([attempt], Receipt("unsent", message=self._awaited(attempt)))
+            self._send(ready)
+            self._find_unanswered()
+
+    def answered(self) -> list[Attempt]:
+        return [self.current[member] for member in self.receipts]
+
+    def _ship(self) -> None:
+        by_token: dict[str, list[Attempt]] = {}
+        for step in self._steps:
+            by_token.setdefault(self.current[step.member].token, []).append(self.current[step.member])
+        for token, attempts in by_token.items():
+            recipes, bundle = self._recipes.bundle(attempts)
+            # A copy of the ledger's rows lies beside each job, from which a lost ledger can be rebuilt.
+            rows = codec.encode(Ledger(specs=self._plan.ledger.specs).only(attempts))
+            copy = f"{self._layout.attempt_folder(token)}/rows.{hashlib.sha256(rows).hexdigest()[:16]}"
+            self._bundles[token] = recipes, replace(bundle, texts={**bundle.texts, copy: rows})
+        self._site.storage.ship(self._layout, [bundle for _, bundle in self._bundles.values()], self._source.read)
+
+    def _send(self, pending: Sequence[Batch]) -> None:
+        pauses, rate = list(_BACK_OFF), self._source.project.config.limits.submit_rate
+        while pending:
+            submissions = list(map(self._submission, pending))
+            receipts = self._site.scheduler.submit(submissions, self._layout, rate, partial(self._count, pending))
+            again: list[Batch] = []
+            for batch, receipt in zip(pending, receipts, strict=True):
+                self._note(batch.attempts, receipt)
+                if receipt.answer == "unsent" and pauses:
+                    again.append(batch)
+            if again:
+                time.sleep(pauses.pop(0))
+            pending = again + [
+                smaller for pair in zip(pending, receipts, strict=True) for smaller in batches.cut(*pair)
+            ]
+
+    def _submission(self, batch: Batch) -> Submission:
+        recipes, bundle = self._bundles[batch.attempts[0].token]
+        wrapper = programs.path("wrapper", self._layout)
+        return Submission(batch.complete_options(), wrapper, (recipes,), bundle, batch.components)
+
+    def _find_unanswered(self) -> None:
+        """sbatch can fail, or print no id that we can trust, and still have queued the job."""
+        if not (members := [member for member, receipt in self.receipts.items() if receipt.answer == "unknown"]):
+            return
+        try:
+            survey = with_queue(self._site, self._plan.survey, self._plan.ledger)
+        except Temporary:
+            return
+        queue = Rows(survey.rows, survey)
+        for member in members:
+            if len(rows := queue.of(self.current[member])) == 1:
+                self._note([self.current[member]], Receipt("accepted", rows[0].slurm_id, rows[0].peer), width=0)
+
+    def _note(self, attempts: Sequence[Attempt], receipt: Receipt, width: int | None = None) -> None:
+        for attempt in attempts:
+            self.current[attempt.member] = acknowledge(attempt, receipt, len(attempts) if width is None else width)
+            self.receipts[attempt.member] = receipt
+
+    def _count(self, sent: Sequence[Batch], position: int) -> None:
+        self._answered = min(self._answered + len(sent[position].attempts), len(self._steps))
+        self._progress(self._site.name, self._answered, len(self._steps))
+
+    def _awaited(self, attempt: Attempt) -> str:
+        awaits = self._awaits[attempt.member]
+        unsent = (member for awaited in awaits for member in awaited.members if not self.current[member].slurm_id)
+        if member := next(unsent, None):
+            return f"it needs {member_name(member)}, which is not in the queue"
+        return "it needs more jobs than one Slurm dependency can name, and goes in once enough of them have ended"

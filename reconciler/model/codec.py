@@ -1,0 +1,146 @@
+"""The ledger as bytes: JSON lines between a header and a checksum.
+
+Each attempt's line holds only the fields that differ from the line before, as neighbours are mostly alike.
+The archive has one line for each job, so that one job's past can be read without parsing the others'.
+"""
+
+import gzip
+import hashlib
+import json
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, get_args
+
+from reconciler.errors import Permanent
+from reconciler.model.ledger import Attempt, Ledger, Outcome, Run, Setback, Stop, Ticket, by_member
+
+FORMAT = 1
+
+_BLANK = Attempt("", None, "")
+_POSITION = {name: position for position, name in enumerate(Attempt._fields)}
+_NUMBER_OR_NONE = ("task", "slot", "exit_code")
+_WORDS = {
+    "outcome": {word for literal in get_args(Outcome) for word in get_args(literal)},
+    "stop": set(get_args(Stop)),
+    "setback": set(get_args(Setback)),
+}
+_dump = json.JSONEncoder(separators=(",", ":"), default=dict).encode
+
+
+class Damaged(Permanent):
+    def __init__(self, fault: str) -> None:
+        super().__init__(
+            f"The ledger is damaged: {fault}. Nothing was done.",
+            "`reconciler ledger recover` rebuilds it from its last copy and the jobs' records, and reruns nothing.",
+        )
+
+
+def encode(ledger: Ledger, writer: str = "") -> bytes:
+    """`writer` tells apart two passes that would write the same, of which only one may win."""
+    header = {
+        "format": FORMAT,
+        "user": ledger.user,
+        "serial": ledger.serial,
+        "commit": ledger.commit,
+        "written": ledger.written,
+        "writer": writer,
+        "elsewhere": ledger.elsewhere,
+        "archive": ledger.archive,
+        "specs": ledger.specs,
+    }
+    body = "".join(f"{_dump(line)}\n" for line in (header, *_rows(ledger))).encode()
+    return body + _seal(body)
+
+
+def decode(data: bytes) -> Ledger:
+    try:
+        header = json.loads(data.partition(b"\n")[0])
+        _check_format(header["format"])
+        body = data[: data.rstrip(b"\n").rfind(b"\n") + 1]
+        if body + _seal(body) != data:
+            raise Damaged("it is cut short, or does not match its checksum")
+        rows = json.loads(b"[" + body.rstrip(b"\n").replace(b"\n", b",") + b"]")[1:]
+        return Ledger(
+            user=str(header["user"]),
+            serial=int(header["serial"]),
+            commit=str(header["commit"]),
+            written=int(header["written"]),
+            attempts=by_member(_attempts(rows)),
+            specs=dict(header["specs"]),
+            elsewhere=dict(header["elsewhere"]),
+            archive=tuple(header["archive"]),
+        )
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
+        raise Damaged("it is not in the form of a ledger" if data else "it is empty") from None
+
+
+def encode_archive(ledger: Ledger) -> tuple[str, bytes]:
+    """A part of the archive, and its name."""
+    jobs: dict[str, list[Attempt]] = {}
+    for attempt in ledger:
+        jobs.setdefault(attempt.job, []).append(attempt)
+    lines = [_dump({"format": FORMAT})]
+    for name, attempts in jobs.items():
+        specs = {each.spec: ledger.specs[each.spec] for each in attempts if each.spec in ledger.specs}
+        lines.append(f"{_dump(name)}\t{_dump([specs, *_rows(attempts)])}")
+    data = gzip.compress("\n".join(lines).encode(), compresslevel=3, mtime=0)
+    return hashlib.sha256(data).hexdigest()[:24], data
+
+
+def decode_archive(parts: Iterable[bytes], jobs: Collection[str] | None = None) -> Ledger:
+    """The attempts of `jobs`, or of all, in parts that are given oldest first."""
+    wanted = None if jobs is None else {_dump(name).encode() for name in jobs}
+    attempts: dict[Ticket, Attempt] = {}
+    specs: dict[str, Any] = {}
+    try:
+        for part in parts:
+            header, *lines = gzip.decompress(part).split(b"\n")
+            _check_format(json.loads(header)["format"])
+            for line in lines:
+                if wanted is None or line[: line.index(b"\t")] in wanted:
+                    own, *rows = json.loads(line.partition(b"\t")[2])
+                    specs |= own
+                    attempts |= {attempt.ticket: attempt for attempt in _attempts(rows)}
+    except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError, AttributeError):
+        raise Damaged("a part of its archive cannot be read") from None
+    return Ledger(attempts=by_member(attempts.values()), specs=specs)
+
+
+def _check_format(found: int) -> None:
+    if found > FORMAT:
+        raise Permanent(
+            f"The ledger has format {found}, and this release knows only up to {FORMAT}. Nothing was done.",
+            "Upgrade reconciler here to the release that wrote it.",
+        )
+
+
+def _seal(body: bytes) -> bytes:
+    return b'{"sha256":"%b"}\n' % hashlib.sha256(body).hexdigest().encode()
+
+
+def _rows(attempts: Iterable[Attempt]) -> Iterator[dict[str, object]]:
+    previous = _BLANK
+    for attempt in attempts:
+        yield {name: new for name, old, new in zip(Attempt._fields, previous, attempt, strict=True) if old != new}
+        previous = attempt
+
+
+def _attempts(rows: Iterable[dict[str, Any]]) -> Iterator[Attempt]:
+    values = list(_BLANK)
+    for row in rows:
+        for name, value in row.items():
+            if name == "runs":
+                value = tuple(Run(*run) for run in value)
+            elif not _fits(name, value):
+                raise ValueError(name)
+            values[_POSITION[name]] = value
+        yield Attempt._make(values)
+
+
+def _fits(name: str, value: object) -> bool:
+    if name in _NUMBER_OR_NONE:
+        return value is None or type(value) is int
+    if name in _WORDS:
+        return value in _WORDS[name]
+    blank = _BLANK[_POSITION[name]]
+    return type(value) is (type(blank) if isinstance(blank, str | int) else dict)

@@ -1,0 +1,87 @@
+"""Where a project's things are on a cluster. Running jobs and ledgers depend on these paths, so they never move."""
+
+import hashlib
+import posixpath
+import re
+from dataclasses import dataclass
+
+from reconciler.model.ledger import Attempt
+
+_TOKEN = r"[0-9a-f]{16}"
+_UNSAFE = re.compile(r"[^A-Za-z0-9_.,=+-]")
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    root: str
+    """For the ledger, scripts and records: `ROOT/PROJECT/CLUSTER`."""
+    base: str
+    """For files, logs and work folders: `WORK_ROOT/PROJECT/CLUSTER`."""
+    home: str = "~"
+
+    @classmethod
+    def of(cls, root: str, work_root: str, project: str, cluster: str, home: str = "~") -> "Layout":
+        def place(path: str) -> str:
+            return posixpath.normpath(posixpath.join(_absolute(path, home), project, cluster))
+
+        return cls(place(root), place(work_root or root), home)
+
+    @property
+    def heartbeat(self) -> str:
+        return f"{self.root}/heartbeat"
+
+    def absolute(self, path: str) -> str:
+        return _absolute(path, self.home)
+
+    def attempt_folder(self, token: str) -> str:
+        """A job's `--chdir`, and so the way that it carries its token."""
+        return f"{self.root}/attempts/{token}"
+
+    def token_pattern(self) -> re.Pattern[str]:
+        """Finds the token in a job's working directory, however the site spells the path above the project."""
+        project, cluster = self.root.split("/")[-2:]
+        return re.compile(rf"/{re.escape(project)}/{re.escape(cluster)}/attempts/({_TOKEN})/?$")
+
+    def secrets_file(self, token: str) -> str:
+        return f"{self.root}/secrets/{token}"
+
+    def blob(self, sha256: str, executable: bool = False) -> str:
+        return f"{self.base}/blobs/{sha256}{'.x' if executable else ''}"
+
+    def file_list(self, digest: str) -> str:
+        return f"{self.base}/files/{digest}.list"
+
+
+def _absolute(path: str, home: str) -> str:
+    return home + path[1:] if path == "~" or path.startswith("~/") else posixpath.join(home, path)
+
+
+def home_of(job: str) -> str:
+    """A job's name, made fit for a path. Names that had to be changed stay apart by a digest."""
+    safe = _UNSAFE.sub("_", job)[:120].lstrip(".")
+    return job if safe == job else f"{safe}-{hashlib.sha256(job.encode()).hexdigest()[:10]}"
+
+
+def work_folder(attempt: Attempt) -> str:
+    """Where the work runs. Other files mean another folder, so that no job's copy changes under it."""
+    if attempt.workdir:
+        return attempt.workdir
+    copy = f"-{attempt.files[:8]}" if attempt.files else ""
+    return f"{attempt.base}/work/{attempt.home}/{attempt.version[:12]}{copy}"
+
+
+def result_folder(attempt: Attempt) -> str:
+    """Where dependents find the work folder: a link, if a later attempt of this version could run in another."""
+    if attempt.workdir or not attempt.files:
+        return work_folder(attempt)
+    index = "" if attempt.task is None else f".{attempt.task}"
+    return f"{attempt.base}/work/{attempt.home}/{attempt.version[:12]}{index}.latest"
+
+
+def state_folder(attempt: Attempt) -> str:
+    revision = hashlib.sha256(attempt.revision.encode()).hexdigest()[:8]
+    return f"{attempt.base}/state/{attempt.home}/{revision}"
+
+
+def output_path(folder: str, output: str, task: int | None) -> str:
+    return posixpath.join(folder, output if task is None else output.replace("%a", str(task)))

@@ -1,0 +1,206 @@
+"""What we remember between passes: every attempt of every job."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, Self
+
+from reconciler.model.job import Cause, Options
+
+Member = tuple[str, int | None]
+"""The unit that is run, retried and cancelled: a job's name and, in an array, one of its indices."""
+
+Ticket = tuple[str, int | None]
+"""What identifies an attempt to Slurm and on disk: its token and, in a Slurm array, its slot."""
+
+Outcome = Cause | Literal["", "succeeded", "unknown"]
+
+Stop = Literal["", "removed", "replaced", "withdrawn", "void", "cancelled"]
+"""Why we ended an attempt. `withdrawn` holds only while it is queued; a `void` one was never wanted to start."""
+
+Setback = Literal["", "refused", "limit", "deferred"]
+"""Why an attempt on record is not with Slurm. Empty, with no id, means that it may be on its way."""
+
+_NOTHING: Mapping[Any, Any] = MappingProxyType({})
+
+
+class Run(NamedTuple):
+    """One start of an attempt. There are several when Slurm, or the job itself, requeued it."""
+
+    started: int
+    ended: int
+    nodes: str
+    cause: str
+
+
+class Attempt(NamedTuple):
+    """One submission of one member. A tuple, since a ledger holds many thousands."""
+
+    job: str
+    task: int | None
+    token: str
+    slot: int | None = None
+    number: int = 1
+    manifest: str = ""
+
+    # What was submitted.
+    version: str = ""
+    """A digest of the work, and of the versions of all that it needs."""
+    fingerprint: str = ""
+    revision: str = ""
+    spec: str = ""
+    """Where `Ledger.specs` has the work's keys."""
+    files: str = ""
+    options: Options = _NOTHING
+    replays: str = ""
+    """The ticket, as text, of the attempt whose work this one repeats, when that is not the manifest's any more."""
+    commit: str = ""
+    clean: bool = False
+    created: int = 0
+    why: str = ""
+
+    # Where it runs.
+    base: str = ""
+    home: str = ""
+    """The job's name in paths, which outlasts a rename."""
+    workdir: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    """Patterns for the logs, relative to the work folder or absolute."""
+
+    # How it is looked after.
+    protect: bool = False
+    spent: Mapping[str, int] = _NOTHING
+    """Retries that earlier attempts of this version used, by cause."""
+    streak: int = 0
+    """Quick failures in a row before this attempt."""
+    adopted: str = ""
+    """The Slurm name of a job that we took over, which carries no token."""
+
+    # What Slurm made of it.
+    slurm_id: str = ""
+    peer: str = ""
+    """The cluster that sbatch named after the id."""
+    width: int = 0
+    """How many slots share the id; 0 if that is not known."""
+    setback: Setback = ""
+    fixed: bool = False
+    """Slurm refused to update it in place."""
+    seen: str = ""
+    """Its partition and time limit as first observed. A later difference is an edit by hand."""
+    stop: Stop = ""
+    outcome: Outcome = ""
+    exit_code: int | None = None
+    detail: str = ""
+    ended: int = 0
+    runs: tuple[Run, ...] = ()
+    requeues: Mapping[str, int] = _NOTHING
+    """Retries that it used by requeuing itself, by cause."""
+
+    @property
+    def member(self) -> Member:
+        return self.job, self.task
+
+    @property
+    def ticket(self) -> Ticket:
+        return self.token, self.slot
+
+    @property
+    def slurm_ref(self) -> str:
+        """How Slurm's commands name it: `12`, or `12_3` in an array."""
+        return self.slurm_id if self.slot is None or not self.slurm_id else f"{self.slurm_id}_{self.slot}"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there is anything left to learn about how it ends."""
+        return self.outcome in ("", "unknown")
+
+    @property
+    def is_draft(self) -> bool:
+        """On record and still wanted, but not known to have reached Slurm."""
+        return not (self.slurm_id or self.outcome or self.stop)
+
+
+@dataclass(frozen=True, slots=True)
+class Ledger:
+    """One cluster's attempts. Those that no decision needs any more are in the archive, which is read on demand."""
+
+    user: str = ""
+    serial: int = 0
+    commit: str = ""
+    """The last commit that was applied."""
+    written: int = 0
+    attempts: Mapping[Member, tuple[Attempt, ...]] = field(default_factory=dict)
+    """Oldest first."""
+    specs: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    elsewhere: Mapping[str, str] = field(default_factory=dict)
+    """The cluster of each manifest that belonged to another one at the last pass."""
+    archive: tuple[str, ...] = ()
+    recalled: frozenset[Ticket] = frozenset()
+    """Which of `attempts` are copies from the archive. Never stored."""
+
+    def __iter__(self) -> Iterator[Attempt]:
+        for history in self.attempts.values():
+            yield from history
+
+    def put(self, changed: Iterable[Attempt]) -> Self:
+        """This ledger with each attempt in place of the one with its ticket, or else added as the newest."""
+        attempts = dict(self.attempts)
+        for new in changed:
+            history = attempts.get(new.member, ())
+            if any(old.token == new.token for old in history):
+                attempts[new.member] = tuple(new if old.token == new.token else old for old in history)
+            else:
+                attempts[new.member] = (*history, new)
+        return replace(self, attempts=attempts)
+
+    def with_archive(self, part: str) -> Self:
+        return replace(self, archive=(*self.archive, part))
+
+    def only(self, attempts: Collection[Attempt]) -> Self:
+        """This ledger with just these attempts, and the specs that they refer to."""
+        specs = {each.spec: self.specs[each.spec] for each in attempts if each.spec in self.specs}
+        return replace(self, attempts=by_member(attempts), specs=specs, recalled=frozenset())
+
+    def recall(self, past: "Ledger") -> Self:
+        """This ledger with the archived attempts of `past` among its own. Its own copy of an attempt is the newer."""
+        known = {attempt.ticket for attempt in self}
+        attempts, recalled = dict(self.attempts), set(self.recalled)
+        for member, history in past.attempts.items():
+            if older := [attempt for attempt in history if attempt.ticket not in known]:
+                recalled.update(attempt.ticket for attempt in older)
+                attempts[member] = tuple(sorted((*older, *attempts.get(member, ())), key=lambda a: a.number))
+        return replace(self, attempts=attempts, specs={**past.specs, **self.specs}, recalled=frozenset(recalled))
+
+
+class Missing(NamedTuple):
+    """No ledger is there, which is not the same as one that cannot be read."""
+
+    others: tuple[str, ...] = ()
+    """The project's clusters that have one in the same place."""
+
+
+class Remains(NamedTuple):
+    """What a store still has when its ledger is damaged or gone, unchecked."""
+
+    serial: int
+    previous: bytes
+    archive: tuple[bytes, ...]
+
+
+def by_member(attempts: Iterable[Attempt]) -> dict[Member, tuple[Attempt, ...]]:
+    grouped: dict[Member, list[Attempt]] = {}
+    for attempt in attempts:
+        grouped.setdefault(attempt.member, []).append(attempt)
+    return {member: tuple(history) for member, history in grouped.items()}
+
+
+def member_name(member: Member) -> str:
+    job, task = member
+    return job if task is None else f"{job}[{task}]"
+
+
+def ticket_text(ticket: Ticket) -> str:
+    """A ticket as the wrapper spells it: `TOKEN/SLOT`, with slot 0 outside an array."""
+    token, slot = ticket
+    return f"{token}/{slot or 0}"

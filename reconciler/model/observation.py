@@ -1,0 +1,83 @@
+"""What one look at a cluster found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from reconciler.model.layout import Layout
+from reconciler.model.ledger import Ticket
+
+
+class Row(NamedTuple):
+    """One job, or one task of an array, as the controller or accounting shows it. Times are 0 when there is none."""
+
+    slurm_id: str
+    slot: int | None
+    state: str
+    workdir: str = ""
+    name: str = ""
+    reason: str = ""
+    exit_code: int | None = None
+    started: int = 0
+    ended: int = 0
+    preempted: int = 0
+    nodes: str = ""
+    restarts: int = 0
+    dependency: str = ""
+    partition: str = ""
+    time_limit: str = ""
+    cancelled_by: str = ""
+    peer: str = ""
+
+    @property
+    def slurm_ref(self) -> str:
+        return self.slurm_id if self.slot is None else f"{self.slurm_id}_{self.slot}"
+
+
+class Restart(NamedTuple):
+    """What the wrapper wrote about one start of its attempt."""
+
+    started: int = 0
+    nodes: str = ""
+    host: str = ""
+    raw_id: str = ""
+    """`SLURM_JOB_ID`, which in an array differs from task to task."""
+    ended: int = 0
+    verdict: str = ""
+    """`succeeded`, a cause, `requeued` by Slurm, `terminated` with no known cause, or empty before any end."""
+    exit_code: int | None = None
+    requeued_itself: bool = False
+    asked_slurm: bool = False
+    preempted: bool = False
+    missing: str = ""
+    """The outputs that were not there."""
+
+
+class Record(NamedTuple):
+    claimant: str = ""
+    """The Slurm id that won the right to do the work."""
+    restarts: tuple[Restart, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """The queue, and what must be known about the site to act on it."""
+
+    now: int
+    """By the cluster's clock."""
+    user: str
+    layout: Layout
+    rows: Sequence[Row] = ()
+    heartbeat: int = 0
+    """When another pass last showed that it was submitting."""
+    has_records: bool = False
+    secret_tokens: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What could be learned about attempts that the queue does not show as alive."""
+
+    records: Mapping[Ticket, Record] = field(default_factory=dict)
+    accounting: Sequence[Row] = ()
+    """Oldest first."""

@@ -1,0 +1,63 @@
+"""What is handed to a cluster, and what comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from reconciler.model.job import File, Options
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    """What must be on the shared file system before a job starts, by absolute path."""
+
+    folders: frozenset[str] = frozenset()
+    """One with `/./` in it is made only if what is before that exists: a missing `workdir` is a fault."""
+    texts: Mapping[str, bytes] = field(default_factory=dict)
+    files: Mapping[str, File] = field(default_factory=dict)
+    """Files of the repository. They are named by content, so one that is there already is not sent again."""
+    secrets: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """One call of sbatch."""
+
+    options: Options
+    """Complete, with `chdir`, `array`, `dependency` and the logs."""
+    wrapper: str
+    """The path of the batch script, which is in the bundle."""
+    args: tuple[str, ...]
+    bundle: Bundle
+    components: tuple[Options, ...] = ()
+    """What each part of a heterogeneous job adds to `options`."""
+
+
+class Receipt(NamedTuple):
+    """`unknown` means that the job may be queued, or may yet appear. `unsent` means that Slurm was never asked."""
+
+    answer: Literal["accepted", "refused", "limit", "unknown", "unsent"]
+    slurm_id: str = ""
+    peer: str = ""
+    message: str = ""
+
+
+class Forecast(NamedTuple):
+    start: str = ""
+    """When Slurm expects to start the job, by the cluster's clock, if it said."""
+    fault: str = ""
+    """Why the job would be refused, or would pend for ever."""
+
+
+class Target(NamedTuple):
+    """A job, or some tasks of one array."""
+
+    slurm_id: str
+    slots: tuple[int, ...] = ()
+    peer: str = ""
+
+
+class Update(NamedTuple):
+    target: Target
+    options: Options
+    """As sbatch names them. An empty value clears the setting."""

@@ -1,0 +1,219 @@
+"""Brings the ledger up to date with what was observed: which Slurm job does each attempt, and how it ended."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from reconciler.model.job import DEFAULT_RETRIES
+from reconciler.model.ledger import Attempt, Ledger, Outcome, Run, Ticket
+from reconciler.model.observation import Evidence, Record, Restart, Row, Survey
+from reconciler.model.verdict import ExitCode
+from reconciler.slurm.states import OUTCOMES, phase, signature
+
+_LAG = 300
+"""Seconds for which accounting is asked who cancelled a job."""
+
+_NO_EVIDENCE = "Slurm has forgotten it, and nothing says how it ended"
+
+_VERDICTS: Mapping[int | None, Outcome] = {
+    ExitCode.TIMED_OUT: "timeout",
+    ExitCode.PREEMPTED: "preempted",
+    ExitCode.ALREADY_DONE: "succeeded",
+    ExitCode.NOT_MINE: "unknown",
+}
+
+
+class Rows:
+    """Rows, found by the attempt that they belong to. A stranger's are never found, whatever their id or name."""
+
+    def __init__(self, rows: Iterable[Row], survey: Survey) -> None:
+        pattern = survey.layout.token_pattern()
+        self.ours: dict[Ticket, list[Row]] = {}
+        self.others: dict[tuple[str, int | None], list[Row]] = {}
+        for row in rows:
+            if found := pattern.search(row.workdir):
+                self.ours.setdefault((found[1], row.slot), []).append(row)
+            else:
+                self.others.setdefault((row.slurm_id, row.slot), []).append(row)
+        self.arrays = {(token, row.slurm_id) for (token, _), some in self.ours.items() for row in some}
+
+    def of(self, attempt: Attempt) -> Sequence[Row]:
+        if attempt.adopted:
+            return [row for row in self.others.get((attempt.slurm_id, attempt.slot), ()) if row.name == attempt.adopted]
+        return self.ours.get(attempt.ticket, ())
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    ledger: Ledger
+    survey: Survey
+    rows: Mapping[Ticket, Row]
+    """Of the Slurm job that does each attempt, while the controller knows it."""
+    twins: Mapping[Ticket, Sequence[Row]]
+    """Other queued jobs with an attempt's token."""
+    strangers: Sequence[Row]
+    """The user's live jobs that are not this project's."""
+
+
+def in_doubt(ledger: Ledger, survey: Survey) -> tuple[list[Attempt], list[Attempt]]:
+    """The attempts whose records must be read, and those that accounting must be asked about."""
+    queue = Rows(survey.rows, survey)
+    records, accounts = [], []
+    for attempt in ledger:
+        rows = queue.of(attempt)
+        if not attempt.is_open:
+            if _lacks_canceller(attempt) and survey.now - attempt.ended < _LAG:
+                accounts.append(attempt)
+        elif not (len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and phase(rows[0].state) != "ended"):
+            records.append(attempt)
+            if not attempt.stop and (not rows or any(row.state == "CANCELLED" for row in rows)):
+                accounts.append(attempt)
+    return records, accounts
+
+
+def worth_asking(attempts: Iterable[Attempt], records: Mapping[Ticket, Record]) -> list[Attempt]:
+    """The attempts that have an id to ask accounting about, which is the claimant's if there is one."""
+    claimed = (
+        each._replace(slurm_id=records.get(each.ticket, Record()).claimant or each.slurm_id) for each in attempts
+    )
+    return [attempt for attempt in claimed if attempt.slurm_id]
+
+
+def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
+    queue, accounting = Rows(survey.rows, survey), Rows(evidence.accounting, survey)
+    owners: dict[Ticket, Row] = {}
+    twins: dict[Ticket, list[Row]] = {}
+    changed = []
+    for history in ledger.attempts.values():
+        for before in history:
+            rows = queue.of(before)
+            if not (rows or before.is_open or _lacks_canceller(before)):
+                continue
+            record = evidence.records.get(before.ticket, Record())
+            attempt, row = _follow_claim(before, rows, record)
+            if row:
+                owners[attempt.ticket] = row
+            if len(rows) > bool(row):
+                twins[attempt.ticket] = [twin for twin in rows if twin is not row and phase(twin.state) == "queued"]
+            account = [each for each in accounting.of(attempt) if each.slurm_id == attempt.slurm_id]
+            if row and phase(row.state) != "ended":
+                attempt = _alive(attempt, row, newest=before is history[-1])
+            elif attempt.is_open and (attempt.slurm_id or attempt.stop):
+                struck_out = attempt.slot is not None and (attempt.token, attempt.slurm_id) in queue.arrays
+                attempt = _ended(attempt, row, account, record, struck_out, survey.now)
+            if _lacks_canceller(attempt) and account and account[-1].cancelled_by:
+                attempt = attempt._replace(detail=f"by {account[-1].cancelled_by}")
+            if attempt is not before:
+                changed.append(attempt)
+    adopted = {(row.slurm_id, row.slot) for row in owners.values()} if queue.others else set()
+    strangers = [
+        row for key, rows in queue.others.items() if key not in adopted for row in rows if phase(row.state) != "ended"
+    ]
+    return Findings(ledger.put(changed), survey, owners, twins, strangers)
+
+
+def _follow_claim(attempt: Attempt, rows: Sequence[Row], record: Record) -> tuple[Attempt, Row | None]:
+    """The claim decides between twins. Until there is one, every pass must pick the same job, or all get cancelled."""
+
+    def likelihood(row: Row) -> tuple[bool, bool, bool, bool]:
+        lost_the_claim = row.state == "FAILED" and row.exit_code == ExitCode.NOT_MINE
+        worked = phase(row.state) != "queued" and bool(row.nodes)
+        return not lost_the_claim, worked, phase(row.state) != "ended", row.slurm_id == attempt.slurm_id
+
+    slurm_id = record.claimant or attempt.slurm_id
+    if rows and not record.claimant and (attempt.is_open or not attempt.slurm_id):
+        slurm_id = rows[0].slurm_id if len(rows) == 1 else max(sorted(rows), key=likelihood).slurm_id
+    if slurm_id != attempt.slurm_id:
+        attempt = attempt._replace(slurm_id=slurm_id, setback="", detail="", width=0)
+    return attempt, next((row for row in rows if row.slurm_id == slurm_id), None)
+
+
+def _alive(attempt: Attempt, row: Row, newest: bool) -> Attempt:
+    # Someone may requeue a job that we saw end. If nothing has taken its place, it simply goes on.
+    if attempt.outcome == "unknown" or (attempt.outcome not in ("", "succeeded") and newest and not attempt.stop):
+        attempt = attempt._replace(outcome="", exit_code=None, detail="", ended=0)
+    if attempt.stop == "withdrawn" and phase(row.state) == "running" and row.state != "COMPLETING":
+        attempt = attempt._replace(stop="")
+    return attempt if attempt.seen else attempt._replace(seen=signature(row))
+
+
+def _ended(
+    attempt: Attempt, row: Row | None, account: Sequence[Row], record: Record, struck_out: bool, now: int
+) -> Attempt:
+    last = record.restarts[-1] if record.restarts else Restart()
+    row = row or _final(account, last)
+    outcome = _outcome(row, last)
+    if outcome == "unknown" and (attempt.stop or (struck_out and not record.claimant)):
+        outcome = "cancelled"  # A task that is cancelled while its array is queued leaves no row of its own.
+    if outcome == "unknown" == attempt.outcome:
+        return attempt
+    ended = (row.ended if row else 0) or last.ended or now
+    runs = tuple(_runs(record, row, outcome, ended))
+    return attempt._replace(
+        outcome=outcome,
+        stop="" if outcome == "succeeded" or (attempt.stop == "withdrawn" and _ran_on(outcome, last)) else attempt.stop,
+        exit_code=last.exit_code if last.exit_code is not None else row.exit_code if row and runs else None,
+        detail=_detail(outcome, row, last),
+        ended=ended,
+        runs=runs,
+        requeues=dict(Counter(each.verdict for each in record.restarts[:-1] if each.requeued_itself)),
+    )
+
+
+def _ran_on(outcome: Outcome, last: Restart) -> bool:
+    """Whether a withdrawal came too late, so that the attempt ended in its own way."""
+    return outcome != "cancelled" and bool(last.verdict)
+
+
+def _final(account: Sequence[Row], last: Restart) -> Row | None:
+    """Accounting lags: its last row may be about an earlier start, or show as final a run that was requeued."""
+    if not account or phase(account[-1].state) != "ended":
+        return None
+    row = account[-1]
+    was_requeued = last.requeued_itself or last.verdict == "requeued"
+    if row.state in ("PREEMPTED", "NODE_FAIL", "TIMEOUT") and (row.ended < last.started or was_requeued):
+        return None
+    return row
+
+
+def _outcome(row: Row | None, last: Restart) -> Outcome:
+    said = OUTCOMES[row.state] if row else "unknown"
+    # Work that finished stays finished, whatever befell its job in the moment between its record and its exit.
+    if last.verdict == "succeeded" and said != "oom" and (last.asked_slurm or not (row and row.preempted)):
+        return "succeeded"
+    if row is None:
+        known = last.verdict in DEFAULT_RETRIES and not last.requeued_itself
+        return cast(Outcome, last.verdict) if known else "unknown"
+    if said in ("succeeded", "failed"):
+        if said == "failed" and row.exit_code in _VERDICTS:
+            return _VERDICTS[row.exit_code]
+        if row.preempted or last.verdict == "preempted":
+            return "preempted"
+    return said
+
+
+def _detail(outcome: Outcome, row: Row | None, last: Restart) -> str:
+    if outcome == "unknown":
+        return "another job with its token holds the claim" if row else _NO_EVIDENCE
+    if outcome != "failed":
+        return ""
+    if last.missing:
+        return f"missing output: {last.missing}"
+    if row and row.exit_code == ExitCode.OUTPUT_MISSING:
+        return "an output is missing"
+    return row.reason if row and row.reason != "None" else ""
+
+
+def _runs(record: Record, row: Row | None, outcome: Outcome, ended: int) -> Iterator[Run]:
+    for each in record.restarts[:-1]:
+        yield Run(each.started, each.ended, each.nodes, "preempted" if each.preempted else each.verdict or "requeued")
+    if record.restarts:
+        last = record.restarts[-1]
+        yield Run(last.started, last.ended or ended, last.nodes, outcome)
+    elif row and row.nodes:
+        yield Run(row.started, ended, row.nodes, outcome)
+
+
+def _lacks_canceller(attempt: Attempt) -> bool:
+    return attempt.outcome == "cancelled" and not attempt.stop and not attempt.detail

@@ -1,0 +1,82 @@
+"""The checks that refuse a whole pass. Each names the flag that lifts it."""
+
+from collections.abc import Callable, Sequence
+
+from reconciler.errors import Refused
+from reconciler.model.ledger import Ledger, Missing
+from reconciler.model.observation import Survey
+from reconciler.model.plan import Plan, Request
+from reconciler.model.project import Config, Project
+from reconciler.slurm.states import phase
+
+
+def refusals(
+    project: Project, plans: Sequence[Plan], request: Request, descends_from: Callable[[str], bool]
+) -> list[Refused]:
+    found = [
+        None if request.order == "cancel" else _wrong_branch(project),
+        None if request.order == "cancel" or request.allow_rollback else _rollback(project, plans, descends_from),
+        None if request.allow_mass_cancel else _mass_cancel(project, plans),
+    ]
+    return [refusal for refusal in found if refusal]
+
+
+def starting_ledger(ledger: Ledger | Missing, survey: Survey, config: Config, request: Request) -> Ledger:
+    """An empty ledger means that nothing has run, so it is assumed only where nothing says otherwise."""
+    if isinstance(ledger, Ledger) and ledger.user not in ("", survey.user):
+        raise Refused(
+            f"This project's jobs belong to {ledger.user}, and you are {survey.user}, who cannot see them.",
+            "Connect as that user, or take a namespace of your own with --project NAME.",
+        )
+    if isinstance(ledger, Ledger):
+        return ledger
+    if request.new_ledger:
+        return Ledger()
+    pattern = survey.layout.token_pattern()
+    if survey.has_records or any(pattern.search(row.workdir) for row in survey.rows):
+        raise Refused(
+            f"The ledger is missing, though this project has run jobs here ({survey.layout.root}).",
+            "`reconciler ledger recover` rebuilds it from the jobs' records. If `root` or `ledger` was changed, change "
+            "it back, or use `reconciler ledger move`. --new-ledger starts afresh, and runs every job again.",
+        )
+    if orphans := [name for name in ledger.others if name not in config.clusters]:
+        raise Refused(
+            f"This cluster has no ledger, but there is one for `{orphans[0]}`, which reconciler.yaml no longer names.",
+            f"If it is the same cluster, call it `{orphans[0]}` again. If it is another, pass --new-ledger.",
+        )
+    return Ledger()
+
+
+def _wrong_branch(project: Project) -> Refused | None:
+    wanted, checkout = project.config.branch, project.checkout
+    if not wanted or (checkout.branch == wanted and checkout.clean):
+        return None
+    fault = "has uncommitted changes" if checkout.branch == wanted else f"is on {checkout.branch or 'no branch'}"
+    return Refused(
+        f"Only clean checkouts of the branch {wanted} may apply, and this one {fault}.",
+        "Merge the change first, or take a namespace of your own with --project NAME.",
+    )
+
+
+def _rollback(project: Project, plans: Sequence[Plan], descends_from: Callable[[str], bool]) -> Refused | None:
+    head = project.checkout.commit
+    for applied in sorted({plan.ledger.commit for plan in plans} - {"", head}):
+        if head and not descends_from(applied):
+            return Refused(
+                f"Commit {head[:10]} does not descend from {applied[:10]}, the last one applied, and could undo it.",
+                "Pull or merge first. --allow-rollback applies it anyway; --project NAME gives it its own namespace.",
+            )
+    return None
+
+
+def _mass_cancel(project: Project, plans: Sequence[Plan]) -> Refused | None:
+    endings = [each for plan in plans for step in plan.steps for each in step.endings if each.stop != each.attempt.stop]
+    running = sum(1 for ending in endings if ending.row and phase(ending.row.state) == "running")
+    limit = project.config.limits.max_cancel
+    if endings and not project.jobs:
+        cause = f"No manifest is left, so all {len(endings)} of the project's live jobs would be cancelled."
+    elif running > limit:
+        cause = f"{running} running jobs would be cancelled or replaced, and limits.max_cancel is {limit}."
+    else:
+        return None
+    return Refused(cause, "If that is what you want, pass --allow-mass-cancel.")

@@ -1,0 +1,24 @@
+"""The shell programs that run inside jobs. They are stored by content, so an upgrade never changes a queued job's."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from reconciler.model.layout import Layout
+
+Program = Literal["wrapper", "task"]
+
+
+@cache
+def text(program: Program) -> bytes:
+    """The program as one file: Slurm runs a copy of it, far from anything that it could source."""
+    here = Path(__file__).parent
+    source = (here / f"{program}.sh").read_bytes()
+    return re.sub(rb"(?m)^source (\w+\.sh)$", lambda found: (here / found[1].decode()).read_bytes(), source)
+
+
+@cache
+def path(program: Program, layout: Layout) -> str:
+    return f"{layout.root}/bin/{program}-{hashlib.sha256(text(program)).hexdigest()[:12]}.sh"

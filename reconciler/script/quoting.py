@@ -1,0 +1,16 @@
+"""Makes any text one word of bash, on one line."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_ESCAPES = {code: f"\\x{code:02x}" for code in (*range(0x20), 0x7F)} | {10: "\\n", ord("\\"): "\\\\", ord("'"): "\\'"}
+
+
+def word(text: str) -> str:
+    return f"$'{text.translate(_ESCAPES)}'" if _CONTROL.search(text) else shlex.quote(text)
+
+
+def words(texts: Iterable[str]) -> str:
+    return " ".join(map(word, texts))

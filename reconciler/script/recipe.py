@@ -1,0 +1,190 @@
+"""Recipes: the variables that tell `wrapper.sh` what one attempt is to do, and the files that they refer to."""
+
+import hashlib
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from reconciler.model.job import Cause, File, Job, Need, variable_name
+from reconciler.model.layout import Layout, output_path, result_folder, state_folder, work_folder
+from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
+from reconciler.model.submission import Bundle
+from reconciler.script import programs, work
+from reconciler.script.quoting import word, words
+
+Recipe = dict[str, str | list[str]]
+
+
+class Recipes:
+    """Writes the recipes of one pass. `current` gives the attempts whose outputs are other jobs' inputs."""
+
+    def __init__(
+        self,
+        jobs: Mapping[str, Job],
+        ledger: Ledger,
+        current: Mapping[Member, Attempt],
+        layout: Layout,
+        secrets: Mapping[str, str],
+    ) -> None:
+        self._jobs, self._ledger, self._current, self._layout, self._secrets = jobs, ledger, current, layout, secrets
+        self._lists: dict[tuple[int, str], tuple[str, bytes]] = {}
+        self._file_sets: dict[str, tuple[dict[str, File], bytes]] = {}
+
+    def bundle(self, attempts: Sequence[Attempt]) -> tuple[str, Bundle]:
+        """For attempts that share a token: the path of their file of recipes, and all that they need on the cluster."""
+        layout, token = self._layout, attempts[0].token
+        texts = {programs.path("wrapper", layout): programs.text("wrapper")}
+        files: dict[str, File] = {}
+        recipes = _as_file({attempt.slot or 0: self._recipe(attempt, texts) for attempt in attempts})
+        path = f"{layout.attempt_folder(token)}/recipes.{_digest(recipes)}"
+        texts[path] = recipes
+
+        jobs = {attempt.job: self._jobs[attempt.job] for attempt in attempts}.values()
+        for job in jobs:
+            if job.checkpoint:
+                texts[programs.path("task", layout)] = programs.text("task")
+            if job.files.digest and layout.file_list(job.files.digest) not in texts:
+                blobs, texts[layout.file_list(job.files.digest)] = self._file_set(job)
+                files |= blobs
+        for script in {job.work.script for job in jobs if job.work.script}:
+            texts[work.script_path(script, layout)] = script.content
+        names = sorted({name for job in jobs for name in job.handling.secrets})
+        values = b"".join(_bytes(f"{name}={self._secrets[name]}\0") for name in names)
+        secrets = {layout.secrets_file(token): values} if names else {}
+        return path, Bundle(frozenset(_log_folders(attempts)), texts, files, secrets)
+
+    def _recipe(self, attempt: Attempt, texts: dict[str, bytes]) -> Recipe:
+        job, layout, folder = self._jobs[attempt.job], self._layout, work_folder(attempt)
+        fences, inherits = _predecessors(attempt, self._ledger.attempts.get(attempt.member, ()))
+        inputs = dict(self._inputs(job, attempt.task, texts))
+        return {
+            "workdir": folder,
+            "make_workdir": "" if attempt.workdir else "1",
+            "link": "" if result_folder(attempt) == folder else result_folder(attempt),
+            "state": state_folder(attempt),
+            "files": _files_folder(attempt),
+            "secrets": layout.secrets_file(attempt.token) if job.handling.secrets else "",
+            "signal": job.checkpoint.signal if job.checkpoint else "",
+            "timeouts": _retries_left(job, attempt, "timeout"),
+            "preemptions": _retries_left(job, attempt, "preempted"),
+            "replays": attempt.replays,
+            "prepare": work.prepare(job),
+            "launch": work.launch(job, layout),
+            "exports": _pairs(environment(job, attempt)),
+            "identity": _pairs(identity(attempt)),
+            "inputs": _pairs(inputs),
+            "outputs": _pairs(
+                {name: output_path(folder, path, attempt.task) for name, path in job.work.outputs.items()}
+            ),
+            "fences": fences,
+            "inherits": inherits,
+        }
+
+    def _inputs(self, job: Job, task: int | None, texts: dict[str, bytes]) -> Iterator[tuple[str, str]]:
+        for need in job.needs:
+            first = self._jobs[need.jobs[0]]
+            one = len(need.jobs) == 1 and (need.by_index or not first.indices) and (need.each or not first.point)
+            for output in first.work.outputs:
+                variable = f"RECONCILER_INPUT_{variable_name(need.manifest)}_{variable_name(output)}"
+                if one:
+                    yield variable, next(self._paths(need, task, output), "/dev/null")
+                    continue
+                key = id(need.jobs), f"{output}/{task if need.by_index else ''}"
+                if key not in self._lists:
+                    listing = _bytes("".join(f"{path}\n" for path in self._paths(need, task, output)))
+                    self._lists[key] = f"{self._layout.base}/inputs/{_digest(listing)}", listing
+                path, texts[self._lists[key][0]] = self._lists[key]
+                yield variable, path
+
+    def _paths(self, need: Need, task: int | None, output: str) -> Iterator[str]:
+        for name in need.jobs:
+            parent = self._jobs[name]
+            for index in (task,) if need.by_index else parent.indices or (None,):
+                if attempt := self._current.get((name, index)):
+                    yield output_path(result_folder(attempt), parent.work.outputs[output], index)
+
+    def _file_set(self, job: Job) -> tuple[dict[str, File], bytes]:
+        if job.files.digest not in self._file_sets:
+            blobs = [(self._layout.blob(file.sha256, file.executable), file) for file in job.files.files]
+            listing = b"".join(_bytes(f"{posixpath.basename(blob)}\0{file.path}\0") for blob, file in blobs)
+            self._file_sets[job.files.digest] = dict(blobs), listing
+        return self._file_sets[job.files.digest]
+
+
+def environment(job: Job, attempt: Attempt) -> dict[str, str]:
+    """The variables that belong to a version of the work."""
+    folder = work_folder(attempt)
+    outputs = job.work.outputs.items()
+    return {
+        **{f"MATRIX_{variable_name(key)}": value for key, value in job.point.items()},
+        **job.work.env,
+        "RECONCILER_FILES": _files_folder(attempt) or folder,
+        "RECONCILER_STATE": state_folder(attempt),
+        **{
+            f"RECONCILER_OUTPUT_{variable_name(name)}": output_path(folder, path, attempt.task)
+            for name, path in outputs
+        },
+    }
+
+
+def identity(attempt: Attempt) -> dict[str, str]:
+    return {
+        "RECONCILER_JOB": attempt.job,
+        "RECONCILER_ATTEMPT": str(attempt.number),
+        "RECONCILER_COMMIT": attempt.commit,
+    }
+
+
+def _predecessors(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], list[str]]:
+    """The earlier attempts that could still start work, and those of them whose success would be ours."""
+    earlier = [each for each in history if each.token != attempt.token and not each.adopted]
+    last_sent = max((position for position, each in enumerate(earlier) if each.slurm_id), default=0)
+    risky = [each for position, each in enumerate(earlier) if position >= last_sent or each.is_open]
+    risky = [each for each in risky if each.outcome != "succeeded"]
+    same = [e for e in risky if (e.version, e.files) == (attempt.version, attempt.files) and (e.is_open or not e.runs)]
+    return [ticket_text(each.ticket) for each in risky], [ticket_text(each.ticket) for each in same]
+
+
+def _retries_left(job: Job, attempt: Attempt, cause: Cause) -> str:
+    budget = job.handling.retries[cause]
+    if not job.checkpoint:
+        return ""
+    return "unlimited" if budget is None else str(max(budget - attempt.spent.get(cause, 0), 0))
+
+
+def _files_folder(attempt: Attempt) -> str:
+    return f"{attempt.base}/files/{attempt.files}" if attempt.files else ""
+
+
+def _log_folders(attempts: Iterable[Attempt]) -> Iterator[str]:
+    """Slurm opens the logs before the wrapper starts, so their folders must be there."""
+    for attempt in attempts:
+        for pattern in filter(None, (attempt.stdout, attempt.stderr)):
+            folder = posixpath.dirname(pattern)
+            if "%" not in folder.replace("%%", ""):
+                above = f"{attempt.workdir}/./" if attempt.workdir else work_folder(attempt)
+                yield posixpath.join(above, folder.replace("%%", "%"))
+
+
+def _as_file(recipes: Mapping[int, Recipe]) -> bytes:
+    first = next(iter(recipes.values()))
+    varying = [name for name, value in first.items() if any(other[name] != value for other in recipes.values())]
+    lines = [_line(first, [name for name, value in first.items() if value and name not in varying])]
+    lines += [_line(recipes[slot], varying) if slot in recipes else "false" for slot in range(max(recipes) + 1)]
+    return _bytes("\n".join(lines) + "\n")
+
+
+def _line(recipe: Recipe, names: Iterable[str]) -> str:
+    values = ((name, recipe[name]) for name in names)
+    return " ".join(f"{name}={word(v) if isinstance(v, str) else f'({words(v)})'}" for name, v in values) or "true"
+
+
+def _pairs(variables: Mapping[str, str]) -> list[str]:
+    return [f"{name}={value}" for name, value in variables.items()]
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

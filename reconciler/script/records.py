@@ -1,0 +1,44 @@
+"""Reads what wrappers recorded. Each line is an event, `key=value` pairs and a final dot, without which it was cut."""
+
+from reconciler.errors import Temporary
+from reconciler.model.observation import Record, Restart
+
+
+def parse(text: str) -> dict[str, Record]:
+    """Of a reply in which a line `@ TICKET CLAIMANT` heads each record, and `@end` closes the last."""
+    *sections, last = f"\n{text}".split("\n@")
+    if last.strip() != "end" or not sections:
+        raise Temporary("The jobs' records could not be read to their end, so nothing was decided from them.")
+    records = {}
+    for section in sections[1:]:
+        head, _, events = section.partition("\n")
+        ticket, claimant, *_ = [*head.split(), "", ""]
+        records[ticket] = Record(claimant if _number(claimant) else "", _restarts(events))
+    return records
+
+
+def _restarts(events: str) -> tuple[Restart, ...]:
+    restarts: list[Restart] = []
+    for line in events.splitlines():
+        event, *pairs = line.split() or [""]
+        if pairs[-1:] != ["."]:
+            continue
+        values = {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
+        get = values.get
+        if event == "start":
+            restarts.append(Restart(_number(get("time")) or 0, get("nodes", ""), get("host", ""), get("id", "")))
+        elif event in ("signal", "end") and restarts:
+            restarts[-1] = restarts[-1]._replace(
+                ended=_number(get("time")) or 0,
+                verdict=get("verdict", ""),
+                exit_code=_number(get("code")),
+                requeued_itself=bool(get("requeued")),
+                asked_slurm=bool(get("state")),
+                preempted=bool(get("preempted")),
+                missing=get("missing", ""),
+            )
+    return tuple(restarts)
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 19 else None

@@ -1,0 +1,301 @@
+#!/bin/bash
+# wrapper.sh RECIPES
+# The batch script of every job. It claims its attempt, runs the work as a child, and records how that ended.
+# Its exit code is our verdict, so that `afterok` agrees with it.
+# shellcheck disable=SC2317,SC2329 # Functions that only traps and `spawn` call are in use all the same.
+readonly TIMED_OUT=195 PREEMPTED=196 OUTPUT_MISSING=197 ALREADY_DONE=198 NOT_MINE=199
+
+# shellcheck source=reconciler/script/signals.sh
+source signals.sh
+
+readonly recipes=$1 folder=${1%/*} slot=${SLURM_ARRAY_TASK_ID:-0} restart=${SLURM_RESTART_COUNT:-0}
+readonly attempts=${folder%/*} me=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}
+readonly ref=$me${SLURM_ARRAY_TASK_ID:+_$slot} record=$folder/record.$slot
+
+# A recipe sets these. See recipe.py.
+workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
+prepare='' launch='' exports=() identity=() inputs=() outputs=() fences=() inherits=()
+
+warned='' terminated='' started='' verdict='' code='' missing=''
+slurm_state='' slurm_reason='' slurm_preempted='' slurm_end='' slurm_restarts=''
+
+say() { printf 'reconciler: %s\n' "$*" >&2; }
+
+note() {
+    local line
+    printf -v line '%s restart=%s time=%(%s)T %s .' "$1" "$restart" -1 "${*:2}"
+    printf '%s\n' "$line" >>"$record"
+}
+
+give_up() {
+    say "$1"
+    [[ $started ]] && note end verdict=failed code=1
+    exit 1
+}
+
+# Files that were written on another node can take a while to show here. Listing their folder hurries that.
+await_file() {
+    local _
+    for _ in {1..60}; do
+        [[ -e $1 ]] && return
+        ls "${1%/*}" "${1%/*/*}" &>/dev/null
+        sleep 1
+    done
+    give_up "$1 is not there. Is reconciler's root on a file system that this node shares?"
+}
+
+# The first line of a file of recipes holds what all share, and line 1+N what is particular to slot N.
+load_recipe() {
+    local shared own
+    await_file "$1"
+    mapfile -t -n 1 shared <"$1"
+    mapfile -t -n 1 -s $(($2 + 1)) own <"$1"
+    eval "${shared[0]}" && eval "${own[0]-false}"
+}
+
+# Takes the work from the recipe that an earlier attempt ran, and all else from our own.
+load_replay() {
+    local _ name own
+    own=$(declare -p identity fences inherits secrets signal timeouts preemptions)
+    read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
+        load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
+        eval "${own//declare -/declare -g -}"
+}
+
+# claim FILE TEXT: tries to make FILE hold TEXT, and prints the first word of whoever succeeded.
+# The link is atomic on any file system, but NFS can misreport it, so only the contents count.
+claim() {
+    local _ holder draft=$1.$ref.$$
+    printf '%s\n' "$2" >"$draft" && ln "$draft" "$1" 2>/dev/null
+    rm -f "$draft"
+    await_file "$1"
+    read -r holder _ <"$1" && echo "$holder"
+}
+
+has_succeeded() { [[ -e $1 && $(<"$1") == *' verdict=succeeded '* ]]; }
+
+slurm_says() (
+    unset "${!SQUEUE_@}"
+    SLURM_TIME_FORMAT=%s timeout 30 squeue --noheader --states=all --jobs="$1" --Format="$2" 2>&1
+)
+
+# Makes sure that an earlier attempt will start no work from now on, and is doing none.
+fence() {
+    local there=$attempts/${1%/*} its_slot=${1#*/} holder reply doubts=0
+    mkdir -p "$there" && : >>"$there/retired.$its_slot" || return
+    holder=$(claim "$there/claim.$its_slot" retired) || return
+    while [[ $holder != retired && $(tail -n 1 "$there/record.$its_slot" 2>/dev/null) != end\ * ]]; do
+        if reply=$(slurm_says "$holder" 'ArrayTaskID:|,StateCompact:|,WorkDir:|'); then
+            [[ $'\n'$reply =~ $'\n'(N/A|$its_slot)\|(R|S|ST|CF|CG|SI|SO|RS)\|[^$'\n']*/${1%/*}\| ]] || break
+        elif [[ $reply == *'Invalid job id'* ]] || ((++doubts > 20)); then
+            break
+        fi
+        sleep 3
+    done
+}
+
+# Copies are linked into place one by one, so the tasks of an array can do this side by side.
+unpack() {
+    local blob path draft=$files.$ref.$$
+    if [[ ! -d $files ]]; then
+        await_file "$files.list"
+        while IFS= read -rd '' blob && IFS= read -rd '' path; do
+            path=$draft/$path blob=${files%/*/*}/blobs/$blob
+            await_file "$blob"
+            [[ -d ${path%/*} ]] || mkdir -p "${path%/*}"
+            ln "$blob" "$path" 2>/dev/null || cp -p "$blob" "$path" || return
+        done <"$files.list"
+        mv -T "$draft" "$files" 2>/dev/null || rm -rf "$draft"
+    fi
+    [[ $make_workdir && ! -e $workdir.ready ]] || return 0
+    draft=$workdir.$ref.$$
+    cp -R --reflink=auto "$files" "$draft" && chmod -R u+w "$draft" || return
+    cp -Rln "$draft/." "$workdir" 2>/dev/null || cp -Rn "$draft/." "$workdir"
+    rm -rf "$draft"
+    : >"$workdir.ready"
+}
+
+make_folders() {
+    [[ $make_workdir || -d $workdir ]] || give_up "workdir $workdir is not a folder on ${SLURMD_NODENAME-this node}."
+    mkdir -p "$state" "$workdir" || return
+    [[ ! $link ]] || ln -sfn "$workdir" "$link" || return
+    [[ ! $files ]] || unpack
+}
+
+run_work() {
+    local entry
+    cd "$workdir" || exit
+    export SLURM_SUBMIT_DIR=$workdir RECONCILER_HEAD_NODE=${SLURMD_NODENAME-$HOSTNAME} "${exports[@]}" "${identity[@]}"
+    for entry in "${inputs[@]}"; do export "${entry%%=*}=$(realpath -m -- "${entry#*=}")"; done
+    if [[ $secrets ]]; then
+        while IFS= read -rd '' entry; do export "${entry?}"; done <"$secrets" || exit
+    fi
+    exec bash -eo pipefail "$folder/work.$slot.sh"
+}
+
+ask_slurm() {
+    local line
+    slurm_state=''
+    while IFS= read -r line; do
+        [[ $line == *'|'*'|'*'|'*'|'*'|' ]] || continue
+        IFS='|' read -r slurm_state slurm_preempted slurm_end slurm_restarts slurm_reason _ < <(echo "$line")
+        break
+    done < <(slurm_says "$ref" 'State:|,PreemptTime:|,EndTime:|,RestartCnt:|,Reason:|')
+    [[ $slurm_preempted =~ ^[1-9][0-9]*$ ]] || slurm_preempted=''
+    slurm_reason=${slurm_reason//[^A-Za-z]/}
+}
+
+# Sets `verdict` if something other than the work itself has ended the job.
+judge_interruption() {
+    verdict=''
+    if [[ $slurm_state ]] && ((slurm_restarts > restart)); then
+        verdict=requeued
+    elif [[ $slurm_preempted ]]; then
+        verdict=preempted
+    elif [[ $slurm_reason == TimeLimit ]]; then
+        verdict=timeout
+    elif [[ $slurm_reason == NodeDown ]]; then
+        verdict=node_fail
+    elif [[ $terminated || $slurm_state =~ ^(COMPLETING|CANCELLED)$ ]]; then
+        verdict=terminated
+    elif [[ $warned ]]; then
+        verdict=timeout
+    fi
+}
+
+judge_work() {
+    local entry
+    for entry in "${outputs[@]}"; do
+        [[ $code != 0 || -e ${entry#*=} ]] || missing+=${missing:+,}${entry%%=*}
+    done
+    [[ $missing ]] && say "the work exited 0, but did not leave its output: $missing"
+    [[ $code == 0 && ! $missing ]] && verdict=succeeded || verdict=failed
+}
+
+note_verdict() {
+    note "$1" "verdict=$verdict" "code=$code" "missing=$missing" "state=$slurm_state" "reason=$slurm_reason" \
+        "preempted=$slurm_preempted" "terminated=$terminated" "requeued=${2-}"
+}
+
+# Slurm's TERM goes to every process by itself, and KILL may follow before the work ends: record the cause now.
+on_term() {
+    [[ $started ]] || exit 143
+    ask_slurm
+    if [[ $slurm_state == RUNNING ]]; then
+        [[ $signal == TERM ]] || terminated=1
+        on_signal TERM
+    else
+        terminated=1
+        [[ $signal && $signal != TERM ]] && deliver "$signal"
+    fi
+    judge_interruption
+    note_verdict signal
+}
+
+on_signal() {
+    if [[ $1 == "$signal" ]]; then
+        warned=1
+        deliver "$1"
+    elif [[ $child ]]; then
+        kill -s "$1" "$child" 2>/dev/null
+    fi
+}
+
+# During a preemption's grace time Slurm signals a job's steps, and not its batch shell. So keep a step as a lookout.
+look_out() {
+    srun --overlap --nodes=1 --ntasks=1 --gres=none --mpi=none --job-name=lookout sleep infinity </dev/null &>/dev/null
+    ask_slurm
+    [[ $slurm_state == RUNNING && $slurm_preempted ]] && kill -s "$signal" $$
+}
+
+may_requeue() {
+    local budget line used=0
+    [[ $signal && ! -e $folder/retired.$slot ]] || return
+    case $verdict in
+        timeout) budget=$timeouts ;;
+        preempted) budget=$preemptions ;;
+        *) return 1 ;;
+    esac
+    # A job that ends some time after its preemption began may have been cancelled meanwhile.
+    [[ $slurm_state == RUNNING || $slurm_reason == TimeLimit ]] || ((slurm_end - slurm_preempted < 2)) || return
+    while IFS= read -r line; do
+        [[ $line == *" verdict=$verdict "*' requeued=1 '* ]] && ((++used))
+    done <"$record"
+    [[ $slurm_state ]] && { [[ $budget == unlimited ]] || ((used < budget)); }
+}
+
+finish() {
+    trap '' TERM
+    [[ $verdict == succeeded ]] || ask_slurm
+    [[ $verdict == succeeded ]] || judge_interruption
+    [[ $verdict ]] || judge_work
+    if may_requeue; then
+        note_verdict end 1
+        say "requeuing after a $verdict end, to resume from the checkpoint"
+        scontrol requeue "$ref" && exit 1
+    fi
+    note_verdict end
+    case $verdict in
+        succeeded)
+            [[ $secrets && $ref == "$me" ]] && rm -f "$secrets"
+            exit 0
+            ;;
+        timeout) exit "$TIMED_OUT" ;;
+        preempted) exit "$PREEMPTED" ;;
+        failed) exit $((code == 0 ? OUTPUT_MISSING : code >= TIMED_OUT && code <= NOT_MINE ? 1 : code)) ;;
+        *) exit 143 ;;
+    esac
+}
+
+main() {
+    local name holder earlier heard=()
+    for name in HUP INT QUIT USR1 USR2 ALRM URG XCPU; do
+        # shellcheck disable=SC2064 # The name is meant to be expanded now.
+        trap "interrupted=1; heard+=($name); on_signal $name" "$name"
+    done
+    trap 'interrupted=1; on_term' TERM
+
+    load_recipe "$recipes" "$slot" || give_up "$recipes has no recipe for index $slot."
+    holder=$(claim "$folder/claim.$slot" "$me ${recipes##*/}") || give_up "cannot write to $folder."
+    if has_succeeded "$record"; then
+        say "this attempt has succeeded already, so job $ref does no work"
+        [[ $holder == "$me" ]] && exit 0
+        exit "$ALREADY_DONE"
+    elif [[ $holder != "$me" || -e $folder/retired.$slot ]]; then
+        say "this attempt is retired or belongs to another job ($holder), so job $ref does no work"
+        exit "$NOT_MINE"
+    fi
+    note start "id=$SLURM_JOB_ID" "host=${SLURMD_NODENAME-}" "nodes=${SLURM_JOB_NODELIST-}" ||
+        give_up "cannot write to $record."
+    started=1
+
+    for earlier in "${fences[@]}"; do
+        fence "$earlier" || give_up "cannot retire the earlier attempt $earlier."
+    done
+    for earlier in "${inherits[@]}"; do
+        has_succeeded "$attempts/${earlier%/*}/record.${earlier#*/}" || continue
+        say "the attempt that this one replaces has succeeded after all, so job $ref does no work"
+        verdict=succeeded code=0
+        finish
+    done
+    [[ ! $replays ]] || load_replay || give_up "the recipe of the earlier attempt $replays is gone."
+    make_folders || give_up "cannot prepare the work folder $workdir."
+    [[ ! $secrets ]] || await_file "$secrets"
+    printf '%s\n' "$prepare" "$launch" >"$folder/work.$slot.sh" || give_up "cannot write to $folder."
+
+    if [[ ! $terminated ]]; then
+        spawn run_work
+        if [[ $signal ]]; then
+            # shellcheck disable=SC2064 # As above.
+            [[ $signal == TERM ]] || trap "interrupted=1; on_signal $signal" "$signal"
+            [[ $warned || " ${heard[*]} " == *" $signal "* ]] && on_signal "$signal"
+            look_out &
+        fi
+        await_child
+        code=$?
+    fi
+    rm -f "$folder/work.$slot.sh"
+    finish
+}
+
+main

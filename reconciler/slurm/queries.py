@@ -1,0 +1,121 @@
+"""The questions that we put to squeue and sacct, each beside the parser of its answer.
+
+Names and paths may hold any character, newlines too, and are printed raw. So every field ends in a random mark
+that no job can have guessed, and an answer is cut at the marks rather than into lines.
+"""
+
+import re
+from collections.abc import Iterator
+
+from reconciler.errors import Temporary
+from reconciler.model.observation import Row
+from reconciler.slurm import ranges, states
+
+_QUEUE_FIELDS = (
+    "JobArrayID",
+    "State",
+    "WorkDir",
+    "Name",
+    "Reason",
+    "exit_code",
+    "StartTime",
+    "EndTime",
+    "PreemptTime",
+    "NodeList",
+    "RestartCnt",
+    "Dependency",
+    "Partition",
+    "TimeLimit",
+)
+_ACCOUNTING_FIELDS = ("JobID", "State", "WorkDir", "JobName", "ExitCode", "Start", "End", "NodeList")
+_JOB_ID = re.compile(r"([0-9]{1,10})(?:_([0-9]{1,7})|_\[([0-9,:%-]+)\]|\+([0-9]{1,4}))?")
+
+
+def queue_arguments(mark: str) -> list[str]:
+    """Without `--array`, squeue folds pending tasks together even where their dependencies and limits differ."""
+    fields = ",".join(f"{name}:{mark}" for name in _QUEUE_FIELDS)
+    return ["--me", "--all", "--array", "--states=all", f"--Format={fields}"]
+
+
+def parse_queue(text: str, mark: str, peer: str = "") -> list[Row]:
+    """The header is asked for, and required: it tells an empty queue from a reply that never came."""
+    lines = _split(text, mark, len(_QUEUE_FIELDS), "squeue")
+    if next(lines, ["", ""])[1].strip() != "STATE":
+        raise _unreadable("squeue", text)
+    rows = []
+    for job, state, workdir, name, reason, status, start, end, preempt, nodes, restarts, after, part, limit in lines:
+        after = "" if after == "(null)" else after
+        times = _number(start), _number(end), _number(preempt)
+        shared = (states.normalise(state), workdir, name, reason, exit_code(_number(status)), *times)
+        for slurm_id, slot in _tasks(job, "squeue"):
+            rows.append(Row(slurm_id, slot, *shared, nodes, _number(restarts), after, part, limit, "", peer))
+    return rows
+
+
+def accounting_arguments(mark: str) -> list[str]:
+    """To be followed by `--jobs`, with which sacct needs no time range."""
+    fields = ",".join(_ACCOUNTING_FIELDS)
+    return ["--allocations", "--duplicates", "--noheader", "--parsable", f"--delimiter={mark}", f"--format={fields}"]
+
+
+def parse_accounting(text: str, mark: str) -> list[Row]:
+    rows = []
+    for job, state, workdir, name, status, start, end, nodes in _split(text, mark, len(_ACCOUNTING_FIELDS), "sacct"):
+        code, _, signal = status.partition(":")
+        row = Row(
+            slurm_id="",
+            slot=None,
+            state=states.normalise(state),
+            workdir=workdir,
+            name=name,
+            exit_code=128 + _number(signal) if _number(signal) else _number(code),
+            started=_number(start),
+            ended=_number(end),
+            nodes="" if nodes.startswith("None") else nodes,
+            cancelled_by=state.partition(" by ")[2].strip(),
+        )
+        rows += [row._replace(slurm_id=slurm_id, slot=slot) for slurm_id, slot in _tasks(job, "sacct")]
+    return rows
+
+
+def parse_array_limit(config: str) -> int:
+    """How many tasks, numbered from 0, one array may have, according to `scontrol show config`."""
+    limits = re.findall(r"(?:^MaxArraySize\s*=\s*|\bmax_array_tasks=)([0-9]{1,9})\b", config, re.MULTILINE)
+    return min(map(int, limits), default=1001)
+
+
+def exit_code(wait_status: int) -> int:
+    """A status of wait(2), as a shell would show it."""
+    signal = wait_status & 0x7F
+    return 128 + signal if signal else (wait_status >> 8) & 0xFF
+
+
+def _split(text: str, mark: str, width: int, command: str) -> Iterator[list[str]]:
+    *fields, rest = text.split(mark)
+    if len(fields) % width or (text and not rest.endswith("\n")):
+        raise _unreadable(command, text)
+    return (fields[start : start + width] for start in range(0, len(fields), width))
+
+
+def _tasks(field: str, command: str) -> list[tuple[str, int | None]]:
+    """A heterogeneous job is its first part. Anything on a line before the id is a site's banner."""
+    if not (match := _JOB_ID.fullmatch(field.rpartition("\n")[2].strip())):
+        raise _unreadable(command, field)
+    slurm_id, slot, slots, part = match.groups()
+    if slots:
+        try:
+            return [(slurm_id, index) for index in ranges.expand(slots)]
+        except ValueError:
+            raise _unreadable(command, field) from None
+    return [] if part and int(part) else [(slurm_id, int(slot) if slot else None)]
+
+
+def _number(text: str) -> int:
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 19 else 0
+
+
+def _unreadable(command: str, text: str) -> Temporary:
+    return Temporary(
+        f"The reply of {command} is cut short or not in the form that was asked for: {text[-200:]!r}",
+        f"Nothing was decided from it. If this lasts, check whether the site wraps {command}.",
+    )

@@ -1,0 +1,87 @@
+"""Slurm's job states and pending reasons, and what they mean to us."""
+
+from typing import Literal
+
+from reconciler.model.ledger import Outcome
+from reconciler.model.observation import Row
+
+Phase = Literal["queued", "running", "ended"]
+
+_QUEUED = {"PENDING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
+
+OUTCOMES: dict[str, Outcome] = {
+    "COMPLETED": "succeeded",
+    "FAILED": "failed",
+    "LAUNCH_FAILED": "failed",
+    "CANCELLED": "cancelled",
+    "TIMEOUT": "timeout",
+    "DEADLINE": "timeout",
+    "NODE_FAIL": "node_fail",
+    "BOOT_FAIL": "node_fail",
+    "OUT_OF_MEMORY": "oom",
+    "PREEMPTED": "preempted",
+}
+
+NEVER_SATISFIED = "DependencyNeverSatisfied"
+
+_NEVER_CLEARS = {
+    "PartitionTimeLimit": "its time is over the partition's limit",
+    "PartitionNodeLimit": "its node count is outside the partition's limits",
+    "PartitionConfig": "the partition has no nodes like those that it asks for",
+    "BadConstraints": "no node meets its constraints",
+    "InvalidAccount": "its account is not valid",
+    "InvalidQOS": "its QOS is not valid",
+    "AccountNotAllowed": "the partition does not admit its account",
+    "QOSNotAllowed": "the partition does not admit its QOS",
+    "MaxMemPerLimit": "its memory is over the limit for a CPU or a node",
+    NEVER_SATISFIED: "a job that it depends on ended badly",
+}
+_CLEARS = {
+    "Priority": "jobs of higher priority are ahead of it",
+    "Resources": "it is next, once nodes are free",
+    "Dependency": "it waits for other jobs",
+    "BeginTime": "its start time has not come, as after a requeue",
+    "JobHeldUser": "it is held; `scontrol release` frees it",
+    "JobHeldAdmin": "an administrator holds it",
+    "JobArrayTaskLimit": "its array is running as many tasks as its throttle allows",
+    "PartitionDown": "its partition is down",
+    "PartitionInactive": "its partition is inactive",
+    "Reservation": "its reservation has not begun",
+    "ReqNodeNotAvail": "the nodes that it needs are down or reserved",
+    "Licenses": "it waits for a licence",
+    "Cleaning": "its last run is being cleaned up",
+}
+
+
+def phase(state: str) -> Phase:
+    """A state that we don't know counts as running, since that is the one in which we leave a job alone."""
+    if state in OUTCOMES:
+        return "ended"
+    return "queued" if state in _QUEUED else "running"
+
+
+def normalise(state: str) -> str:
+    """`CANCELLED+` and `CANCELLED by 0` are `CANCELLED`."""
+    return state.strip().partition(" ")[0].rstrip("+").upper()
+
+
+def signature(row: Row) -> str:
+    """What a hand edit would change. Slurm narrows a list of partitions at the start, and then fills in the limit."""
+    return "-" if "," in row.partition or row.time_limit == "UNLIMITED" else f"{row.partition} {row.time_limit}"
+
+
+def never_clears(reason: str) -> bool:
+    return reason in _NEVER_CLEARS or ("Max" in reason and "PerJob" in reason)
+
+
+def explain(reason: str) -> str:
+    """A pending reason in plain words, with Slurm's own name for it."""
+    if reason in ("", "None"):
+        return "Slurm has not looked at it yet"
+    if never_clears(reason):
+        return f"{reason}: it can never start, as {_NEVER_CLEARS.get(reason, 'it is over a limit on one job')}"
+    if words := _CLEARS.get(reason.partition(",")[0]):
+        return f"{reason}: {words}"
+    if reason.startswith(("QOS", "Assoc", "Max")):
+        return f"{reason}: it waits for room under a limit of your account or QOS"
+    return reason

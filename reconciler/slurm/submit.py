@@ -1,0 +1,91 @@
+"""How to ask sbatch and scontrol for something, and how to read what sbatch answers."""
+
+import re
+from collections.abc import Sequence
+
+from reconciler.model.job import Options
+from reconciler.model.submission import Receipt, Submission, Target, Update
+from reconciler.slurm import ranges, units
+from reconciler.slurm.options import arguments
+
+LIMIT = r"MaxSubmit|GrpSubmit|SubmitJobs"
+"""In a refusal that will clear by itself. The generic line after it is the same as for lasting ones."""
+
+NO_ANSWER = (
+    r"timed out|Unable to contact|Zero Bytes|[Tt]emporarily unable|temporarily unavailable|Unexpected message"
+    r"|Connection re|Communication .* failure|standby mode|Transport endpoint|Broken pipe|RPC rate limit"
+)
+"""In a failure after which the job may be queued all the same. Both patterns suit bash as well as Python."""
+
+_ID = re.compile(r"^\s*(?:([0-9]{1,10})(?:;([\w.-]+))?|Submitted batch job ([0-9]{1,10})(?: on cluster (\S+))?)\s*$")
+
+THROTTLE = "array-throttle"
+"""Stands among an attempt's options for the `%N` of its array."""
+
+_UPDATE_FIELDS = {
+    "account": "Account",
+    "comment": "Comment",
+    "constraint": "Features",
+    "dependency": "Dependency",
+    "exclude": "ExcNodeList",
+    "job-name": "JobName",
+    "mem": "MinMemoryNode",
+    "mem-per-cpu": "MinMemoryCPU",
+    "nice": "Nice",
+    "nodelist": "ReqNodeList",
+    "partition": "Partition",
+    "qos": "QOS",
+    "reservation": "ReservationName",
+    "time": "TimeLimit",
+    THROTTLE: "ArrayTaskThrottle",
+}
+_CLEARABLE = {"comment", "constraint", "exclude", "reservation"}
+
+
+def sbatch_arguments(submission: Submission) -> list[str]:
+    parts = parts_of(submission.options, submission.components)
+    return [*part_arguments(parts), submission.wrapper, *submission.args]
+
+
+def parts_of(options: Options, components: Sequence[Options]) -> list[Options]:
+    """The complete options of each part of a job. Only the first has a batch shell to signal."""
+    first, *others = ({**options, **own} for own in components or ({},))
+    return [first, *({name: value for name, value in other.items() if name != "signal"} for other in others)]
+
+
+def part_arguments(parts: Sequence[Options]) -> list[str]:
+    return [word for part in parts for word in (":", *arguments(part))][1:]
+
+
+def parse_receipt(status: int, output: str) -> Receipt:
+    """A reply with no id, or with several numbers that could be one, is settled by looking at the queue."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    ids = {(found[1] or found[3], found[2] or found[4] or "") for line in lines if (found := _ID.match(line))}
+    said = (re.sub(r"^(sbatch: )?(error: )?", "", line) for line in lines if status or line.startswith("sbatch: "))
+    message = "; ".join(said)
+    if status == 0 and len(ids) == 1:
+        return Receipt("accepted", *ids.pop(), message)
+    if status == 0 or status > 128 or re.search(NO_ANSWER, output):
+        return Receipt("unknown", message=message or "sbatch gave no job id")
+    return Receipt("limit" if re.search(LIMIT, output) else "refused", message=message or f"sbatch exited {status}")
+
+
+def can_update(before: Options, after: Options, held: bool) -> bool:
+    """Whether scontrol can make a queued job's options into `after`. A change of `nice` would release a held one."""
+    changed = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+    return all(
+        name in _UPDATE_FIELDS and (name in after or name in _CLEARABLE) and name != "dependency" for name in changed
+    ) and not (held and "nice" in changed)
+
+
+def update_arguments(update: Update) -> list[str]:
+    def setting(name: str, value: str) -> str:
+        return f"{_UPDATE_FIELDS[name]}={units.parse_memory(value) if name.startswith('mem') else value}"
+
+    return ["update", f"JobId={reference(update.target)}", *(setting(*item) for item in update.options.items())]
+
+
+def reference(target: Target) -> str:
+    if len(target.slots) == 1:
+        return f"{target.slurm_id}_{target.slots[0]}"
+    return f"{target.slurm_id}_[{ranges.compress(target.slots)}]" if target.slots else target.slurm_id

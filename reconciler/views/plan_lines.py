@@ -1,0 +1,157 @@
+"""The words of a plan, line by line. The terminal colours them, and Markdown wraps them."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reconciler.views.plan_document import VERBS, Action, ActionResult, Cost, FieldChange, PlanDocument
+
+SYMBOLS = {"submit": "+", "resubmit": "↻", "update": "~", "replace": "-/+", "cancel": "-"}
+
+_NAMED = 5
+"""A matrix with more points in one action than this is shown as a count."""
+_DIFF_LINES = 20
+
+
+class Line(NamedTuple):
+    text: str
+    kind: str = ""
+    """A verb, `added`, `removed`, `note`, `warning` or `fault`."""
+
+
+def fold(actions: Sequence[Action]) -> list[list[Action]]:
+    """The points of a matrix that fare alike make one entry, if they are many."""
+    groups: dict[object, list[Action]] = {}
+    for action in actions:
+        outcome = action.get("result", {}).get("status"), action.get("check", {}).get("fault")
+        key = action["cluster"], action["manifest"], action["action"], action["reason"], str(action["changes"]), outcome
+        groups.setdefault(key, []).append(action)
+    return [part for group in groups.values() for part in ([group] if len(group) > _NAMED else [[a] for a in group])]
+
+
+def entry(group: Sequence[Action], with_cluster: bool) -> Iterator[Line]:
+    first = group[0]
+    name = first["job"] if len(group) == 1 else f"{first['manifest']} ({len(group):,} points)"
+    name += f"[{shorten(first['indices'], 40)}]" if first["indices"] else ""
+    name += f" on {first['cluster']}" if with_cluster else ""
+    slurm_id = f" (job {first['slurm_id']})" if first["slurm_id"] and len(group) == 1 else ""
+    yield Line(f"{SYMBOLS[first['action']]:>3} {first['action']} {name}{slurm_id}: {first['reason']}", first["action"])
+    for text, kind in _details(group):
+        yield Line(f"      {text}", kind)
+
+
+def _details(group: Sequence[Action]) -> Iterator[Line]:
+    first = group[0]
+    if len(group) > 1:
+        yield Line(f"{', '.join(action['job'] for action in group[:3])}, …", "note")
+    for change in first["changes"]:
+        yield from _change(change)
+    if first["action"] == "submit" and first["resources"] and not first["changes"] and "result" not in first:
+        asked = (f"{name}={value}" if value else name for name, value in first["resources"].items())
+        yield Line(shorten(" ".join(asked), 200), "note")
+    for edit in first["policy_edits"]:
+        yield Line(f"policy: {edit['field']}: {_value(edit['before'])} → {_value(edit['after'])}", "note")
+    for message in first["policy_messages"]:
+        yield Line(f"policy: {message}", "warning")
+    if check := first.get("check"):
+        if check["fault"]:
+            yield Line(check["fault"], "fault")
+        elif check["start"]:
+            yield Line(f"Slurm expects to start it at {check['start']}", "note")
+    if result := first.get("result"):
+        yield from _result(result, first["action"], len(group))
+
+
+def _change(change: FieldChange) -> Iterator[Line]:
+    field, before, after = change["field"], change["before"], change["after"]
+    if all("\n" not in (text or "").strip() and len(text or "") < 50 for text in (before, after)):
+        yield Line(f"{field}: {_value(before)} → {_value(after)}")
+        return
+    yield Line(f"{field}:")
+    diff = list(difflib.unified_diff((before or "").splitlines(), (after or "").splitlines(), n=1, lineterm=""))[3:]
+    for text in diff[:_DIFF_LINES]:
+        kind = {"+": "added", "-": "removed"}.get(text[0], "note")
+        yield Line("  …" if text[0] == "@" else f"  {text[0]} {shorten(text[1:], 300)}", kind)
+    if len(diff) > _DIFF_LINES:
+        yield Line(f"  … and {len(diff) - _DIFF_LINES} more lines", "note")
+
+
+def _result(result: ActionResult, verb: str, count: int) -> Iterator[Line]:
+    status, message = result["status"], result["message"]
+    if status == "done":
+        if verb in ("submit", "resubmit", "replace"):
+            yield Line(f"queued as job {result['slurm_id']}{' and others' if count > 1 else ''}", "note")
+        if message:
+            yield Line(f"Slurm says: {message}", "warning")
+    elif status == "rejected":
+        kept = "; the job that it would replace goes on" if verb == "replace" else ""
+        yield Line(f"rejected by Slurm{kept}: {message}", "fault")
+    elif status == "declined":
+        yield Line(f"Slurm would not change it in place: {message}", "warning")
+    elif status == "unsure":
+        yield Line(f"not confirmed, so the next pass looks again: {message}", "warning")
+    else:
+        yield Line(f"waiting: {message}", "warning")
+
+
+def notes(document: PlanDocument) -> Iterator[Line]:
+    by_reason: dict[tuple[str, str], list[str]] = {}
+    for held in document["held"]:
+        by_reason.setdefault((held["state"], held["reason"]), []).append(held["job"])
+    for (state, reason), jobs in list(by_reason.items())[:20]:
+        others = f" and {len(jobs) - 1:,} more" if len(jobs) > 1 else ""
+        yield Line(f"{state.capitalize()}: {jobs[0]}{others}: {reason}", "note")
+    if len(by_reason) > 20:
+        yield Line(f"… and more; `reconciler status` lists all {len(document['held']):,}.", "note")
+    for warning in document["warnings"]:
+        yield Line(f"Warning: {warning}", "warning")
+    for refusal in document["refusals"]:
+        yield Line(f"Applying this would be refused: {refusal}", "fault")
+    for cluster, trouble in document["unreachable"].items():
+        yield Line(f"Cluster {cluster} is left out: {trouble}", "fault")
+
+
+def summary(document: PlanDocument) -> str:
+    if not document["actions"]:
+        if document["unreachable"] or document["held"] or "against" in document:
+            return "No changes."
+        return "No changes. The cluster matches the manifests."
+    return "Plan: " + ", ".join(f"{n:,} to {verb}" for verb in VERBS if (n := document["summary"][verb])) + "."
+
+
+def outcome(document: PlanDocument) -> str:
+    """The summary of a plan that has been carried out."""
+    done = dict(zip(VERBS, ("submitted", "resubmitted", "updated", "replaced", "cancelled"), strict=True))
+    other = {"deferred": "waiting", "declined": "not updated", "unsure": "not confirmed"}
+    counts: dict[str, int] = {}
+    for action in document["actions"]:
+        status = action["result"]["status"] if "result" in action else "deferred"
+        word = done[action["action"]] if status == "done" else other.get(status, status)
+        counts[word] = counts.get(word, 0) + 1
+    return "Done: " + ", ".join(f"{n:,} {word}" for word, n in counts.items()) + "." if counts else summary(document)
+
+
+def price(cost: Cost) -> str:
+    sentences = []
+    if asked := _hours(cost["gpu_hours"], cost["cpu_hours"]):
+        sentences.append(f"Asks for up to {asked}.")
+    if count := cost["without_time_limit"]:
+        sentences.append(f"{count:,} {'job has' if count == 1 else 'jobs have'} no time limit, and so no price.")
+    if lost := _hours(cost["lost_gpu_hours"], cost["lost_cpu_hours"]):
+        sentences.append(f"Throws away {lost} already spent.")
+    return " ".join(sentences)
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def _hours(gpu: float, cpu: float) -> str:
+    def amount(hours: float) -> str:
+        return "under 0.1" if hours < 0.1 else f"{hours:,.1f}".removesuffix(".0")
+
+    return " and ".join(f"{amount(hours)} {unit}-hours" for hours, unit in ((gpu, "GPU"), (cpu, "CPU")) if hours > 0)
+
+
+def _value(text: str | None) -> str:
+    return "(unset)" if text is None else text.strip() or "(set)"

@@ -1,0 +1,19 @@
+"""The plan for a terminal."""
+
+from collections.abc import Iterator
+
+from reconciler.views import plan_lines
+from reconciler.views.plan_document import PlanDocument
+from reconciler.views.plan_lines import Line
+
+
+def plan_text(document: PlanDocument, applied: bool = False) -> Iterator[Line]:
+    several = len({action["cluster"] for action in document["actions"]}) > 1
+    for group in plan_lines.fold(document["actions"]):
+        yield from plan_lines.entry(group, several)
+    if document["actions"]:
+        yield Line("")
+    yield from plan_lines.notes(document)
+    yield Line(plan_lines.outcome(document) if applied else plan_lines.summary(document), "summary")
+    if not applied and (price := plan_lines.price(document["cost"])):
+        yield Line(price)

@@ -1,0 +1,80 @@
+"""A project on disk together with its clusters, which is what every command starts from."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from reconciler.engine.ports import Site
+from reconciler.errors import Invalid
+from reconciler.model.project import Config, Project
+from reconciler.transport.shell import Shell
+from reconciler.wiring.project import Loaded, find_root, load_config, load_project
+from reconciler.wiring.sites import open_site
+
+
+class Workspace:
+    """Reads and connects on first use. Close it, or use it in a `with`, to end its connections."""
+
+    def __init__(self, folder: Path, name: str = "", config_from: str = "") -> None:
+        self.root = find_root(folder)
+        self.name, self.config_from = name, config_from
+        self._closing = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closing.close()
+
+    @cached_property
+    def config(self) -> Config:
+        """`reconciler.yaml` alone, for commands that must work while a manifest is broken."""
+        try:
+            return load_config(self.root, name=self.name, config_from=self.config_from)
+        except Invalid:
+            return self.project.config  # Raises too, with the manifests' faults as well.
+
+    @cached_property
+    def source(self) -> Loaded:
+        return load_project(self.root, name=self.name, config_from=self.config_from)
+
+    @property
+    def project(self) -> Project:
+        return self.source.project
+
+    @property
+    def sites(self) -> Mapping[str, Site]:
+        return {name: site for name, (site, _) in self._opened.items()}
+
+    def shell(self, cluster: str) -> Shell:
+        return self._opened[cluster][1]
+
+    def secrets(self) -> dict[str, str]:
+        """The declared secrets that are set. CI passes an undefined one as empty."""
+        return {name: value for name in self._secret_names() if (value := os.environ.get(name))}
+
+    def connect(self) -> Self:
+        """Starts the logins, so that they overlap with reading the manifests, and then reads those."""
+        for _, shell in self._opened.values():
+            if shell.connection.transport in ("ssh", "openssh"):
+                shell.warm()
+        self._hidden.update(self._secret_names())
+        return self
+
+    def _secret_names(self) -> set[str]:
+        return {name for job in self.project.jobs for name in job.handling.secrets}
+
+    @cached_property
+    def _hidden(self) -> set[str]:
+        return {cluster.token_env for cluster in self.config.clusters.values() if cluster.transport == "rest"}
+
+    @cached_property
+    def _opened(self) -> dict[str, tuple[Site, Shell]]:
+        clusters = self.config.clusters.items()
+        return {name: open_site(self.config, each, self.root, self._hidden, self._closing) for name, each in clusters}
