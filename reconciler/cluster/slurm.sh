@@ -14,7 +14,8 @@ read_lines() {
 
 # answer N STATUS OUTPUT: one line, short enough to stay whole among those of other workers.
 answer() {
-    local output=${3: -900}
+    local output=$3
+    ((${#output} <= 900)) || output=${output: -900}
     printf '%s %s %s\n' "$1" "$2" "${output//$'\n'/$'\x1f'}"
 }
 
