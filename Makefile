@@ -7,7 +7,7 @@ SHELL_SCRIPTS = .ci/run $(shell find . -name '*.sh' -not -path './.*' -not -path
 .PHONY: help setup demo test lint
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
 
 setup: ## Install all that the sandbox and the tests need
 	@scripts/setup.sh test '$(VENV)'
@@ -26,3 +26,5 @@ lint: ## Check style, types, layers and shell scripts
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 	shellcheck $(SHELL_SCRIPTS)
+
+include $(wildcard make/*.mk)
