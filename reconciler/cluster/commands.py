@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from reconciler.errors import Permanent, ReconcilerError, Temporary
-from reconciler.model.job import Options
+from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
@@ -57,6 +57,10 @@ class Commands:
                 except Temporary:
                     continue
         return self._with_user_names(rows)
+
+    def objections(self, jobs: Sequence[Job]) -> list[str]:
+        """sbatch can be given anything that a manifest can say."""
+        return []
 
     def forecast(self, requests: Sequence[Sequence[Options]]) -> list[Forecast]:
         partitions = forecast.parse_partitions(self.query("scontrol", "--all", "--oneliner", "show", "partition"))

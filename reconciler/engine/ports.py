@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from reconciler.model.job import File, Options
+from reconciler.model.job import File, Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
 from reconciler.model.observation import Record, Row, Survey
@@ -18,6 +18,9 @@ class SchedulerReader(Protocol):
 
     def accounting(self, attempts: Sequence[Attempt]) -> list[Row]:
         """What accounting has under the attempts' ids, oldest first; nothing where there is none."""
+
+    def objections(self, jobs: Sequence[Job]) -> list[str]:
+        """Why some of these jobs could never be submitted this way, each naming the job and the key at fault."""
 
     def forecast(self, requests: Sequence[Sequence[Options]]) -> list[Forecast]:
         """What Slurm would make of each job, given as the options of its parts. It queues nothing."""

@@ -30,6 +30,8 @@ def preview(project: Project, sites: Mapping[str, SiteReader], request: Request,
     wanted = [name for name in sites if not request.selection.clusters or name in request.selection.clusters]
 
     def plan_for(name: str) -> Plan:
+        if objections := sites[name].scheduler.objections([job for job in project.jobs if job.cluster == name]):
+            raise Refused("\n".join(objections[:20]), "Nothing was done.")
         context = Context(request, secrets, _away(name, observations, failures))
         return _plan_with_archive(project, sites[name], observations[name], context)
 

@@ -46,6 +46,7 @@ def encode(ledger: Ledger, writer: str = "") -> bytes:
         "writer": writer,
         "elsewhere": ledger.elsewhere,
         "archive": ledger.archive,
+        "moved_to": ledger.moved_to,
         "specs": ledger.specs,
     }
     body = "".join(f"{_dump(line)}\n" for line in (header, *_rows(ledger))).encode()
@@ -69,6 +70,7 @@ def decode(data: bytes) -> Ledger:
             specs=dict(header["specs"]),
             elsewhere=dict(header["elsewhere"]),
             archive=tuple(header["archive"]),
+            moved_to=str(header["moved_to"]),
         )
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
         raise Damaged("it is not in the form of a ledger" if data else "it is empty") from None

@@ -136,6 +136,8 @@ class Ledger:
     elsewhere: Mapping[str, str] = field(default_factory=dict)
     """The cluster of each manifest that belonged to another one at the last pass."""
     archive: tuple[str, ...] = ()
+    moved_to: str = ""
+    """The store that has taken over. A pass must not use a ledger that has one."""
     recalled: frozenset[Ticket] = frozenset()
     """Which of `attempts` are copies from the archive. Never stored."""
 

@@ -28,6 +28,11 @@ def starting_ledger(ledger: Ledger | Missing, survey: Survey, config: Config, re
             f"This project's jobs belong to {ledger.user}, and you are {survey.user}, who cannot see them.",
             "Connect as that user, or take a namespace of your own with --project NAME.",
         )
+    if isinstance(ledger, Ledger) and ledger.moved_to:
+        raise Refused(
+            f"The ledger has moved, but reconciler.yaml still says `ledger: {config.ledger}`.",
+            f"Set `ledger: {ledger.moved_to}`. If the move was cut short, run `reconciler ledger move` again.",
+        )
     if isinstance(ledger, Ledger):
         return ledger
     if request.new_ledger:
