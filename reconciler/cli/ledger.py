@@ -1,5 +1,8 @@
 """Commands for the ledger itself."""
 
+from enum import StrEnum
+from typing import Annotated
+
 import typer
 
 from reconciler.cli import options
@@ -11,6 +14,11 @@ app = typer.Typer(
     epilog=options.example("ledger recover"),
     no_args_is_help=True,
 )
+
+
+class Store(StrEnum):
+    cluster = "cluster"
+    git = "git"
 
 
 @app.command(epilog=options.example("ledger recover"))
@@ -25,3 +33,21 @@ def recover(context: typer.Context, cluster: Clusters = None) -> None:
             say(f"The ledger of {name} is rebuilt, with {len(list(ledger)):,} attempts. Read `reconciler plan` next.")
         else:
             say(f"The ledger of {name} is sound, and was left as it is.")
+
+
+@app.command(epilog=options.example("ledger move git"))
+def move(context: typer.Context, to: Annotated[Store, typer.Argument(help="The store to move it to.")]) -> None:
+    """Move the ledger, with its whole history, between the cluster and the git remote. Jobs go on meanwhile."""
+    from reconciler.engine.move import move as move_ledger
+    from reconciler.wiring.sites import ledger_store
+
+    workspace = options.workspace(context)
+    for name, cluster in workspace.config.clusters.items():
+        source, target = (
+            ledger_store(kind.value, workspace.config, cluster, workspace.root, workspace.shell(name))
+            for kind in sorted(Store, key=lambda kind: kind is to)
+        )
+        count = move_ledger(workspace.sites[name].storage.survey().layout, source, target, to.value)
+        say(f"The ledger of {name} is there already." if count is None else f"Moved {count:,} attempts of {name}.")
+    if workspace.config.ledger != to:
+        say(f"Now set `ledger: {to}` in reconciler.yaml, and commit. Until then, every pass refuses.")
