@@ -1,0 +1,6 @@
+# A suspended job is running.
+history:
+  - manifests: {train: {run: a}}
+    observed: {train: SUSPENDED}
+plan: {}
+states: {train: running}

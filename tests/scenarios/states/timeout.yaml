@@ -1,0 +1,7 @@
+# A timeout is final by default.
+history:
+  - manifests: {train: {run: a}}
+    observed: {train: TIMEOUT}
+plan: {}
+states: {train: failed}
+reasons: {train: timed out}

@@ -1,0 +1,90 @@
+"""Each YAML file here is one case for the planner.
+
+`history` lists earlier passes: the `manifests` (and `files`) that each applied, and what was `observed` next, by member.
+An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's `record`. A job that is
+not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are then planned.
+`plan` must hold exactly; `states`, `reasons`, `outdated` and `next` are checked where given.
+"""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from reconciler.model.ledger import member_name
+from reconciler.model.observation import Record, Restart, Row
+from reconciler.model.submission import Receipt
+from reconciler.planner import batches, record
+from tests.support.paper import LAYOUT, Paper, project_of
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize("path", sorted(HERE.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_scenario(path):
+    case = yaml.safe_load(path.read_text())
+    assert case.keys() <= {"history", "manifests", "files", "config", "later", "plan", "states", "reasons", "outdated", "next"}
+    paper, seen, stage = Paper(), ([], {}, []), {}
+    for then in case.get("history", []):
+        stage |= then
+        carry_out(paper, paper.plan(project(stage, case), *seen), then.get("receipt", "accepted"))
+        paper.now += 10
+        seen = observations(paper, then.get("observed", {}))
+
+    paper.now += case.get("later", 0)
+    planned = paper.plan(project(stage | case, case), *seen)
+    steps = {member_name(step.member): step for step in planned.steps}
+    standings = {member_name(standing.member): standing for standing in planned.standings}
+    assert {name: step.verb for name, step in steps.items()} == case["plan"]
+    assert {name: standings[name].state for name in case.get("states", {})} == case.get("states", {})
+    for name, words in case.get("reasons", {}).items():
+        assert words in (steps.get(name) or standings[name]).reason
+    if "outdated" in case:
+        assert [name for name, standing in standings.items() if standing.outdated] == case["outdated"]
+    for name, wanted in case.get("next", {}).items():
+        draft, last = steps[name].draft, paper.ledger.attempts[steps[name].member][-1]
+        found = {
+            "number": draft.number,
+            "options": draft.options,
+            "same": [field for field in ("token", "version", "files") if getattr(draft, field) == getattr(last, field)],
+        }
+        assert {key: found[key] for key in wanted} == wanted
+
+
+def project(stage, case):
+    return project_of(stage["manifests"], stage.get("files"), **case.get("config", {}))
+
+
+def carry_out(paper, planned, answer):
+    planned = paper.begin(planned)
+    current = dict(planned.current)
+    for wave in batches.waves(planned.steps):
+        for batch in batches.batches(wave, planned, current)[0]:
+            receipt = Receipt(answer, next(paper.ids), message="no")
+            current |= {each.member: record.acknowledge(each, receipt, len(batch.attempts)) for each in batch.attempts}
+    sent = [current[step.member] for step in planned.steps if step.draft]
+    paper.amend([*sent, *record.stops(record.due_endings(planned.steps, current))])
+
+
+def observations(paper, observed):
+    rows, records, accounting = [], {}, []
+    attempts = {member_name(member): history for member, history in paper.ledger.attempts.items()}
+    for name, what in observed.items():
+        name, _, number = name.partition("#")
+        attempt = attempts[name][int(number or 0) - 1]
+        slurm_id = attempt.slurm_id or "7"
+
+        def row(fields, attempt=attempt, slurm_id=slurm_id):
+            fields = {"state": fields} if isinstance(fields, str) else fields
+            ran = {} if fields["state"] == "PENDING" else {"nodes": "n1", "started": paper.now - 5, "ended": paper.now}
+            own = {"slurm_id": slurm_id, "slot": attempt.slot, "workdir": LAYOUT.attempt_folder(attempt.token)}
+            return Row(**own | ran | fields)
+
+        what = {"squeue": what} if isinstance(what, str) else what
+        for source, found in (("squeue", rows), ("sacct", accounting)):
+            given = what.get(source, [])
+            found += map(row, given if isinstance(given, list) else [given])
+        if "record" in what:
+            restarts = (Restart(**{"started": paper.now - 5, "ended": paper.now} | each) for each in what["record"])
+            records[attempt.ticket] = Record(what.get("claimant", slurm_id), tuple(restarts))
+    return rows, records, accounting

@@ -1,0 +1,69 @@
+"""Passes on paper: the planner and the ledger's encoding, with observations given as data."""
+
+import itertools
+import json
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from reconciler.model import codec
+from reconciler.model.layout import Layout
+from reconciler.model.ledger import Ledger
+from reconciler.model.observation import Evidence, Survey
+from reconciler.model.plan import Request
+from reconciler.planner import evidence, record
+from reconciler.planner.plan import Context, plan
+from reconciler.planner.upkeep import shelve
+from reconciler.wiring.project import load_project
+
+LAYOUT = Layout("/root/p/main", "/root/p/main")
+
+
+def project_of(manifests, files=None, **config):
+    return _load(json.dumps([manifests, files or {}, config]))
+
+
+@cache
+def _load(text):
+    manifests, files, config = json.loads(text)
+    config = {"version": 1, "project": "p", "clusters": {"main": {"transport": "local"}}, **config}
+    files |= {"reconciler.yaml": yaml.safe_dump(config)}
+    files |= {f"jobs/{name}.yaml": yaml.safe_dump(keys) for name, keys in manifests.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "jobs").mkdir()
+        for path, content in files.items():
+            (Path(folder) / path).write_text(content)
+        return load_project(Path(folder)).project
+
+
+class Paper:
+    def __init__(self):
+        self.ledger = Ledger()
+        self.now = 1_000_000
+        self.ids = map(str, itertools.count(101))
+        self._tokens = (f"{number:016x}" for number in itertools.count(1))
+
+    def plan(self, project, rows, records=None, accounting=(), request=None, secrets=()):
+        """The planner is shown only the records and accounts that it asks for, as in a real pass."""
+        survey = Survey(self.now, "me", LAYOUT, rows)
+        unclear, forgotten = evidence.in_doubt(self.ledger, survey)
+        read = {each.ticket: records[each.ticket] for each in unclear if each.ticket in (records or {})}
+        asked = {each.slurm_id for each in evidence.worth_asking(forgotten, read)}
+        seen = Evidence(read, [row for row in accounting if row.slurm_id in asked])
+        return plan(project, "main", evidence.settle(self.ledger, survey, seen), Context(request or Request(), secrets))
+
+    def begin(self, planned):
+        planned = record.intend(planned, lambda: next(self._tokens), array_limit=1001)
+        self.write(shelve(planned.ledger, planned)[0])
+        return planned
+
+    def amend(self, attempts):
+        self.write(self.ledger.put(attempts))
+
+    def write(self, ledger):
+        ledger = replace(ledger, serial=self.ledger.serial + 1)
+        self.ledger = codec.decode(codec.encode(ledger))
+        assert self.ledger == ledger
