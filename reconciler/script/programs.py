@@ -8,15 +8,18 @@ from typing import Literal
 
 from reconciler.model.layout import Layout
 
-Program = Literal["wrapper", "task"]
+Program = Literal["wrapper", "task", "expose", "container", "inside"]
 
 
 @cache
 def text(program: Program) -> bytes:
     """The program as one file: Slurm runs a copy of it, far from anything that it could source."""
-    here = Path(__file__).parent
-    source = (here / f"{program}.sh").read_bytes()
-    return re.sub(rb"(?m)^source (\w+\.sh)$", lambda found: (here / found[1].decode()).read_bytes(), source)
+    return _inlined(f"{program}.sh")
+
+
+def _inlined(name: str) -> bytes:
+    source = (Path(__file__).parent / name).read_bytes()
+    return re.sub(rb"(?m)^source (\w+\.sh)$", lambda found: _inlined(found[1].decode()), source)
 
 
 @cache

@@ -40,8 +40,8 @@ class Recipes:
 
         jobs = {attempt.job: self._jobs[attempt.job] for attempt in attempts}.values()
         for job in jobs:
-            if job.checkpoint:
-                texts[programs.path("task", layout)] = programs.text("task")
+            for program in work.programs_of(job):
+                texts[programs.path(program, layout)] = programs.text(program)
             if job.files.digest and layout.file_list(job.files.digest) not in texts:
                 blobs, texts[layout.file_list(job.files.digest)] = self._file_set(job)
                 files |= blobs
@@ -67,8 +67,9 @@ class Recipes:
             "timeouts": _retries_left(job, attempt, "timeout"),
             "preemptions": _retries_left(job, attempt, "preempted"),
             "replays": attempt.replays,
-            "prepare": work.prepare(job),
+            "prepare": work.prepare(job, layout),
             "launch": work.launch(job, layout),
+            "relay": work.relay(job),
             "exports": _pairs(environment(job, attempt)),
             "identity": _pairs(identity(attempt)),
             "inputs": _pairs(inputs),

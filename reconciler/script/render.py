@@ -20,8 +20,8 @@ def render(job: Job, attempt: Attempt, parts: Sequence[Options], layout: Layout)
         f"export {name}={_path(value)}" for name, value in (identity(attempt) | environment(job, attempt)).items()
     )
     secrets = [f"# From a private file: {', '.join(job.handling.secrets)}"] if job.handling.secrets else []
-    sections = [f"#!/bin/bash\n{header}", "\n".join(["set -eo pipefail", *exports, *secrets]), work.prepare(job)]
-    sections.append(work.launch(job, layout).rstrip("\n"))
+    sections = [f"#!/bin/bash\n{header}", "\n".join(["set -eo pipefail", *exports, *secrets])]
+    sections += [work.prepare(job, layout), work.launch(job, layout).rstrip("\n")]
     if script := job.work.script:
         lines = script.content.decode(errors="replace").splitlines()
         sections.append(

@@ -6,7 +6,7 @@ child='' courier='' interrupted=''
 # Prints "PID KIND" for each process under the child that has a handler for signal number $1. It looks through
 # shells, and stops at the first other catcher on each branch: that program will tell its own children.
 catchers() {
-    local file line pid kind fields pending=("$child")
+    local file line pid exe kind fields pending=("$child")
     local -A children=() catches=()
     for file in /proc/[0-9]*/stat; do
         read -r line 2>/dev/null <"$file" || continue
@@ -17,10 +17,12 @@ catchers() {
     done
     while ((${#pending[@]})); do
         pid=${pending[0]} pending=("${pending[@]:1}") kind=program
-        [[ $(readlink "/proc/$pid/exe" 2>/dev/null) =~ /(ba|da|z|k|t?c|bsd-c)?sh$ ]] && kind=shell
+        exe=$(readlink "/proc/$pid/exe" 2>/dev/null)
+        [[ $exe =~ /(ba|da|z|k|t?c|bsd-c)?sh$ ]] && kind=shell
+        [[ $exe == */srun ]] && kind=srun catches[$pid]=1
         [[ ${catches[$pid]-} == 1 ]] && echo "$pid $kind"
         # shellcheck disable=SC2206 # Process ids, split on purpose.
-        [[ ${catches[$pid]-} == 1 && $kind == program ]] || pending+=(${children[$pid]-})
+        [[ ${catches[$pid]-} == 1 && $kind != shell ]] || pending+=(${children[$pid]-})
     done
 }
 
@@ -29,17 +31,27 @@ is_alive() {
     read -r line 2>/dev/null <"/proc/$1/stat" && [[ ${line##*) } != Z* ]]
 }
 
+signal_steps() (
+    unset "${!SCANCEL_@}"
+    scancel --signal="$1" "$SLURM_JOB_ID"
+)
+
 # Sends signal $1 once to each process that handles it, and to none that it would kill. A program may not have set
 # its handler yet, so this keeps looking, and then stays until those that it told are done saving.
 carry() {
-    local pid kind heard=''
+    local pid kind heard='' stepped=''
     local -A told=()
     while [[ ! $heard ]] && is_alive "$child"; do
-        while read -r pid kind; do
-            [[ ${told[$pid]-} ]] || kill -s "$1" "$pid" 2>/dev/null
+        while read -r pid kind && [[ $pid ]]; do
+            if [[ $kind == srun ]]; then # It would take most signals as an order to abort.
+                [[ $stepped ]] || signal_steps "$1"
+                stepped=1
+            elif [[ ! ${told[$pid]-} ]]; then
+                kill -s "$1" "$pid" 2>/dev/null
+            fi
             told[$pid]=1
-            [[ $kind == program ]] && heard=1
-        done < <(catchers "$(kill -l "$1")" | tac)
+            [[ $kind == shell ]] || heard=1
+        done <<<"$(catchers "$(kill -l "$1")")"
         sleep 0.5
     done
     for pid in "${!told[@]}"; do

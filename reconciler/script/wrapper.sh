@@ -7,16 +7,16 @@ readonly TIMED_OUT=195 PREEMPTED=196 OUTPUT_MISSING=197 ALREADY_DONE=198 NOT_MIN
 
 # shellcheck source=reconciler/script/signals.sh
 source signals.sh
+# shellcheck source=reconciler/script/claims.sh
+source claims.sh
+# shellcheck source=reconciler/script/verdict.sh
+source verdict.sh
 
 readonly recipes=$1 folder=${1%/*} slot=${SLURM_ARRAY_TASK_ID:-0} restart=${SLURM_RESTART_COUNT:-0}
 readonly attempts=${folder%/*} me=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}
 readonly ref=$me${SLURM_ARRAY_TASK_ID:+_$slot} record=$folder/record.$slot
 
-# A recipe sets these. See recipe.py.
-workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
-prepare='' launch='' exports=() identity=() inputs=() outputs=() fences=() inherits=()
-
-warned='' terminated='' started='' verdict='' code='' missing=''
+warned='' ringing='' terminated='' started='' verdict='' code='' missing=''
 slurm_state='' slurm_reason='' slurm_preempted='' slurm_end='' slurm_restarts=''
 
 say() { printf 'reconciler: %s\n' "$*" >&2; }
@@ -44,12 +44,19 @@ await_file() {
     give_up "$1 is not there. Is reconciler's root on a file system that this node shares?"
 }
 
+# A recipe sets those of these that are not empty. See recipe.py.
+clear_recipe() {
+    workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
+    prepare='' launch='' relay='' exports=() identity=() inputs=() outputs=() fences=() inherits=()
+}
+
 # The first line of a file of recipes holds what all share, and line 1+N what is particular to slot N.
 load_recipe() {
     local shared own
     await_file "$1"
     mapfile -t -n 1 shared <"$1"
     mapfile -t -n 1 -s $(($2 + 1)) own <"$1"
+    clear_recipe
     eval "${shared[0]}" && eval "${own[0]-false}"
 }
 
@@ -60,38 +67,6 @@ load_replay() {
     read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
         load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
         eval "${own//declare -/declare -g -}"
-}
-
-# claim FILE TEXT: tries to make FILE hold TEXT, and prints the first word of whoever succeeded.
-# The link is atomic on any file system, but NFS can misreport it, so only the contents count.
-claim() {
-    local _ holder draft=$1.$ref.$$
-    printf '%s\n' "$2" >"$draft" && ln "$draft" "$1" 2>/dev/null
-    rm -f "$draft"
-    await_file "$1"
-    read -r holder _ <"$1" && echo "$holder"
-}
-
-has_succeeded() { [[ -e $1 && $(<"$1") == *' verdict=succeeded '* ]]; }
-
-slurm_says() (
-    unset "${!SQUEUE_@}"
-    SLURM_TIME_FORMAT=%s timeout 30 squeue --noheader --states=all --jobs="$1" --Format="$2" 2>&1
-)
-
-# Makes sure that an earlier attempt will start no work from now on, and is doing none.
-fence() {
-    local there=$attempts/${1%/*} its_slot=${1#*/} holder reply doubts=0
-    mkdir -p "$there" && : >>"$there/retired.$its_slot" || return
-    holder=$(claim "$there/claim.$its_slot" retired) || return
-    while [[ $holder != retired && $(tail -n 1 "$there/record.$its_slot" 2>/dev/null) != end\ * ]]; do
-        if reply=$(slurm_says "$holder" 'ArrayTaskID:|,StateCompact:|,WorkDir:|'); then
-            [[ $'\n'$reply =~ $'\n'(N/A|$its_slot)\|(R|S|ST|CF|CG|SI|SO|RS)\|[^$'\n']*/${1%/*}\| ]] || break
-        elif [[ $reply == *'Invalid job id'* ]] || ((++doubts > 20)); then
-            break
-        fi
-        sleep 3
-    done
 }
 
 # Copies are linked into place one by one, so the tasks of an array can do this side by side.
@@ -130,51 +105,7 @@ run_work() {
     if [[ $secrets ]]; then
         while IFS= read -rd '' entry; do export "${entry?}"; done <"$secrets" || exit
     fi
-    exec bash -eo pipefail "$folder/work.$slot.sh"
-}
-
-ask_slurm() {
-    local line
-    slurm_state=''
-    while IFS= read -r line; do
-        [[ $line == *'|'*'|'*'|'*'|'*'|' ]] || continue
-        IFS='|' read -r slurm_state slurm_preempted slurm_end slurm_restarts slurm_reason _ < <(echo "$line")
-        break
-    done < <(slurm_says "$ref" 'State:|,PreemptTime:|,EndTime:|,RestartCnt:|,Reason:|')
-    [[ $slurm_preempted =~ ^[1-9][0-9]*$ ]] || slurm_preempted=''
-    slurm_reason=${slurm_reason//[^A-Za-z]/}
-}
-
-# Sets `verdict` if something other than the work itself has ended the job.
-judge_interruption() {
-    verdict=''
-    if [[ $slurm_state ]] && ((slurm_restarts > restart)); then
-        verdict=requeued
-    elif [[ $slurm_preempted ]]; then
-        verdict=preempted
-    elif [[ $slurm_reason == TimeLimit ]]; then
-        verdict=timeout
-    elif [[ $slurm_reason == NodeDown ]]; then
-        verdict=node_fail
-    elif [[ $terminated || $slurm_state =~ ^(COMPLETING|CANCELLED)$ ]]; then
-        verdict=terminated
-    elif [[ $warned ]]; then
-        verdict=timeout
-    fi
-}
-
-judge_work() {
-    local entry
-    for entry in "${outputs[@]}"; do
-        [[ $code != 0 || -e ${entry#*=} ]] || missing+=${missing:+,}${entry%%=*}
-    done
-    [[ $missing ]] && say "the work exited 0, but did not leave its output: $missing"
-    [[ $code == 0 && ! $missing ]] && verdict=succeeded || verdict=failed
-}
-
-note_verdict() {
-    note "$1" "verdict=$verdict" "code=$code" "missing=$missing" "state=$slurm_state" "reason=$slurm_reason" \
-        "preempted=$slurm_preempted" "terminated=$terminated" "requeued=${2-}"
+    exec "$BASH" -eo pipefail "$folder/work.$slot.sh"
 }
 
 # Slurm's TERM goes to every process by itself, and KILL may follow before the work ends: record the cause now.
@@ -186,7 +117,7 @@ on_term() {
         on_signal TERM
     else
         terminated=1
-        [[ $signal && $signal != TERM ]] && deliver "$signal"
+        [[ $signal && $signal != TERM && ! $relay ]] && deliver "$signal"
     fi
     judge_interruption
     note_verdict signal
@@ -195,10 +126,24 @@ on_term() {
 on_signal() {
     if [[ $1 == "$signal" ]]; then
         warned=1
-        deliver "$1"
+        if [[ $relay ]]; then ring; else deliver "$1"; fi
     elif [[ $child ]]; then
         kill -s "$1" "$child" 2>/dev/null
     fi
+}
+
+# Asks task.sh, in each task or container, to deliver the checkpoint signal. Slurm would send that signal itself to
+# every process of a step, and kill those with no handler, whereas URG is ignored. A task may not be listening yet.
+ring() {
+    [[ $child && ! $ringing ]] || return 0
+    ringing=1
+    (
+        for ((pause = 1; ; pause += pause < 30 ? pause : 0)); do
+            is_alive "$child" || exit
+            if [[ $relay == steps ]]; then signal_steps URG; else kill -s URG "$child"; fi
+            sleep "$pause"
+        done
+    ) &>/dev/null &
 }
 
 # During a preemption's grace time Slurm signals a job's steps, and not its batch shell. So keep a step as a lookout.
@@ -208,47 +153,9 @@ look_out() {
     [[ $slurm_state == RUNNING && $slurm_preempted ]] && kill -s "$signal" $$
 }
 
-may_requeue() {
-    local budget line used=0
-    [[ $signal && ! -e $folder/retired.$slot ]] || return
-    case $verdict in
-        timeout) budget=$timeouts ;;
-        preempted) budget=$preemptions ;;
-        *) return 1 ;;
-    esac
-    # A job that ends some time after its preemption began may have been cancelled meanwhile.
-    [[ $slurm_state == RUNNING || $slurm_reason == TimeLimit ]] || ((slurm_end - slurm_preempted < 2)) || return
-    while IFS= read -r line; do
-        [[ $line == *" verdict=$verdict "*' requeued=1 '* ]] && ((++used))
-    done <"$record"
-    [[ $slurm_state ]] && { [[ $budget == unlimited ]] || ((used < budget)); }
-}
-
-finish() {
-    trap '' TERM
-    [[ $verdict == succeeded ]] || ask_slurm
-    [[ $verdict == succeeded ]] || judge_interruption
-    [[ $verdict ]] || judge_work
-    if may_requeue; then
-        note_verdict end 1
-        say "requeuing after a $verdict end, to resume from the checkpoint"
-        scontrol requeue "$ref" && exit 1
-    fi
-    note_verdict end
-    case $verdict in
-        succeeded)
-            [[ $secrets && $ref == "$me" ]] && rm -f "$secrets"
-            exit 0
-            ;;
-        timeout) exit "$TIMED_OUT" ;;
-        preempted) exit "$PREEMPTED" ;;
-        failed) exit $((code == 0 ? OUTPUT_MISSING : code >= TIMED_OUT && code <= NOT_MINE ? 1 : code)) ;;
-        *) exit 143 ;;
-    esac
-}
-
 main() {
     local name holder earlier heard=()
+    clear_recipe
     for name in HUP INT QUIT USR1 USR2 ALRM URG XCPU; do
         # shellcheck disable=SC2064 # The name is meant to be expanded now.
         trap "interrupted=1; heard+=($name); on_signal $name" "$name"
