@@ -1,0 +1,126 @@
+"""Every attempt and restart, as the document that `history` prints. Times are Unix seconds by the cluster's clock."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypedDict
+
+from reconciler.model.ledger import Attempt, Run
+from reconciler.model.observation import Row
+from reconciler.slurm.states import explain, phase
+from reconciler.slurm.usage import usage
+
+_STOPS = {
+    "removed": ("removed", "it was no longer declared"),
+    "replaced": ("replaced", ""),
+    "withdrawn": ("replaced", "while it was queued"),
+    "void": ("cancelled", "it was no longer wanted"),
+    "cancelled": ("cancelled", "with `reconciler cancel`"),
+}
+
+
+class Trace(NamedTuple):
+    """All that is known of one attempt."""
+
+    cluster: str
+    attempt: Attempt
+    row: Row | None
+    runs: Sequence[Run]
+    now: int
+
+
+class RunEntry(TypedDict):
+    started: int
+    ended: int | None
+    seconds: int | None
+    """So far, if it goes on. None if nothing says when it ended."""
+    nodes: str | None
+    state: str
+    """`running`, `requeued`, or how it ended, in the words of an attempt's `state`."""
+
+
+class AttemptEntry(TypedDict):
+    job: str
+    index: int | None
+    manifest: str
+    cluster: str
+    attempt: int
+    slurm_id: str | None
+    commit: str | None
+    clean: bool
+    submitted: int
+    why: str
+    """Why it was submitted."""
+    state: str
+    """`waiting`, `rejected`, `queued`, `running`, `succeeded`, `replaced`, `removed`, `unknown`, or a `Cause`."""
+    detail: str
+    exit_code: int | None
+    ended: int | None
+    seconds: int
+    """Of all its runs."""
+    nodes: str | None
+    """Of its last run."""
+    cpus: int
+    gpus: int
+    """As asked for."""
+    runs: list[RunEntry]
+    """The first start, and then each restart."""
+
+
+class HistoryDocument(TypedDict):
+    version: int
+    project: str
+    attempts: list[AttemptEntry]
+    """Oldest first."""
+    unreachable: dict[str, str]
+
+
+def history_document(project: str, traces: Iterable[Trace], unreachable: Mapping[str, str]) -> HistoryDocument:
+    attempts = sorted(map(attempt_entry, traces), key=lambda entry: entry["submitted"])
+    return HistoryDocument(version=1, project=project, attempts=attempts, unreachable=dict(unreachable))
+
+
+def attempt_entry(trace: Trace) -> AttemptEntry:
+    attempt, asked = trace.attempt, usage(trace.attempt.options)
+    state, detail = _state(attempt, trace.row)
+    runs = [_run(run, trace.now) for run in trace.runs]
+    if runs and runs[-1]["state"] == attempt.outcome:
+        runs[-1]["state"] = state
+    return AttemptEntry(
+        job=attempt.job,
+        index=attempt.task,
+        manifest=attempt.manifest,
+        cluster=trace.cluster,
+        attempt=attempt.number,
+        slurm_id=attempt.slurm_ref or None,
+        commit=attempt.commit or None,
+        clean=attempt.clean,
+        submitted=attempt.created,
+        why=attempt.why,
+        state=state,
+        detail=detail,
+        exit_code=attempt.exit_code,
+        ended=attempt.ended or None,
+        seconds=sum(run["seconds"] or 0 for run in runs),
+        nodes=runs[-1]["nodes"] if runs else None,
+        cpus=asked.cpus,
+        gpus=asked.gpus,
+        runs=runs,
+    )
+
+
+def _state(attempt: Attempt, row: Row | None) -> tuple[str, str]:
+    if row and not attempt.outcome:
+        return ("queued", explain(row.reason)) if phase(row.state) == "queued" else ("running", "")
+    if attempt.stop and attempt.outcome in ("", "cancelled"):
+        return _STOPS[attempt.stop]
+    if not attempt.outcome:
+        return "rejected" if attempt.setback == "refused" else "waiting", attempt.detail
+    code = f"exit code {attempt.exit_code}" if attempt.outcome == "failed" and attempt.exit_code else ""
+    return attempt.outcome, ", ".join(filter(None, [code, attempt.detail]))
+
+
+def _run(run: Run, now: int) -> RunEntry:
+    until = now if run.cause == "running" else run.ended
+    seconds = max(until - run.started, 0) if until else None
+    return RunEntry(
+        started=run.started, ended=run.ended or None, seconds=seconds, nodes=run.nodes or None, state=run.cause
+    )

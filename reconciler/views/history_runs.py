@@ -1,0 +1,44 @@
+"""The runs of one attempt, pieced together from the ledger, the queue, the wrapper's record and accounting."""
+
+from collections.abc import Iterator, Sequence
+
+from reconciler.model.ledger import Attempt, Run
+from reconciler.model.observation import Record, Restart, Row
+from reconciler.slurm.states import OUTCOMES, phase
+
+_VAGUE = ("requeued", "terminated")
+"""What a wrapper says of a run that Slurm ended without telling it why."""
+
+
+def runs_of(attempt: Attempt, row: Row | None, record: Record) -> tuple[Run, ...]:
+    """The ledger has the runs only once the attempt has ended. One that goes on has the cause `running`."""
+    if attempt.outcome or row is None:
+        return attempt.runs
+    restarts = list(record.restarts)
+    if phase(row.state) != "running" or not row.started:
+        return tuple(map(_past, restarts))
+    if restarts and restarts[-1].started < row.started and len(restarts) <= row.restarts:
+        return (*map(_past, restarts), Run(row.started, 0, row.nodes, "running"))  # Its start is not on record yet.
+    if restarts and restarts[-1].verdict and row.state == "COMPLETING":
+        return tuple(map(_past, restarts))
+    return (*map(_past, restarts[:-1]), Run(row.started, 0, row.nodes, "running"))
+
+
+def is_vague(run: Run) -> bool:
+    return run.cause in _VAGUE
+
+
+def explained(runs: Sequence[Run], accounting: Sequence[Row]) -> Iterator[Run]:
+    """Accounting keeps a row for each start, which tells a preemption from a node's failure or a requeue by hand."""
+    for run in runs:
+        earlier = [row for row in accounting if 0 < row.started <= run.started] if is_vague(run) else []
+        row = max(earlier, key=lambda row: row.started, default=None)
+        if row and row.ended >= run.started:
+            yield run._replace(ended=run.ended or row.ended, cause=OUTCOMES.get(row.state, run.cause))
+        else:
+            yield run
+
+
+def _past(restart: Restart) -> Run:
+    cause = "preempted" if restart.preempted else restart.verdict or "requeued"
+    return Run(restart.started, restart.ended, restart.nodes, cause)

@@ -1,0 +1,63 @@
+"""The history as rows of a table: one for each start of an attempt, or for an attempt that has had none."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from reconciler.model.ledger import member_name
+from reconciler.views import escape
+from reconciler.views.history_document import AttemptEntry, HistoryDocument, RunEntry
+from reconciler.views.status_text import duration
+
+HEADINGS = ("JOB", "STATE", "ATTEMPT", "SLURM ID", "COMMIT", "STARTED", "TIME", "NODES", "CAUSE")
+
+_STYLES = {
+    **dict.fromkeys(("preempted", "requeued"), "warning"),
+    **dict.fromkeys(("timeout", "oom", "node_fail"), "fault"),
+    **dict.fromkeys(("replaced", "removed"), "note"),
+}
+
+
+def rows(document: HistoryDocument) -> list[tuple[str, tuple[str, ...]]]:
+    """Each row's style, and its cells."""
+    several = len({entry["cluster"] for entry in document["attempts"]}) > 1
+    table = (cells for entry in document["attempts"] for cells in _rows(entry, several))
+    return [(_STYLES.get(cells[1], cells[1]), cells) for cells in table]
+
+
+def tally(document: HistoryDocument) -> str:
+    attempts = document["attempts"]
+    if not attempts:
+        return "Nothing has been submitted yet."
+    counts = {
+        "attempt": len(attempts),
+        "restart": sum(len(entry["runs"][1:]) for entry in attempts),
+        "preemption": sum(run["state"] == "preempted" for entry in attempts for run in entry["runs"]),
+    }
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
+
+
+def history_markdown(document: HistoryDocument) -> str:
+    table = [HEADINGS, ("---",) * len(HEADINGS), *(tuple(map(escape.markdown, cells)) for _, cells in rows(document))]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in table) + f"\n**{tally(document)}**\n"
+
+
+def _rows(entry: AttemptEntry, with_cluster: bool) -> Iterator[tuple[str, ...]]:
+    name = member_name((entry["job"], entry["index"]))
+    starts: list[RunEntry | None] = [*entry["runs"]]
+    if not entry["runs"] or entry["runs"][-1]["state"] != entry["state"]:
+        starts.append(None)  # It waits for its next start, or ended while it did.
+    for restart, run in enumerate(starts):
+        why = f"restart {restart}" if restart else entry["why"]
+        detail = entry["detail"] if restart == len(starts) - 1 else ""
+        state = run["state"] if run else entry["state"]
+        yield (
+            f"{name} on {entry['cluster']}" if with_cluster else name,
+            state,
+            str(entry["attempt"]),
+            entry["slurm_id"] or "",
+            entry["commit"][:8] + ("" if entry["clean"] else "-dirty") if entry["commit"] else "",
+            f"{datetime.fromtimestamp(run['started']):%Y-%m-%d %H:%M}" if run else "",
+            "" if not run else "?" if run["seconds"] is None else duration(run["seconds"]),
+            (run and run["nodes"]) or "",
+            f"{why} → {state}: {detail}" if detail else why,
+        )

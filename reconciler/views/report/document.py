@@ -1,0 +1,128 @@
+"""What the report's page is drawn from: each member with its attempts, and the manifests with their needs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypedDict
+
+from reconciler.model.job import Job
+from reconciler.model.ledger import Member, member_name
+from reconciler.model.plan import Selection, Standing
+from reconciler.model.project import Project
+from reconciler.views.history_document import RunEntry, Trace, attempt_entry
+
+_NOT_LOST = ("succeeded", "running", "unknown")
+_RESUMED = ("timeout", "preempted", "requeued")
+
+
+class ReportRun(RunEntry):
+    lost: bool
+
+
+class ReportAttempt(TypedDict):
+    """The fields of `history` that the page shows."""
+
+    attempt: int
+    slurm_id: str | None
+    commit: str | None
+    clean: bool
+    submitted: int
+    ended: int | None
+    why: str
+    state: str
+    detail: str
+    cpus: int
+    gpus: int
+    runs: list[ReportRun]
+
+
+class ReportJob(TypedDict):
+    name: str
+    manifest: str
+    cluster: str
+    state: str
+    """As in `status`, or `removed` for a job that lives only in the history."""
+    reason: str
+    outdated: bool
+    description: str
+    labels: dict[str, str]
+    attempts: list[ReportAttempt]
+
+
+class ReportDocument(TypedDict):
+    project: str
+    commit: str
+    clean: bool
+    now: int
+    needs: dict[str, list[str]]
+    """By manifest, the manifests that it needs."""
+    jobs: list[ReportJob]
+    unreachable: dict[str, str]
+
+
+def report_document(
+    project: Project,
+    standings: Mapping[str, Sequence[Standing]],
+    traces: Iterable[Trace],
+    selection: Selection,
+    now: int,
+    unreachable: Mapping[str, str],
+) -> ReportDocument:
+    """`standings` are by cluster."""
+    members: dict[tuple[str, Member], tuple[Standing | None, list[Trace]]] = {
+        (cluster, standing.member): (standing, []) for cluster, some in standings.items() for standing in some
+    }
+    for trace in traces:
+        members.setdefault((trace.cluster, trace.attempt.member), (None, []))[1].append(trace)
+    declared = {job.name: job for job in project.jobs}
+    jobs = []
+    for (cluster, member), (standing, own) in members.items():
+        entry = _job(cluster, member, declared.get(member[0]), standing, own)
+        if selection.holds(member[0], entry["manifest"], cluster, entry["labels"]):
+            jobs.append(entry)
+    needs: dict[str, dict[str, None]] = {}
+    for job in project.jobs:
+        for need in job.needs:
+            needs.setdefault(job.manifest, {})[need.manifest] = None
+    return ReportDocument(
+        project=project.config.project,
+        commit=project.checkout.commit,
+        clean=project.checkout.clean,
+        now=now,
+        needs={manifest: list(needed) for manifest, needed in needs.items()},
+        jobs=jobs,
+        unreachable=dict(unreachable),
+    )
+
+
+def _job(cluster: str, member: Member, job: Job | None, standing: Standing | None, traces: list[Trace]) -> ReportJob:
+    service = bool(job and job.handling.service)
+    return ReportJob(
+        name=member_name(member),
+        manifest=job.manifest if job else traces[-1].attempt.manifest if traces else member[0],
+        cluster=cluster,
+        state=standing.state if standing else "removed",
+        reason=standing.reason if standing else "it is no longer declared on this cluster",
+        outdated=bool(standing and standing.outdated),
+        description=job.handling.description if job else "",
+        labels=dict(job.handling.labels) if job else {},
+        attempts=[_attempt(trace, service) for trace in traces],
+    )
+
+
+def _attempt(trace: Trace, service: bool) -> ReportAttempt:
+    """page.html says in words what counts as lost: keep the two alike."""
+    entry = attempt_entry(trace)
+    kept = _NOT_LOST + _RESUMED if "signal" in trace.attempt.options else _NOT_LOST
+    return ReportAttempt(
+        attempt=entry["attempt"],
+        slurm_id=entry["slurm_id"],
+        commit=entry["commit"],
+        clean=entry["clean"],
+        submitted=entry["submitted"],
+        ended=entry["ended"],
+        why=entry["why"],
+        state=entry["state"],
+        detail=entry["detail"],
+        cpus=entry["cpus"],
+        gpus=entry["gpus"],
+        runs=[ReportRun(**run, lost=not service and run["state"] not in kept) for run in entry["runs"]],
+    )

@@ -1,0 +1,141 @@
+"""What `history` and `report` read: the ledger with its archive, and the runs of live jobs. It never writes."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+from reconciler.engine.observe import observe
+from reconciler.engine.ports import SiteReader
+from reconciler.engine.preview import on_each
+from reconciler.errors import Permanent, ReconcilerError, Refused
+from reconciler.model.ledger import Attempt, Ledger, by_member
+from reconciler.model.observation import Record
+from reconciler.model.plan import Request, Selection, matches
+from reconciler.planner.evidence import Findings, Rows
+from reconciler.views.history_document import HistoryDocument, Trace, history_document
+from reconciler.views.history_runs import explained, is_vague, runs_of
+from reconciler.views.report.document import ReportDocument, report_document
+from reconciler.wiring import operations
+from reconciler.wiring.workspace import Workspace
+
+_SLURM_ID = re.compile(r"([0-9]+(?:_[0-9]+)?)(?:\+[0-9]+)?")
+"""`12`, an array's task `12_3`, or a part of a heterogeneous job, `12+1`, which stands for the whole."""
+
+
+def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str] = ()) -> HistoryDocument:
+    """A name may also be a Slurm id. Only labels need the manifests, so this works while one of them is broken."""
+    for text in slurm_ids:
+        if not _SLURM_ID.fullmatch(text):
+            raise Permanent(f"{text} is not a Slurm id.", "Write it as 12, or as 12_3 for a task of an array.")
+    operations._check_clusters(workspace, selection)
+    config, sites, rest = workspace.config, workspace.sites, Selection(labels=selection.labels)
+    labelled = {job.name for job in workspace.project.jobs if rest.holds_job(job)} if selection.labels else None
+    ids = {text: found[1] for text in (*selection.names, *slurm_ids) if (found := _SLURM_ID.fullmatch(text))}
+    known: dict[str, str] = {}
+    answered: set[str] = set()
+
+    def read(cluster: str) -> list[Trace]:
+        site = sites[cluster]
+        findings = observe(site, config, Request()).findings
+        attempts = _everything(site, findings)
+        known.update((attempt.job, attempt.manifest) for attempt in attempts)
+        if selection.names or ids:
+            by_id = {text: _with_id(site, findings, attempts, slurm_id) for text, slurm_id in ids.items()}
+            answered.update(text for text, found in by_id.items() if found)
+            tickets = {attempt.ticket for found in by_id.values() for attempt in found}
+            attempts = [a for a in attempts if a.ticket in tickets or _named(selection.names, a.job, a.manifest)]
+        return _traces(site, findings, [a for a in attempts if labelled is None or a.job in labelled])
+
+    traces, failures = _on_clusters(selection.clusters or sites, read)
+    for text in () if failures else (*selection.names, *slurm_ids):
+        if text not in answered:
+            _check_name(workspace, text, known if text in selection.names else None)
+    return history_document(config.project, (t for some in traces.values() for t in some), operations._causes(failures))
+
+
+def report(workspace: Workspace, selection: Selection) -> ReportDocument:
+    seen = operations.look(workspace, Request(Selection(clusters=selection.clusters)))
+
+    def read(cluster: str) -> list[Trace]:
+        site, findings = workspace.sites[cluster], seen.observations[cluster].findings
+        return _traces(site, findings, _everything(site, findings))
+
+    traces, failures = _on_clusters([plan.cluster for plan in seen.plans], read)
+    failures |= seen.failures
+    known = {trace.attempt.job: trace.attempt.manifest for some in traces.values() for trace in some}
+    for name in () if failures else selection.names:
+        _check_name(workspace, name, known)
+    plans = [plan for plan in seen.plans if plan.cluster in traces]
+    standings = {plan.cluster: plan.standings for plan in plans}
+    now = max((plan.survey.now for plan in plans), default=0)
+    everything = [trace for some in traces.values() for trace in some]
+    return report_document(workspace.project, standings, everything, selection, now, operations._causes(failures))
+
+
+def _on_clusters(
+    clusters: Collection[str], read: Callable[[str], list[Trace]]
+) -> tuple[dict[str, list[Trace]], dict[str, ReconcilerError]]:
+    traces, failures = on_each(clusters, read)
+    for error in failures.values():
+        if isinstance(error, Refused) or not traces:
+            raise error
+    return traces, failures
+
+
+def _everything(site: SiteReader, findings: Findings) -> list[Attempt]:
+    """All but the drafts that were dropped before Slurm had them."""
+    ledger = findings.ledger
+    past = site.ledger.recall(findings.survey.layout, ledger, None)
+    whole = ledger.recall(Ledger(attempts=by_member(_renamed(past, ledger))))
+    return [attempt for attempt in whole if attempt.slurm_id or attempt.stop != "void"]
+
+
+def _renamed(past: Ledger, ledger: Ledger) -> Iterator[Attempt]:
+    """The archive is never rewritten, so it has a job under the name of the time. Its home outlasts a rename."""
+    names, heirs = {attempt.job for attempt in ledger}, {attempt.home: attempt for attempt in ledger if attempt.home}
+    for attempt in past:
+        heir = None if attempt.job in names else heirs.get(attempt.home)
+        yield attempt._replace(job=heir.job, manifest=heir.manifest) if heir else attempt
+
+
+def _traces(site: SiteReader, findings: Findings, attempts: Sequence[Attempt]) -> list[Trace]:
+    survey = findings.survey
+    rows = {each.ticket: row for each in attempts if not each.outcome and (row := findings.rows.get(each.ticket))}
+    restarted = [ticket for ticket, row in rows.items() if row.restarts or row.state == "COMPLETING"]
+    records = site.storage.records(survey.layout, restarted) if restarted else {}
+    runs = [runs_of(each, rows.get(each.ticket), records.get(each.ticket, Record())) for each in attempts]
+    vague = [each for each, some in zip(attempts, runs, strict=True) if any(map(is_vague, some))]
+    accounting = Rows(site.scheduler.accounting(vague) if vague else (), survey)
+    return [
+        Trace(site.name, each, rows.get(each.ticket), tuple(explained(some, accounting.of(each))), survey.now)
+        for each, some in zip(attempts, runs, strict=True)
+    ]
+
+
+def _with_id(site: SiteReader, findings: Findings, attempts: Sequence[Attempt], slurm_id: str) -> list[Attempt]:
+    """A task of an array also has a plain id of its own, its `$SLURM_JOB_ID`, which only its record knows."""
+    found = [attempt for attempt in attempts if slurm_id in (attempt.slurm_id, attempt.slurm_ref)]
+    tasks = {each.ticket: each for each in attempts if each.slot is not None and each.slurm_id and not each.adopted}
+    if found or not tasks or not slurm_id.isdecimal():
+        return found
+    records = site.storage.records(findings.survey.layout, tasks)
+    return [tasks[ticket] for ticket, record in records.items() if any(r.raw_id == slurm_id for r in record.restarts)]
+
+
+def _named(patterns: Sequence[str], name: str, manifest: str) -> bool:
+    return any(matches(pattern, name, manifest) for pattern in patterns)
+
+
+def _check_name(workspace: Workspace, text: str, known: Mapping[str, str] | None) -> None:
+    """Raises unless `text` names a job, past or declared. With nothing `known`, it was given as an id."""
+    if known is not None:
+        if any(matches(text, *job) for job in known.items()):
+            return
+        known = {**known, **{job.name: job.manifest for job in workspace.project.jobs}}
+        if any(matches(text, *job) for job in known.items()):
+            return
+    if known is None or _SLURM_ID.fullmatch(text):
+        raise Permanent(
+            f"This project has no attempt with the Slurm id {text}.",
+            "It may be another project's, or have been submitted by hand. `reconciler history` lists ours.",
+        )
+    raise operations.no_such_job(text, sorted({*known, *known.values()}, key=len))
