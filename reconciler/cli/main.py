@@ -11,6 +11,7 @@ import typer
 from reconciler.cli import (
     access,
     adopt,
+    ci,
     convert,
     doctor,
     gc,
@@ -40,6 +41,7 @@ app = typer.Typer(
 for module in (
     planning,
     reconcile,
+    ci,
     offline,
     status,
     logs,

@@ -31,6 +31,8 @@ def move(layout: Layout, source: LedgerStore, target: LedgerStore, to: LedgerKin
     if not ledger.moved_to and not source.swap(layout, replace(ledger, serial=ledger.serial + 1, moved_to=to)):
         raise Overtaken
     serial = there.serial + 1 if isinstance(there, Ledger) else 1
-    if not target.swap(layout, replace(ledger, serial=serial, archive=(), moved_to=""), past if past.attempts else None):
+    if not target.swap(
+        layout, replace(ledger, serial=serial, archive=(), moved_to=""), past if past.attempts else None
+    ):
         raise Overtaken
     return len({attempt.ticket for attempt in (*ledger, *past)})

@@ -1,6 +1,6 @@
 """What the engine needs of the world. Planning is handed only the readers, so a dry run has no way to submit."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -103,6 +103,9 @@ class Source(Protocol):
     def read(self, file: File) -> bytes: ...
 
     def descends_from(self, commit: str) -> bool: ...
+
+    def earlier(self, since: str) -> Iterable[Project]:
+        """The project at the last few commits that changed it after `since`."""
 
 
 class Progress(Protocol):

@@ -58,7 +58,9 @@ class GitLedger:
         listing = "".join(f"100644 blob {blob}\t{name}\n" for name, blob in tree.items()).encode()
         parents = ["-p", self._tip] if self._tip else []
         message = f"Ledger {ledger.serial} [skip ci]"
-        commit = self._text("commit-tree", "--no-gpg-sign", *parents, "-m", message, self._text("mktree", stdin=listing))
+        commit = self._text(
+            "commit-tree", "--no-gpg-sign", *parents, "-m", message, self._text("mktree", stdin=listing)
+        )
         if not self._push(commit):
             return None
         self._tip, self._serial = commit, ledger.serial

@@ -105,8 +105,9 @@ def _alive(case: Case, attempt: Attempt, row: Row) -> Ruling:
 
 
 def _resumes(case: Case, attempt: Attempt, row: Row) -> bool:
-    """A job that is queued between two restarts has begun its work, so `wait` and `keep` let it go on."""
-    return row.restarts > 0 and not interrupts(case, attempt)
+    """Whether a queued job has begun its work before, so that `wait` or `keep` lets it go on."""
+    begun = row.restarts or attempt.replays or (attempt.spent and keeps(case.job, attempt))
+    return bool(begun) and not interrupts(case, attempt)
 
 
 def _ended(case: Case, attempt: Attempt) -> Ruling:

@@ -27,7 +27,7 @@ _TAILS = 10
 def look(workspace: Workspace, request: Request) -> Preview:
     workspace.connect()
     _check_clusters(workspace, request.selection)
-    seen = preview(workspace.project, workspace.sites, request, workspace.secrets())
+    seen = preview(workspace.project, workspace.sites, request, workspace.secrets(), workspace.source.earlier)
     if not seen.failures:
         _check_names(workspace, request.selection, seen.plans)
     return seen
@@ -36,7 +36,10 @@ def look(workspace: Workspace, request: Request) -> Preview:
 def plan(workspace: Workspace, request: Request, check: bool = False) -> PlanDocument:
     seen = look(workspace, request)
     document = plan_document(workspace.project, seen.plans, request.selection)
-    refusals = guards.refusals(workspace.project, seen.plans, request, workspace.source.descends_from)
+    project = workspace.project
+    if workspace.config_from:  # A pull request is applied only once it is on the branch.
+        project = replace(project, config=replace(project.config, branch=""))
+    refusals = guards.refusals(project, seen.plans, request, workspace.source.descends_from)
     document["refusals"] = [f"{refusal.cause} {refusal.fix}" for refusal in refusals]
     document["unreachable"] = _causes(seen.failures)
     if check:

@@ -13,7 +13,9 @@ from reconciler.model.ledger import Attempt, Ledger, Missing
 
 def git(folder, *args, **run):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
-    return subprocess.run(["git", "-C", folder, *identity, *args], check=True, capture_output=True, text=True, **run).stdout
+    return subprocess.run(
+        ["git", "-C", folder, *identity, *args], check=True, capture_output=True, text=True, **run
+    ).stdout
 
 
 @pytest.fixture

@@ -23,7 +23,18 @@ HERE = Path(__file__).parent
 @pytest.mark.parametrize("path", sorted(HERE.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_scenario(path):
     case = yaml.safe_load(path.read_text())
-    assert case.keys() <= {"history", "manifests", "files", "config", "later", "plan", "states", "reasons", "outdated", "next"}
+    assert case.keys() <= {
+        "history",
+        "manifests",
+        "files",
+        "config",
+        "later",
+        "plan",
+        "states",
+        "reasons",
+        "outdated",
+        "next",
+    }
     paper, seen, stage = Paper(), ([], {}, []), {}
     for then in case.get("history", []):
         stage |= then
