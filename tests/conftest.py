@@ -15,6 +15,8 @@ from tests.support.project import Project
 # Root would hide every fault of permission. Debian has this account on every machine, and nothing uses it.
 JOB_ACCOUNT = "news" if os.geteuid() == 0 else None
 
+TRANSPORT = os.environ.get("RECONCILER_TEST_TRANSPORT", "ssh")
+
 
 @pytest.fixture(scope="session")
 def start_sandbox():
@@ -25,7 +27,8 @@ def start_sandbox():
     numbers = itertools.count(1)
     janitor = [sys.executable, Path(__file__).parent / "support" / "janitor.py", parent]
     with subprocess.Popen(janitor, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True):
-        yield lambda **options: Sandbox.up(parent / str(next(numbers)), **{"account": JOB_ACCOUNT} | options)
+        defaults = {"account": JOB_ACCOUNT, "rest": TRANSPORT == "rest"}
+        yield lambda **options: Sandbox.up(parent / str(next(numbers)), **defaults | options)
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +58,7 @@ def new_project(tmp_path, new_sandbox):
     projects = []
 
     def make(slurm, **config):
-        config.setdefault("transport", os.environ.get("RECONCILER_TEST_TRANSPORT", "ssh"))
+        config.setdefault("transport", TRANSPORT)
         projects.append(Project(tmp_path / f"project{len(projects)}", slurm, **config))
         return projects[-1]
 

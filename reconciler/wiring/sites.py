@@ -7,7 +7,9 @@ from pathlib import Path
 from reconciler.cluster.commands import Commands
 from reconciler.cluster.storage import Storage
 from reconciler.engine.ports import LedgerStore, Site
+from reconciler.errors import Permanent
 from reconciler.ledger.cluster import ClusterLedger
+from reconciler.model.layout import Layout
 from reconciler.model.project import ClusterConfig, Config, LedgerKind
 from reconciler.transport.settings import resolve
 from reconciler.transport.shell import Shell
@@ -19,6 +21,8 @@ def open_site(
     """Connects nothing yet. `hide` names the variables that a local shell must not pass on to jobs."""
     shell = closing.enter_context(Shell(resolve(cluster, os.environ, root), hide=hide))
     ledger = ledger_store(config.ledger, config, cluster, root, shell)
+    if shell.connection.transport == "rest":
+        return _rest_site(config, shell, ledger, closing), shell
     return Site(cluster.name, Commands(shell), Storage(shell, config.project), ledger), shell
 
 
@@ -29,3 +33,26 @@ def ledger_store(kind: LedgerKind, config: Config, cluster: ClusterConfig, root:
     from reconciler.ledger.git import GitLedger
 
     return GitLedger(root, config.project, cluster.name)
+
+
+def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitStack) -> Site:
+    """Files go over SSH where there is a host, and otherwise in the jobs' scripts."""
+    from reconciler.cluster.bootstrap import Bootstrap
+    from reconciler.cluster.fileless import Fileless
+    from reconciler.cluster.rest import Rest
+    from reconciler.cluster.slurmrestd import Slurmrestd
+    from reconciler.transport.http import Http
+
+    connection = shell.connection
+    if config.ledger != "git" or not connection.url:  # The file was checked, but a variable can name the transport.
+        raise Permanent(
+            f"Cluster {connection.name} is not set up for the transport rest.",
+            "Set its `url`, and `ledger: git`, in reconciler.yaml.",
+        )
+    http = Http(connection.url, connection.ca_file)
+    closing.callback(http.close)
+    server = Slurmrestd(http, connection, os.environ.get(connection.token_env, ""))
+    fileless = None if connection.hosts else Fileless(server, connection, config.project)
+    bootstrap = Bootstrap(connection.login_setup, fileless.read if fileless else None)
+    ours = Layout.of(connection.root, "", config.project, connection.name).token_pattern()
+    return Site(connection.name, Rest(server, bootstrap, ours), fileless or Storage(shell, config.project), ledger)

@@ -37,6 +37,8 @@ class Project:
         self.env = {}
         assert slurm.run("mkdir", "-p", self.root).returncode == 0
         (self.folder / "jobs").mkdir(parents=True, exist_ok=True)
+        if transport == "rest":
+            self.add_origin()
         self.configure(**config)
 
     def cluster(self, slurm=None):
@@ -44,14 +46,32 @@ class Project:
         if self.transport == "local":
             return {"transport": "local", "root": str(self.root)}
         ssh = {"host": "sandbox", "ssh_config": str(slurm.ssh_config)}
-        return {"transport": self.transport, **ssh, "root": str(self.root)}
+        rest = self._rest(slurm) if self.transport == "rest" else {}
+        return {"transport": self.transport, **ssh, **rest, "root": str(self.root)}
+
+    def _rest(self, slurm):
+        variable = "SLURM_JWT" if slurm is self.slurm else f"SLURM_JWT_{slurm.folder.name}"
+        if variable not in self.env:
+            self.env[variable] = slurm.token()
+        return {"url": slurm.rest_url, "token_env": variable}
+
+    def add_origin(self):
+        """Gives the project an empty remote, which `ledger: git` needs, and returns its path."""
+        origin = self.folder.with_name(f"{self.folder.name}.origin")
+        if not origin.exists():
+            self.git("init", "--bare", origin)
+            self.git("init")
+            self.git("remote", "add", "origin", origin)
+        return origin
 
     def configure(self, cluster=None, defaults=None, **config):
-        """Writes reconciler.yaml. `cluster` is laid over the settings of the one cluster."""
+        """Writes reconciler.yaml. `cluster` is laid over the settings of the one cluster, and None drops one."""
+        main = {key: value for key, value in (self.cluster() | (cluster or {})).items() if value is not None}
         settings = {
             "version": 1,
             "project": self.name,
-            "clusters": {"main": self.cluster() | (cluster or {})},
+            "clusters": {"main": main},
+            **({"ledger": "git"} if self.transport == "rest" else {}),
             "defaults": {"env": {"HERE": str(self.here)}, **(defaults or {})},
         }
         self.write("reconciler.yaml", yaml.safe_dump(settings | config))

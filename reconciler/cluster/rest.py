@@ -1,0 +1,176 @@
+"""Slurm by its REST API."""
+
+import re
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from urllib.parse import quote
+
+from reconciler.cluster.bootstrap import Bootstrap
+from reconciler.cluster.slurmrestd import Slurmrestd
+from reconciler.errors import OutcomeUnknown, ReconcilerError, Temporary
+from reconciler.model.job import Job, Options
+from reconciler.model.layout import Layout
+from reconciler.model.ledger import Attempt
+from reconciler.model.observation import Row
+from reconciler.model.submission import Forecast, Receipt, Submission, Target, Update
+from reconciler.slurm import forecast, submit
+from reconciler.slurm.rest import jobs, payloads, replies
+from reconciler.slurm.rest.jobs import Entry
+from reconciler.slurm.states import phase
+
+_DEFAULT_ARRAY_LIMIT = 1001
+_SLOTS_PER_CALL = 200
+_ACCOUNTING_LAG = (0, 1, 2, 4)
+"""Seconds to wait before each look for an array that has only just been submitted."""
+
+
+class Rest:
+    """`ours` matches the working directories of this project's jobs."""
+
+    def __init__(self, server: Slurmrestd, bootstrap: Bootstrap, ours: re.Pattern[str]) -> None:
+        self._server, self._bootstrap, self._ours = server, bootstrap, ours
+
+    def queue(self, peers: Collection[str] = ()) -> list[Row]:
+        if peers:
+            raise Temporary(
+                f"Some jobs were sent on to {', '.join(sorted(peers))}, and REST shows only its own cluster.",
+                "Use SSH until they have ended.",
+            )
+        return [row for entry in self._entries() for row in entry.rows()]
+
+    def accounting(self, attempts: Sequence[Attempt]) -> list[Row]:
+        """Many sites have no accounting, and others lose it for hours, so its silence is no error."""
+        return self._accounting([attempt.slurm_id for attempt in attempts])
+
+    def objections(self, jobs: Sequence[Job]) -> list[str]:
+        dialect, found = self._server.dialect, dict[str, None]()
+        for job in jobs:
+            for options in (job.options, *(part.options for part in job.work.components)):
+                found |= {f"{job.manifest}: {fault}.": None for fault in payloads.faults(options, dialect)}
+        return [*found, *self._bootstrap.objections(jobs)]
+
+    def forecast(self, requests: Sequence[Sequence[Options]]) -> list[Forecast]:
+        """Only the partitions can be checked. There is no trial: v0.0.38 takes `test_only`, and queues the job."""
+        partitions = self._server.read("partitions", jobs.parse_partitions)
+
+        def fault(parts: Sequence[Options]) -> str:
+            named = {name for options in parts for name in options.get("partition", "").split(",") if name}
+            if unknown := named - partitions.keys():
+                return f"Slurm would refuse it: invalid partition {min(unknown)}"
+            return forecast.over_limits(parts, partitions)
+
+        return [Forecast(fault=fault(parts)) for parts in requests]
+
+    def array_limit(self) -> int:
+        """Only v0.0.45 tells."""
+        try:
+            return self._server.read("conf", jobs.parse_array_limit)
+        except Temporary:
+            return _DEFAULT_ARRAY_LIMIT
+
+    def submit(
+        self, submissions: Sequence[Submission], layout: Layout, rate: float | None, progress: Callable[[int], None]
+    ) -> list[Receipt]:
+        receipts: list[Receipt] = []
+        for position, submission in enumerate(submissions):
+            if rate and position:
+                time.sleep(1 / rate)
+            receipts.append(last := self._submit(submission, layout))
+            progress(position)
+            if last.answer in ("unknown", "unsent"):  # Asking on would only load a controller that is in trouble.
+                return receipts + [Receipt("unsent", message=last.message)] * (len(submissions) - len(receipts))
+        return receipts
+
+    def update(self, updates: Sequence[Update]) -> list[str]:
+        """For each update, why Slurm refused it, or nothing."""
+        entries = self._entries() if any(update.target.slots for update in updates) else []
+        return [self._update(update, entries) for update in updates]
+
+    def cancel(self, targets: Sequence[Target], only_if_queued: bool) -> None:
+        """The reply says little, so the caller must look at the queue to know."""
+        if self._server.dialect.version > 40:
+            references = [reference for target in targets for reference in _references(target)]
+            only = {"job_state": ["PENDING"]} if only_if_queued else {}
+            if references:  # With none, the request would be about every job of the user.
+                self._server.send("DELETE", "jobs", {"jobs": references, "signal": "KILL", **only})
+            return
+        for target in self._still_queued(targets) if only_if_queued else targets:
+            for reference in _references(target):
+                self._server.send("DELETE", _path(reference))
+
+    def _entries(self) -> list[Entry]:
+        entries = self._server.read("jobs", lambda body: jobs.parse_queue(body, self._server.user, self._ours))
+        return [jobs.mended(each, self._slots_of(each), entries) if each.cut else each for each in entries]
+
+    def _slots_of(self, entry: Entry) -> set[int]:
+        """An array's tasks, from whoever lists them in full. One that was left out would count as cancelled."""
+        slurm_id = entry.row.slurm_id
+        if self._server.dialect.release >= (24, 5) and self._server.dialect.version >= 40:
+            return self._server.read("jobs/state", jobs.parse_task_states, [("job_id", slurm_id)])
+        if not self._ours.search(entry.row.workdir):
+            return set()
+        for pause in _ACCOUNTING_LAG:
+            time.sleep(pause)
+            rows = [row for row in self._accounting([slurm_id]) if row.workdir == entry.row.workdir]
+            slots = {row.slot for row in rows if row.slot is not None and phase(row.state) != "ended"}
+            if slots.issuperset(entry.slots):
+                return slots
+        raise Temporary(
+            f"slurmrestd cuts short the list of queued tasks of array {slurm_id}, and accounting does not have it.",
+            "Nothing was decided. It clears as the tasks start, or if slurmrestd runs with SLURM_BITSTR_LEN=0.",
+        )
+
+    def _accounting(self, ids: Sequence[str]) -> list[Row]:
+        rows = []
+        try:
+            for query in jobs.accounting_queries(ids, self._server.dialect):
+                rows += self._server.read("jobs", jobs.parse_accounting, query, service="slurmdb")
+        except ReconcilerError:
+            pass
+        return rows
+
+    def _submit(self, submission: Submission, layout: Layout) -> Receipt:
+        try:
+            script, options = self._bootstrap.wrap(submission, layout.home)
+            body = payloads.submission(submit.parts_of(options, submission.components), script, self._server.dialect)
+        except ValueError as error:
+            return Receipt("refused", message=str(error))
+        try:
+            return replies.receipt(self._server.send("POST", "job/submit", body))
+        except Temporary as error:
+            return Receipt("unknown" if isinstance(error, OutcomeUnknown) else "unsent", message=error.cause)
+
+    def _update(self, update: Update, entries: Sequence[Entry]) -> str:
+        target, dialect = update.target, self._server.dialect
+        references = list(_references(target))
+        if target.slots and dialect.version >= 40:
+            # These versions update the controller's records, and cannot take a task out of one.
+            wanted = set[int | None](target.slots)
+            hit = [each for each in entries if each.row.slurm_id == target.slurm_id and wanted & set(each.slots)]
+            if wanted != {slot for each in hit for slot in each.slots}:
+                return f"the API {dialect} cannot update a part of a queued array"
+            references = [each.raw_id for each in hit]
+        for reference in references:
+            reply = self._server.send("POST", _path(reference), payloads.update(update.options, dialect))
+            if reply.unauthorised or not reply.body or re.search(submit.NO_ANSWER, reply.complaint):
+                raise Temporary(f"An update got no answer: {reply.complaint}", "The next pass looks again.")
+            if reply.errors:
+                return reply.complaint
+        return ""
+
+    def _still_queued(self, targets: Sequence[Target]) -> Iterator[Target]:
+        """Looks just before, as the scancel of these releases does."""
+        queued = {(row.slurm_id, row.slot) for row in self.queue() if phase(row.state) == "queued"}
+        for target in targets:
+            slots = tuple(slot for slot in target.slots if (target.slurm_id, slot) in queued)
+            if slots or (target.slurm_id, None) in queued:
+                yield target._replace(slots=slots)
+
+
+def _references(target: Target) -> Iterator[str]:
+    for start in range(0, len(target.slots) or 1, _SLOTS_PER_CALL):
+        yield submit.reference(target._replace(slots=target.slots[start : start + _SLOTS_PER_CALL]))
+
+
+def _path(reference: str) -> str:
+    return f"job/{quote(reference)}"
