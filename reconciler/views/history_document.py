@@ -119,8 +119,7 @@ def _state(attempt: Attempt, row: Row | None) -> tuple[str, str]:
 
 
 def _run(run: Run, now: int) -> RunEntry:
-    until = now if run.cause == "running" else run.ended
+    ended = None if run.cause == "unknown" else run.ended or None  # The ledger may have only when we noticed.
+    until = now if run.cause == "running" else ended
     seconds = max(until - run.started, 0) if until else None
-    return RunEntry(
-        started=run.started, ended=run.ended or None, seconds=seconds, nodes=run.nodes or None, state=run.cause
-    )
+    return RunEntry(started=run.started, ended=ended, seconds=seconds, nodes=run.nodes or None, state=run.cause)

@@ -36,7 +36,7 @@ def explained(runs: Sequence[Run], accounting: Sequence[Row]) -> Iterator[Run]:
         if row and row.ended >= run.started:
             yield run._replace(ended=run.ended or row.ended, cause=OUTCOMES.get(row.state, run.cause))
         else:
-            yield run
+            yield run._replace(cause="requeued") if is_vague(run) else run
 
 
 def _past(restart: Restart) -> Run:

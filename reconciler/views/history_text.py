@@ -27,7 +27,7 @@ def rows(document: HistoryDocument) -> list[tuple[str, tuple[str, ...]]]:
 def tally(document: HistoryDocument) -> str:
     attempts = document["attempts"]
     if not attempts:
-        return "Nothing has been submitted yet."
+        return "No attempt is on record."
     counts = {
         "attempt": len(attempts),
         "restart": sum(len(entry["runs"][1:]) for entry in attempts),

@@ -47,8 +47,11 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
 
     traces, failures = _on_clusters(selection.clusters or sites, read)
     for text in () if failures else (*selection.names, *slurm_ids):
-        if text not in answered:
-            _check_name(workspace, text, known if text in selection.names else None)
+        if text in answered:
+            continue
+        if text in slurm_ids:
+            raise _no_such_id(text)
+        _check_name(workspace, text, known)
     return history_document(config.project, (t for some in traces.values() for t in some), operations._causes(failures))
 
 
@@ -125,17 +128,19 @@ def _named(patterns: Sequence[str], name: str, manifest: str) -> bool:
     return any(matches(pattern, name, manifest) for pattern in patterns)
 
 
-def _check_name(workspace: Workspace, text: str, known: Mapping[str, str] | None) -> None:
-    """Raises unless `text` names a job, past or declared. With nothing `known`, it was given as an id."""
-    if known is not None:
-        if any(matches(text, *job) for job in known.items()):
-            return
-        known = {**known, **{job.name: job.manifest for job in workspace.project.jobs}}
-        if any(matches(text, *job) for job in known.items()):
-            return
-    if known is None or _SLURM_ID.fullmatch(text):
-        raise Permanent(
-            f"This project has no attempt with the Slurm id {text}.",
-            "It may be another project's, or have been submitted by hand. `reconciler history` lists ours.",
-        )
-    raise operations.no_such_job(text, sorted({*known, *known.values()}, key=len))
+def _check_name(workspace: Workspace, pattern: str, known: Mapping[str, str]) -> None:
+    """A name that matches no job, past or declared, is a slip. `known` gives each past job's manifest."""
+    if any(matches(pattern, *job) for job in known.items()):
+        return
+    if _SLURM_ID.fullmatch(pattern):
+        raise _no_such_id(pattern)
+    declared = {job.name: job.manifest for job in workspace.project.jobs}
+    if not any(matches(pattern, *job) for job in declared.items()):
+        raise operations.no_such_job(pattern, sorted({*known, *known.values(), *declared, *declared.values()}, key=len))
+
+
+def _no_such_id(text: str) -> Permanent:
+    return Permanent(
+        f"This project has no attempt with the Slurm id {text}.",
+        "It may be another project's, or have been submitted by hand. `reconciler history` lists ours.",
+    )

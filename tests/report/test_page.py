@@ -53,7 +53,11 @@ def test_lost_hours_are_what_the_page_says(browser, tmp_path):
         "2.0 preempted · 2.0 timed out · 2.0 out of memory",
     ]
     assert browser.texts("#card-cpus .figure") == ["64.0 used · 24.0 lost (38%)"]
-    browser.press(*"/sav")
+    browser.drag("#load", 0.8, 0.95)
+    assert browser.texts("#lanes .run", "className") == ["run good"]
+    browser.drag("#lanes-1")
+    assert browser.texts("#details[open] .loss", "parentNode.firstElementChild.className") == ["dot bad"]
+    browser.press("Escape", *"/sav")
     assert browser.texts("#card-gpus .figure") == ["8.0 used · 2.0 lost (25%)"]
 
     browser.open(write_page(tmp_path, [], []))
@@ -93,10 +97,10 @@ def test_ten_thousand_jobs_by_keyboard_with_only_those_in_sight_drawn(browser, t
     ]
     browser.open(write_page(tmp_path, jobs, traces))
     assert browser.texts("#count") == ["10,000 of 10,000 jobs"]
-    for window, last in (("#lanes", "qc4998"), ("#graph", "qc4998"), ("#rows", "qc4998")):
+    for window in ("#lanes", "#graph", "#rows"):
         browser.focus(window)
         browser.press("End")
-        assert browser.texts(f"{window} .cursor > :first-child") == [last]
+        assert browser.texts(f"{window} .cursor > :first-child") == ["qc4998"]
         assert browser.value("document.querySelectorAll('*').length") < 2000
 
     browser.focus("#columns [role=columnheader]:nth-child(4) button")

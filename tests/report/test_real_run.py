@@ -115,3 +115,9 @@ def test_the_archive_a_rename_and_the_ids_of_an_array(project, monkeypatch):
             attempts(**asked)
     with pytest.raises(Permanent, match="Did you mean shards"):
         attempts("shard")
+
+    clusters = {"main": project.cluster(), "down": project.cluster() | {"login_setup": "exit 1"}}
+    project.configure(defaults={"cluster": "main"}, clusters=clusters)
+    partial = project.run("history", "new", "--format", "markdown", expect=75)
+    assert "| new | succeeded | 3 |" in partial.stdout and "Cluster down is left out" in partial.stderr
+    assert '"unreachable":{"down":' in project.run("report", "--out", "-", expect=75).stdout

@@ -80,6 +80,15 @@ class Browser:
                     windowsVirtualKeyCode=_KEY_CODES.get(key, 0),
                 )
 
+    def drag(self, selector, start=0.5, end=0.5):
+        """With the mouse, between two fractions of the node's width. From the middle to the middle is a click."""
+        node = f"document.querySelector({json.dumps(selector)})"
+        self.value(f"{node}.scrollIntoView({{block: 'center'}})")
+        box = self.value(f"{node}.getBoundingClientRect().toJSON()")
+        for kind, at in (("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end)):
+            point = {"x": box["x"] + at * box["width"], "y": box["y"] + box["height"] / 2}
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
+
     def complaints(self):
         """Exceptions, breaches of the page's policy, and requests for anything but the page, since it was opened."""
         requests = self._seen("Network.requestWillBeSent")

@@ -26,11 +26,13 @@ function attemptDetails(attempt) {
   return el("section", { class: "attempt" }, heading, el("dl", {}, terms), el("ol", {}, runs));
 }
 
+const closeDetails = () => view.set({ job: "" });
+
 function drawDetails() {
   const dialog = byId("details");
   const job = jobs.find((each) => each.title === view.get("job"));
   if (!job) return dialog.close();
-  const close = el("button", { type: "button", onclick: () => dialog.close() }, "Close");
+  const close = el("button", { type: "button", onclick: closeDetails }, "Close");
   dialog.replaceChildren(
     el(
       "div",
@@ -38,12 +40,18 @@ function drawDetails() {
       el("div", { class: "heading" }, el("h2", { id: "details-title" }, job.title), close),
       el("p", {}, badge(job.state), " ", job.outdated && "outdated; ", job.reason),
       job.description && el("p", { class: "description" }, job.description),
-      el("p", {}, job.tags.map((tag) => el("code", { class: "tag" }, tag))),
-      job.attempts.length ? job.attempts.map(attemptDetails).reverse() : el("p", { class: "quiet" }, "It has had no attempt."),
+      el(
+        "p",
+        {},
+        job.tags.map((tag) => el("code", { class: "tag" }, tag)),
+      ),
+      job.attempts.length
+        ? job.attempts.map(attemptDetails).reverse()
+        : el("p", { class: "quiet" }, "It has had no attempt."),
     ),
   );
   if (!dialog.open) dialog.showModal();
 }
 
-byId("details").addEventListener("close", () => byId("details").open || view.set({ job: "" }));
-byId("details").addEventListener("click", ({ target, currentTarget }) => target === currentTarget && target.close());
+byId("details").addEventListener("cancel", closeDetails);
+byId("details").addEventListener("click", ({ target, currentTarget }) => target === currentTarget && closeDetails());

@@ -43,7 +43,9 @@ const TONES = {
   running: "active",
   succeeded: "good",
   ...Object.fromEntries(["preempted", "requeued", "retrying"].map((state) => [state, "warn"])),
-  ...Object.fromEntries(["failed", "timeout", "oom", "node_fail", "rejected", "blocked"].map((state) => [state, "bad"])),
+  ...Object.fromEntries(
+    ["failed", "timeout", "oom", "node_fail", "rejected", "blocked"].map((state) => [state, "bad"]),
+  ),
   ...Object.fromEntries(["new", "waiting", "queued"].map((state) => [state, "idle"])),
 };
 const WORDS = { timeout: "timed out", oom: "out of memory", node_fail: "node failed" };
@@ -54,7 +56,11 @@ const shortCommit = ({ commit, clean }) => (commit ? commit.slice(0, 8) + (clean
 
 /** A bar of shares, from pairs of a tone and an amount. */
 const meter = (parts) =>
-  el("div", { class: "meter" }, parts.map(([kind, n]) => n > 0 && el("i", { class: kind, style: { flex: `${n * 1e6} 0 0` } })));
+  el(
+    "div",
+    { class: "meter" },
+    parts.map(([kind, n]) => n > 0 && el("i", { class: kind, style: { flex: `${n * 1e6} 0 0` } })),
+  );
 
 /**
  * Makes `viewport` one tab stop, with a cursor that the keys move over boxes of which only those in sight exist.
@@ -97,7 +103,10 @@ function windowed(viewport, { layout, draw, pick, backdrop = () => [] }) {
   return function refresh(rewind = false) {
     shape = layout();
     if (rewind) cursor = viewport.scrollTop = 0;
-    Object.assign(sheet.style, { width: shape.width ? `${shape.width}px` : "", height: `${Math.max(shape.height, 60)}px` });
+    Object.assign(sheet.style, {
+      width: shape.width ? `${shape.width}px` : "",
+      height: `${Math.max(shape.height, 60)}px`,
+    });
     paint();
   };
 }

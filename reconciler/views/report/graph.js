@@ -11,7 +11,9 @@ for (const job of jobs) {
 for (const [name, needed] of Object.entries(data.needs)) {
   const node = manifests.get(name);
   for (const other of node ? needed.map((each) => manifests.get(each)) : []) {
-    if (other && other !== node) node.needs.push(other), other.feeds.push(node);
+    if (!other || other === node) continue;
+    node.needs.push(other);
+    other.feeds.push(node);
   }
 }
 
@@ -28,9 +30,11 @@ function arrange(perRow) {
   }
   let rows = 0;
   for (const column of columns) {
-    for (const node of column) node.wish = node.needs.length && sum(node.needs, (need) => need.row ?? 0) / node.needs.length;
+    for (const node of column)
+      node.wish = node.needs.length && sum(node.needs, (need) => need.row ?? 0) / node.needs.length;
     let row = -1;
-    for (const node of column.sort((a, b) => a.wish - b.wish)) node.row = row = Math.max(row + 1, Math.floor(node.wish));
+    for (const node of column.sort((a, b) => a.wish - b.wish))
+      node.row = row = Math.max(row + 1, Math.floor(node.wish));
     rows = Math.max(rows, row + 1);
   }
   const loose = all.filter((node) => node.column === undefined);
@@ -53,7 +57,9 @@ function graphLayout() {
     height: far((node) => node.y + NODE.height),
     box: (i) => ({ ...NODE, x: placed[i].x, y: placed[i].y }),
     inSight: (left, top, right, bottom) =>
-      placed.flatMap(({ x, y }, i) => (x + NODE.width > left && x < right && y + NODE.height > top && y < bottom ? i : [])),
+      placed.flatMap(({ x, y }, i) =>
+        x + NODE.width > left && x < right && y + NODE.height > top && y < bottom ? i : [],
+      ),
   };
 }
 
@@ -81,19 +87,37 @@ function arrows(seen) {
     for (const fed of node.feeds) if (!near.has(fed)) leaving.push([node, fed]);
   }
   const pairs = [...within, ...leaving.slice(0, MOST_ARROWS)];
-  return [svg("svg", { "aria-hidden": true }, pairs.map((pair) => arrow(...pair)))];
+  return [
+    svg(
+      "svg",
+      { "aria-hidden": true },
+      pairs.map((pair) => arrow(...pair)),
+    ),
+  ];
 }
 
 function drawNode(i) {
   const node = placed[i];
   const counts = (node.counts ??= tally(node.jobs));
-  const states = node.jobs.length > 1 ? counts.map(([state, n]) => `${whole(n)} ${state}`).join(", ") : counts[0][0];
-  const needs = node.needs.slice(0, 20).map((need) => need.name).join(", ");
+  const worstFirst = counts.toSorted(([a], [b]) => (tone(b) === "bad") - (tone(a) === "bad"));
+  const states =
+    node.jobs.length > 1 ? worstFirst.map(([state, n]) => `${whole(n)} ${state}`).join(", ") : counts[0][0];
+  const needs = node.needs
+    .slice(0, 20)
+    .map((need) => need.name)
+    .join(", ");
   const title = legible(`${node.name}: ${states}${needs && `; needs ${needs}`}`);
   const style = { width: `${NODE.width}px`, height: `${NODE.height}px` };
   return el(
     "div",
-    { class: "node", role: "option", "aria-selected": node.name === view.get("manifest"), title, "aria-label": title, style },
+    {
+      class: "node",
+      role: "option",
+      "aria-selected": node.name === view.get("manifest"),
+      title,
+      "aria-label": title,
+      style,
+    },
     el("b", {}, legible(node.name)),
     el("span", { class: "small quiet" }, states),
     stateMeter(counts),

@@ -5,7 +5,9 @@ const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 const legible = (text) => text.replace(UNSEEN, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 const data = JSON.parse(byId("data").textContent);
-const STATES = "running queued retrying waiting new rejected failed unknown blocked cancelled succeeded removed".split(" ");
+const STATES = "running queued retrying waiting new rejected failed unknown blocked cancelled succeeded removed".split(
+  " ",
+);
 const severalClusters = new Set(data.jobs.map((job) => job.cluster)).size > 1;
 
 const jobs = data.jobs.map((job, order) => {
@@ -70,7 +72,9 @@ const view = {
   filter() {
     const [manifest, state] = [view.get("manifest"), view.get("state")];
     const wanted = view.get("q").toLowerCase().split(/\s+/).filter(Boolean);
-    view.matching = jobs.filter((job) => (!manifest || job.manifest === manifest) && wanted.every((w) => hasWord(job, w)));
+    view.matching = jobs.filter(
+      (job) => (!manifest || job.manifest === manifest) && wanted.every((w) => hasWord(job, w)),
+    );
     view.shown = view.matching.filter((job) => !state || job.state === state).sort(ordering(view.get("sort")));
   },
 };

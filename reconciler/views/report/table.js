@@ -2,7 +2,13 @@
 
 const ROW = 32;
 const collator = new Intl.Collator("en", { numeric: true });
-const figure = (key, title, value, format) => ({ key, title, value, numeric: true, cell: (job) => value(job) > 0 && format(value(job)) });
+const figure = (key, title, value, format) => ({
+  key,
+  title,
+  value,
+  numeric: true,
+  cell: (job) => value(job) > 0 && format(value(job)),
+});
 const note = (job) => [job.outdated && "outdated", job.reason || job.description].filter(Boolean).join("; ");
 
 const COLUMNS = [
@@ -12,9 +18,19 @@ const COLUMNS = [
   figure("preemptions", "Preempted", (job) => job.preemptions, whole),
   figure("time", "Time", (job) => job.seconds, duration),
   figure("gpu", "GPU-h", (job) => job.used.gpus, hours),
-  figure("gpu-lost", "lost", (job) => job.lost.gpus, (lost) => el("span", { class: "loss" }, hours(lost))),
+  figure(
+    "gpu-lost",
+    "GPU-h lost",
+    (job) => job.lost.gpus,
+    (lost) => el("span", { class: "loss" }, hours(lost)),
+  ),
   figure("cpu", "CPU-h", (job) => job.used.cpus, hours),
-  figure("cpu-lost", "lost", (job) => job.lost.cpus, (lost) => el("span", { class: "loss" }, hours(lost))),
+  figure(
+    "cpu-lost",
+    "CPU-h lost",
+    (job) => job.lost.cpus,
+    (lost) => el("span", { class: "loss" }, hours(lost)),
+  ),
   { key: "id", title: "Slurm id", value: (job) => job.last?.slurm_id ?? "", code: true },
   { key: "commit", title: "Commit", value: (job) => shortCommit(job.last ?? {}), code: true },
   { key: "note", title: "Note", value: note },
@@ -31,14 +47,22 @@ function ordering(sort) {
 const headers = COLUMNS.map(({ key, title, numeric }) => {
   const cycle = numeric ? [`-${key}`, key, ""] : [key, `-${key}`, ""];
   const onclick = () => view.set({ sort: cycle[cycle.indexOf(view.get("sort")) + 1] ?? cycle[0] });
-  return el("div", { role: "columnheader", class: numeric && "number" }, el("button", { type: "button", onclick }, title));
+  return el(
+    "div",
+    { role: "columnheader", class: numeric && "number" },
+    el("button", { type: "button", onclick }, title),
+  );
 });
 byId("columns").append(el("div", { class: "row", role: "row", "aria-rowindex": 1 }, headers));
 
 function drawRow(i) {
   const job = view.shown[i];
   const cells = COLUMNS.map(({ value, cell, numeric, code }) => {
-    const attributes = { role: "gridcell", class: numeric ? "number" : code && "code", title: cell ? null : value(job) };
+    const attributes = {
+      role: "gridcell",
+      class: numeric ? "number" : code && "code",
+      title: cell ? null : value(job),
+    };
     return el("div", attributes, (cell ?? value)(job));
   });
   return el("div", { class: "row", role: "row", "aria-rowindex": i + 2 }, cells);

@@ -2,14 +2,35 @@
 
 const LANE = 26;
 const BINS = 240;
-const STEPS = [1, 5, 15, 30, 60, 300, 900, 1800, 3600, 10800, 21600, 43200, ...[1, 2, 7, 14, 28, 91, 364].map((d) => d * 86400)];
-const LEGEND = { good: "succeeded", active: "running", warn: "preempted or requeued", bad: "failed", gone: "cancelled or replaced" };
+const STEPS = [
+  1,
+  5,
+  15,
+  30,
+  60,
+  300,
+  900,
+  1800,
+  3600,
+  10800,
+  21600,
+  43200,
+  ...[1, 2, 7, 14, 28, 91, 364].map((d) => d * 86400),
+];
+const LEGEND = {
+  good: "succeeded",
+  active: "running",
+  warn: "preempted or requeued",
+  bad: "failed",
+  gone: "cancelled or replaced",
+};
 
 /** In seconds: what is in sight, and all that there is to see. In pixels: the tracks. */
 const range = { from: 0, to: 1, first: 0, last: 1, pixels: 1, marks: [] };
 const share = (time) => (time - range.from) / (range.to - range.from);
 const percent = (fraction) => `${(100 * fraction).toFixed(3)}%`;
-const endOf = (attempt) => attempt.ended ?? data.now;
+const endOf = ({ ended, state, submitted }) =>
+  ended ?? (["waiting", "queued", "running"].includes(state) ? data.now : submitted);
 
 function measure() {
   let [first, last] = [data.now, 0];
@@ -18,7 +39,11 @@ function measure() {
     last = Math.max(last, endOf(attempt));
   }
   const margin = Math.max((last - first) * 0.015, 2);
-  Object.assign(range, { first: first - margin, last: Math.max(first, last) + margin, pixels: byId("ticks").clientWidth });
+  Object.assign(range, {
+    first: first - margin,
+    last: Math.max(first, last) + margin,
+    pixels: byId("ticks").clientWidth,
+  });
   const [from, to] = view.get("time").split("-").map(Number);
   Object.assign(range, from < to && to < 1e11 ? { from, to } : { from: range.first, to: range.last });
 }
@@ -53,7 +78,8 @@ function drawCommits() {
   range.marks = [];
   for (const [commit, time] of [...commits].sort((a, b) => a[1] - b[1])) {
     const x = share(time) * range.pixels;
-    if (x >= 0 && x <= range.pixels && x - (range.marks.at(-1)?.x ?? -Infinity) > 9) range.marks.push({ commit, time, x });
+    if (x >= 0 && x <= range.pixels && x - (range.marks.at(-1)?.x ?? -Infinity) > 9)
+      range.marks.push({ commit, time, x });
   }
   const marks = range.marks.map(({ commit, time, x }, n) => {
     const named = (range.marks[n + 1]?.x ?? range.pixels) - x > 76;
@@ -82,7 +108,12 @@ function drawLoad() {
   };
   const chart = { viewBox: `0 0 ${BINS} 100`, preserveAspectRatio: "none", "aria-hidden": true };
   byId("load").replaceChildren(svg("svg", chart, area("used", used), area("lost", lost)));
-  const note = el("span", { class: "small" }, `up to ${whole(Math.round(peak))} · `, el("span", { class: "loss" }, "lost"));
+  const note = el(
+    "span",
+    { class: "small" },
+    `up to ${whole(Math.round(peak))} · `,
+    el("span", { class: "loss" }, "lost"),
+  );
   byId("load-title").replaceChildren(unit === "gpus" ? "GPUs in use" : "CPUs in use", el("br"), note);
 }
 
@@ -99,14 +130,29 @@ function bars(attempt) {
   const runs = attempt.runs.map((run, restart) => {
     const how = `${restart ? `restart ${restart}: ` : ""}${words(run.state)}, ${runTime(run)} on ${run.nodes}`;
     const kind = `run ${tone(run.state)}${run.state === "preempted" ? " preempted" : ""}`;
-    return bar(kind, run.started, run.started + run.seconds, `${heading}\n${moment(run.started)}\n${how}`, shortCommit(attempt));
+    return bar(
+      kind,
+      run.started,
+      run.started + run.seconds,
+      `${heading}\n${moment(run.started)}\n${how}`,
+      shortCommit(attempt),
+    );
   });
-  return [bar("wait", attempt.submitted, endOf(attempt), `${heading}\nsubmitted ${moment(attempt.submitted)}`), ...runs];
+  return [
+    bar("wait", attempt.submitted, endOf(attempt), `${heading}\nsubmitted ${moment(attempt.submitted)}`),
+    ...runs,
+  ];
 }
 
 function drawLane(i) {
   const job = view.shown[i];
-  const label = el("span", { class: "label", title: job.title }, el("i", { class: `dot ${tone(job.state)}` }), job.title);
+  const name = el("span", { dir: "rtl" }, el("bdi", {}, job.title)); // Cut at the front: a sweep's names differ at the end.
+  const label = el(
+    "span",
+    { class: "label named", title: job.title },
+    el("i", { class: `dot ${tone(job.state)}` }),
+    name,
+  );
   const summary = `${job.title}: ${job.state}, ${plural(job.attempts.length, "attempt")}, ${plural(job.preemptions, "preemption")}`;
   const track = el("div", { class: "track" }, job.attempts.map(bars));
   return el("div", { class: "lane", role: "option", "aria-label": summary }, label, track);
@@ -139,10 +185,16 @@ const MOVES = [
   ["+", "+", "Zoom in", () => zoom(0.5)],
   ["0", "All", "Show all the time", () => view.set({ time: "" })],
 ];
-byId("zoom").append(...MOVES.map(([, sign, title, onclick]) => el("button", { type: "button", title, "aria-label": title, onclick }, sign)));
+byId("zoom").append(
+  ...MOVES.map(([, sign, title, onclick]) =>
+    el("button", { type: "button", title, "aria-label": title, onclick }, sign),
+  ),
+);
 byId("lanes").addEventListener("keydown", (event) => {
   const move = !(event.ctrlKey || event.metaKey || event.altKey) && MOVES.find(([key]) => key === event.key);
-  if (move) event.preventDefault(), move[3]();
+  if (!move) return;
+  event.preventDefault();
+  move.at(-1)();
 });
 byId("legend").append(
   el("span", {}, el("i", { class: "key wait" }), "queued"),
