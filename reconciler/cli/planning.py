@@ -61,16 +61,21 @@ def plan(
         document = operations.plan_offline(workspace, request, against)
     else:
         document = operations.plan(workspace, request, check)
-    show_plan(document, form)
     if out:
         out.write_text(json.dumps(document, indent=1) + "\n")
+    show_plan(document, form)
+    if out:
         say(f"Saved. `reconciler apply {out}` does exactly this, or refuses.")
-    if any(action.get("check", {}).get("fault") for action in document["actions"]):
-        raise typer.Exit(1)
-    if document["unreachable"]:
-        raise typer.Exit(Temporary.exit_code)
+    if code := plan_exit_code(document):
+        raise typer.Exit(code)
     if detailed_exitcode and document["actions"]:
         raise ChangesPending
+
+
+def plan_exit_code(document: PlanDocument) -> int:
+    if any(action.get("check", {}).get("fault") for action in document["actions"]):
+        return Permanent.exit_code
+    return Temporary.exit_code if document["unreachable"] else 0
 
 
 @app.command(epilog=options.example("apply", "apply plan.json"), rich_help_panel="The loop")
@@ -92,6 +97,8 @@ def apply(
     workspace, approved = options.workspace(context), None
     selection = options.selection(what, label, cluster)
     if what and len(what) == 1 and _is_file(what[0], workspace):
+        if label or cluster:
+            raise Permanent("A saved plan is carried out whole.", "Give --label and --cluster to `plan --out` instead.")
         selection, approved = _read(Path(what[0]), workspace.config.project)
     request = Request(
         selection, allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback, new_ledger=new_ledger
@@ -151,7 +158,7 @@ def _read(path: Path, project: str) -> tuple[Selection, Approved]:
         saved = document["selection"]
         selection = Selection(tuple(map(str, saved["names"])), dict(saved["labels"]), tuple(saved["clusters"]))
         return selection, _actions(document)
-    except (ValueError, TypeError, KeyError):
+    except (ValueError, TypeError, KeyError, RecursionError):
         raise Permanent(f"{path} is not a saved plan.", "Make one with `reconciler plan --out FILE`.") from None
 
 

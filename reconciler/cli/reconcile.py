@@ -1,8 +1,9 @@
 """reconcile: one pass, passes until the jobs have ended, or passes for ever."""
 
+import os
 import sys
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,17 +24,30 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 JOB_ENDED_BADLY = 3
+_LONGEST = 366 * 24 * 3600
 
 
-@app.command(epilog=options.example("reconcile --wait --timeout 3600"), rich_help_panel="The loop")
+def _of_watch(*names: str, metavar: str, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="With --watch")
+
+
+@app.command(
+    epilog=options.example("reconcile --wait --timeout 3600", "reconcile --watch --listen 9464"),
+    rich_help_panel="The loop",
+)
 def reconcile(
     context: typer.Context,
     jobs: Jobs = None,
     label: Labels = None,
     cluster: Clusters = None,
     wait: Annotated[bool, typer.Option("--wait", help="Go on until every job has ended.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Go on until stopped, and follow every change.")] = False,
     interval: Annotated[float | None, typer.Option(metavar="S", min=0.05, help="Seconds between passes.")] = None,
     timeout: Annotated[float | None, typer.Option(metavar="S", min=0, help="Give up after so long.")] = None,
+    repo: Annotated[str, _of_watch(metavar="URL", help="Follow this repository, and not a folder.")] = "",
+    ref: Annotated[str, _of_watch(metavar="BRANCH", help="Its branch, if not the default one.")] = "",
+    listen: Annotated[str, _of_watch(metavar="[HOST:]PORT", help="Serve /metrics and /healthz.")] = "",
+    webhook: Annotated[str, _of_watch(metavar="URL", help="Post job events here. Or set RECONCILER_WEBHOOK_URL.")] = "",
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
     allow_rollback: AllowRollback = False,
@@ -42,12 +56,28 @@ def reconcile(
     """Make the cluster match the manifests, without asking."""
     from reconciler.wiring import operations
 
-    if not wait and (interval or timeout is not None):
+    if wait and watch:
+        raise Permanent("--wait ends with the jobs, and --watch does not.", "Choose one.")
+    if not watch and (repo or ref or listen or webhook):
+        raise Permanent("--repo, --ref, --listen and --webhook belong to a watch.", "Add --watch.")
+    if ref and not repo:
+        raise Permanent("--ref names a branch of --repo.", "Add --repo URL, or check the branch out.")
+    if not all(seconds is None or seconds <= _LONGEST for seconds in (interval, timeout)):
+        raise Permanent("--interval and --timeout take a number of seconds, of a year at most.")
+    if not (wait or watch) and (interval or timeout is not None):
         raise Permanent("--interval and --timeout mean nothing to a single pass.", "Add --wait or --watch.")
     selection = options.selection(jobs, label, cluster)
     request = Request(
         selection, allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback, new_ledger=new_ledger
     )
+    if watch:
+        from reconciler.cli import watch as watching
+        from reconciler.engine.watch import INTERVAL
+
+        webhook = webhook or os.environ.get("RECONCILER_WEBHOOK_URL", "")
+        settings = watching.Settings(interval or INTERVAL, timeout, repo, ref, listen, webhook, form is Format.json)
+        watching.watch(context.obj, request, settings)
+        return
     workspace = options.workspace(context)
     if wait:
         _wait(workspace, request, form, interval, timeout)
@@ -62,16 +92,21 @@ def conclude(workspace: "Workspace", report: "Report", request: Request, form: F
 
     show_plan(operations.applied(workspace, report, request.selection), form, applied=True)
     if request.order == "reconcile":
-        untouched = [
-            replace(
-                each.plan,
-                standings=[s for s in each.plan.standings if s.state in ENDED_BADLY and s.member not in each.results],
-            )
-            for each in report.executions
-        ]
-        document = operations.status_of(workspace, untouched, request.selection, {})
-        show(status_text.troubles(document), sys.stderr)
-    raise typer.Exit(_exit_code(report))
+        show_troubles(workspace, report, request)
+    raise typer.Exit(pass_exit_code(report))
+
+
+def show_troubles(workspace: "Workspace", report: "Report", request: Request) -> None:
+    from reconciler.wiring import operations
+
+    untouched = [
+        replace(
+            each.plan,
+            standings=[s for s in each.plan.standings if s.state in ENDED_BADLY and s.member not in each.results],
+        )
+        for each in report.executions
+    ]
+    show(status_text.troubles(operations.status_of(workspace, untouched, request.selection, {})), sys.stderr)
 
 
 def _wait(
@@ -114,10 +149,10 @@ def _wait(
     ]
     ended_badly = any(standing.state in ENDED_BADLY for standing in standings)
     never_ran = any(standing.state == "waiting" for standing in standings)
-    raise typer.Exit(_exit_code(report) or (JOB_ENDED_BADLY if ended_badly else int(never_ran)))
+    raise typer.Exit(pass_exit_code(report) or (JOB_ENDED_BADLY if ended_badly else int(never_ran)))
 
 
-def _exit_code(report: "Report") -> int:
+def pass_exit_code(report: "Report") -> int:
     statuses = {result.status for each in report.executions for result in each.results.values()}
     codes = {error.exit_code for error in report.failures.values()}
     if statuses & {"rejected", "declined"} or Permanent.exit_code in codes:

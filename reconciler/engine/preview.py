@@ -10,8 +10,8 @@ from reconciler.engine.ports import SiteReader
 from reconciler.errors import ReconcilerError, Refused
 from reconciler.model.plan import Plan, Request
 from reconciler.model.project import Project
+from reconciler.planner import moves
 from reconciler.planner.plan import Context, plan
-from reconciler.slurm.states import phase
 
 T = TypeVar("T")
 
@@ -24,16 +24,24 @@ class Preview:
     """The clusters that could not be read."""
 
 
-def preview(project: Project, sites: Mapping[str, SiteReader], request: Request, secrets: Collection[str]) -> Preview:
+def preview(
+    project: Project,
+    sites: Mapping[str, SiteReader],
+    request: Request,
+    secrets: Collection[str],
+    earlier: moves.Earlier = lambda since: (),
+) -> Preview:
     """All clusters are observed, selected or not, since a job that moves must be gone from one to start on another."""
     observations, failures = on_each(sites, lambda name: observe(sites[name], project.config, request))
     wanted = [name for name in sites if not request.selection.clusters or name in request.selection.clusters]
+    findings = {name: observation.findings for name, observation in observations.items()}
+    away = {name: moves.away(project, name, findings, request, earlier) for name in wanted if name in findings}
 
     def plan_for(name: str) -> Plan:
         if objections := sites[name].scheduler.objections([job for job in project.jobs if job.cluster == name]):
             raise Refused("\n".join(objections[:20]), "Nothing was done.")
-        context = Context(request, secrets, _away(name, observations, failures))
-        return _plan_with_archive(project, sites[name], observations[name], context)
+        planned = _plan_with_archive(project, sites[name], observations[name], Context(request, secrets, away[name]))
+        return replace(planned, warnings=[*planned.warnings, *moves.stranded(project, away[name])])
 
     plans, more = on_each([name for name in wanted if name in observations], plan_for)
     failures = {name: error for name, error in (failures | more).items() if name in wanted}
@@ -72,13 +80,3 @@ def _plan_with_archive(project: Project, site: SiteReader, observation: Observat
         if not past.attempts:
             return planned
         findings, recalled = replace(findings, ledger=findings.ledger.recall(past)), recalled | jobs
-
-
-def _away(here: str, observations: Mapping[str, Observation], unreachable: Collection[str]) -> dict[str, str]:
-    away = {name: there for name, there in observations[here].stored.elsewhere.items() if there in unreachable}
-    for there, observation in observations.items():
-        for attempt in observation.findings.ledger if there != here else ():
-            row = observation.findings.rows.get(attempt.ticket)
-            if (row and phase(row.state) != "ended") or not attempt.outcome:
-                away[attempt.job] = there
-    return away

@@ -79,9 +79,9 @@ def _mass_cancel(project: Project, plans: Sequence[Plan]) -> Refused | None:
     running = sum(1 for ending in endings if ending.row and phase(ending.row.state) == "running")
     limit = project.config.limits.max_cancel
     if endings and not project.jobs:
-        cause = f"No manifest is left, so all {len(endings)} of the project's live jobs would be cancelled."
+        cause = f"No manifest is left, so every live job of the project, {len(endings):,} in all, would be cancelled."
     elif running > limit:
-        cause = f"{running} running jobs would be cancelled or replaced, and limits.max_cancel is {limit}."
+        cause = f"{running:,} of the running jobs would be cancelled or replaced, and limits.max_cancel is {limit}."
     else:
         return None
     return Refused(cause, "If that is what you want, pass --allow-mass-cancel.")

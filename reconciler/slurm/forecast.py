@@ -19,6 +19,7 @@ class Partition(NamedTuple):
     default: bool = False
     max_seconds: int | None = None
     max_nodes: int | None = None
+    min_nodes: int = 0
 
 
 def trial_arguments(parts: Sequence[Options]) -> list[str]:
@@ -34,7 +35,8 @@ def parse_partitions(text: str) -> dict[str, Partition]:
         if name := fields.get("PartitionName"):
             time, nodes = fields.get("MaxTime", ""), fields.get("MaxNodes", "")
             seconds = parse_duration(time) if re.fullmatch(r"(\d{1,4}-)?\d\d:\d\d:\d\d", time, re.ASCII) else None
-            partitions[name] = Partition(fields.get("Default") == "YES", seconds, _count(nodes))
+            least = _count(fields.get("MinNodes", "")) or 0
+            partitions[name] = Partition(fields.get("Default") == "YES", seconds, _count(nodes), least)
     return partitions
 
 
@@ -68,6 +70,9 @@ def _over(options: Options, name: str, partition: Partition) -> str:
     nodes = _count(options.get("nodes", "").partition("-")[0])
     if nodes and partition.max_nodes is not None and nodes > partition.max_nodes:
         return f"its {nodes} nodes are over the limit of partition {name}, {partition.max_nodes}"
+    most = _count(options.get("nodes", "").rpartition("-")[2])
+    if most and most < partition.min_nodes:
+        return f"it asks for fewer nodes than the minimum of partition {name}, {partition.min_nodes}"
     return ""
 
 

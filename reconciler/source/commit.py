@@ -28,6 +28,7 @@ class _Blob:
 class Commit(Tree):
     def __init__(self, git: Git, commit: str) -> None:
         super().__init__()
+        self.name = commit
         self._folders: defaultdict[str, dict[str, Kind]] = defaultdict(dict)
         self._blobs: dict[str, _Blob] = {}
         self._contents: dict[str, bytes] = {}

@@ -4,6 +4,7 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from reconciler.manifests.source import Entry, Source
@@ -20,8 +21,9 @@ def export(source: Source, files: Iterable[Entry], into: Path) -> None:
         copy.chmod(0o700 if source.describe(file).executable else 0o600)
 
 
-def lasting_folder() -> Path:
-    """A private folder that goes when the process ends."""
+@cache
+def lasting_folder(key: str) -> Path:
+    """A private folder that goes when the process ends. The same key gives the same folder."""
     folder = tempfile.mkdtemp(prefix="reconciler-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)

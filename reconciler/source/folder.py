@@ -2,23 +2,62 @@
 
 import hashlib
 import os
+import re
 import shutil
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from reconciler.manifests.source import Unreadable
+from reconciler.manifests.source import Entry, Unreadable
+from reconciler.model.job import File
 from reconciler.source.tree import Kind, Tree, too_large
 from reconciler.transport.git import Git
 
 _SUBMODULE = "160000"
+_MANIFEST = re.compile(r"jobs/.*\.ya?ml", re.IGNORECASE)
 
 
 class Folder(Tree):
-    def __init__(self, root: Path, git: Git | None) -> None:
+    """An `unreviewed` one is a pull request's, which must not name a file that CI has put beside its own."""
+
+    def __init__(self, root: Path, git: Git | None, *, unreviewed: bool = False) -> None:
         super().__init__()
-        self._root, self._git = os.path.realpath(root), git
+        self._root, self._git, self._unreviewed = os.path.realpath(root), git, unreviewed
+        self._used: set[str] = set()
+
+    def read(self, file: Entry, limit: int) -> bytes:
+        self._use(file)
+        return super().read(file, limit)
+
+    def describe(self, file: Entry) -> File:
+        self._use(file)
+        return super().describe(file)
+
+    def has_untracked(self, besides: Iterable[str] = ()) -> bool:
+        """Whether git lacks a file that was read, or one of `besides`. Others are no part of the project."""
+        return not all(map(self._is_tracked, {*self._used, *besides}))
+
+    def _use(self, file: Entry) -> None:
+        self._used.update((file.location, file.target))
+        if self._unreviewed and not self._is_tracked(file.target) and not _MANIFEST.fullmatch(file.target):
+            raise Unreadable("is not tracked by git, and with --config-from only tracked files are read")
+
+    def _is_tracked(self, path: str) -> bool:
+        return path in self._tracked or path in self._tracked_in_submodules
+
+    @cached_property
+    def _index(self) -> list[str]:
+        return _rows(self._git, "-t", "--stage") if self._git else []
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return {row.partition("\t")[2] for row in self._index}
+
+    @cached_property
+    def _tracked_in_submodules(self) -> set[str]:
+        has_any = any(row[2:8] == _SUBMODULE for row in self._index)
+        return set(_rows(self._git, "--recurse-submodules")) if self._git and has_any else set()
 
     def _list(self, folder: str) -> Mapping[str, Kind]:
         try:
@@ -54,7 +93,7 @@ class Folder(Tree):
     def _absent(self) -> dict[str, dict[str, Kind]]:
         """By folder, what git has left out of the working tree. It would otherwise look removed."""
         absent: dict[str, dict[str, Kind]] = {}
-        for row in _rows(self._git, "-t", "--stage") if self._git else ():
+        for row in self._index:
             if row.startswith("S") or row[2:8] == _SUBMODULE:
                 path = row.partition("\t")[2]
                 if not os.path.lexists(f"{self._root}/{path}" + ("/.git" if row[2:8] == _SUBMODULE else "")):

@@ -11,6 +11,16 @@ from reconciler.transport.git import Git
 
 _DEEPENINGS = ("--deepen=50", "--deepen=1000", "--unshallow")
 _FETCH_TIMEOUT = 300
+_UNFINISHED = (
+    ("rebase-merge", "a rebase"),
+    ("rebase-apply", "a rebase"),
+    ("MERGE_HEAD", "a merge"),
+    ("CHERRY_PICK_HEAD", "a cherry-pick"),
+    ("REVERT_HEAD", "a revert"),
+    ("BISECT_LOG", "a bisection"),
+    ("index.lock", "a command"),
+    ("HEAD.lock", "a command"),
+)
 _NOT_BRANCHES = ("pull/", "pr/", "merge-requests/")
 
 
@@ -42,8 +52,8 @@ class Repository:
         return reply.text
 
     def checkout(self, preferred: str) -> Checkout:
-        """Of the working tree. `preferred` chooses among several branches that a detached HEAD is the tip of."""
-        arguments = "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal"
+        """Of the tracked files. `preferred` chooses among several branches that a detached HEAD is the tip of."""
+        arguments = "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no"
         lines = os.fsdecode(self.git.output("status", *arguments, "--", ".")).splitlines()
         headers = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
         commit, branch = headers["branch.oid"], headers["branch.head"]
@@ -73,11 +83,39 @@ class Repository:
         for deepening in (*_DEEPENINGS, None):
             if commit == ancestor or self.git.run("merge-base", "--is-ancestor", ancestor, commit).ok:
                 return True
-            if not deepening or self.git.run("rev-parse", "--is-shallow-repository").text != "true":
+            if not deepening or not self._is_shallow():
                 break
             if not self._deepen(deepening, commit):
                 break
         return False
+
+    def changes(self, commit: str, since: str, count: int) -> list[str]:
+        """The latest commits that changed the project, up to `commit` and after `since` if the clone has that."""
+        if self._is_shallow():
+            self._deepen(f"--deepen={count}", commit)
+        after = [f"^{since}"] if _is_commit(since) else []
+        return self.git.run("rev-list", "--ignore-missing", f"-{count}", commit, *after, "--", ".").text.split()
+
+    def fetch(self, commit: str) -> None:
+        """Gets a commit that a shallow clone may lack."""
+        if not _is_commit(commit):
+            raise Permanent(f"{commit!r} is not the name of a commit.")
+        how = "--depth=1" if self._is_shallow() else "--no-prune"
+        if not self.git.run("cat-file", "-e", f"{commit}^{{commit}}").ok and not self._deepen(how, commit):
+            raise Temporary(f"Commit {commit[:10]} cannot be fetched.", "Let the checkout keep its credentials.")
+
+    def parents(self) -> list[str]:
+        """Those of HEAD, which a shallow clone knows by name only."""
+        header = self.git.run("cat-file", "commit", "HEAD").text.partition("\n\n")[0]
+        return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+
+    def unfinished_work(self) -> str:
+        """What git is in the middle of, which leaves the working tree between two commits; or nothing."""
+        folder = Path(os.fsdecode(self.git.output("rev-parse", "--absolute-git-dir")).rstrip("\n"))
+        return next((f"{doing} ({folder / name})" for name, doing in _UNFINISHED if (folder / name).exists()), "")
+
+    def _is_shallow(self) -> bool:
+        return self.git.run("rev-parse", "--is-shallow-repository").text == "true"
 
     def _deepen(self, how: str, commit: str) -> bool:
         remotes = self.git.run("remote").text.split()

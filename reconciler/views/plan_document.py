@@ -54,7 +54,11 @@ class Action(TypedDict):
     slurm_id: str | None
     """Of the job that is updated or ended."""
     changes: list[FieldChange]
+    work: dict[str, str]
+    """The manifest's work keys, where a job is submitted for the first time."""
     resources: dict[str, str]
+    secrets: list[str]
+    """The names of the variables that the job would be handed."""
     policy_edits: list[FieldChange]
     policy_messages: list[str]
     cost: Cost
@@ -155,6 +159,7 @@ def _action(steps: Sequence[Step], plan: Plan, prices: dict[int, tuple[float, fl
     slurm_id = first.target.slurm_ref if first.target else refs[0] if refs else ""
     gone = plan.ledger.attempts.get(first.member, ())
     edits = job.policy_edits.items() if job and first.verb != "cancel" else ()
+    is_first = first.verb == "submit" and not first.changes
     return Action(
         job=first.member[0],
         action=first.verb,
@@ -164,9 +169,11 @@ def _action(steps: Sequence[Step], plan: Plan, prices: dict[int, tuple[float, fl
         indices=ranges.compress(tasks) or None,
         slurm_id=(slurm_id.partition("_")[0] if tasks else slurm_id) or None,
         changes=[FieldChange(field=field, before=before, after=after) for field, before, after in first.changes],
+        work=dict(job.fields) if job and is_first else {},
         resources=dict(first.draft.options if first.draft else first.options or {}),
+        secrets=list(job.handling.secrets) if job and first.draft else [],
         policy_edits=[FieldChange(field=field, before=before, after=after) for field, (before, after) in edits],
-        policy_messages=list(job.policy_messages) if job else [],
+        policy_messages=list(job.policy_messages) if job and first.verb != "cancel" else [],
         cost=_cost(steps, plan.survey.now, prices),
         digest=hashlib.sha256(json.dumps([plan.cluster, *map(_essence, steps)]).encode()).hexdigest()[:16],
     )
@@ -176,7 +183,8 @@ def _essence(step: Step) -> list[object]:
     """What a step does, apart from anything that moves by itself, such as a job going from queued to running."""
     draft = step.draft and [step.draft.version, step.draft.files, step.draft.number, sorted(step.draft.options.items())]
     ended = sorted(ending.attempt.token for ending in step.endings)
-    return [step.member, step.verb, draft, ended, step.options and sorted(step.options.items())]
+    handed = step.draft and step.job and [step.job.handling.secrets, sorted(step.job.policy_edits.items())]
+    return [step.member, step.verb, draft, handed, ended, step.options and sorted(step.options.items())]
 
 
 def _cost(steps: Sequence[Step], now: int, prices: dict[int, tuple[float, float, bool]]) -> Cost:

@@ -4,13 +4,14 @@ import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reconciler.views.plan_document import VERBS, Action, ActionResult, Cost, FieldChange, PlanDocument
+from reconciler.views.plan_document import VERBS, Action, ActionResult, Cost, FieldChange, PlanDocument, total
 
 SYMBOLS = {"submit": "+", "resubmit": "↻", "update": "~", "replace": "-/+", "cancel": "-"}
 
 _NAMED = 5
 """A matrix with more points in one action than this is shown as a count."""
 _DIFF_LINES = 20
+_WORK_LINES = 8
 
 
 class Line(NamedTuple):
@@ -24,7 +25,8 @@ def fold(actions: Sequence[Action]) -> list[list[Action]]:
     groups: dict[object, list[Action]] = {}
     for action in actions:
         outcome = action.get("result", {}).get("status"), action.get("check", {}).get("fault")
-        key = action["cluster"], action["manifest"], action["action"], action["reason"], str(action["changes"]), outcome
+        details = str((action["changes"], action["resources"], action["policy_edits"], action["policy_messages"]))
+        key = action["cluster"], action["manifest"], action["action"], action["reason"], details, outcome
         groups.setdefault(key, []).append(action)
     return [part for group in groups.values() for part in ([group] if len(group) > _NAMED else [[a] for a in group])]
 
@@ -46,20 +48,43 @@ def _details(group: Sequence[Action]) -> Iterator[Line]:
         yield Line(f"{', '.join(action['job'] for action in group[:3])}, …", "note")
     for change in first["changes"]:
         yield from _change(change)
-    if first["action"] == "submit" and first["resources"] and not first["changes"] and "result" not in first:
-        asked = (f"{name}={value}" if value else name for name, value in first["resources"].items())
-        yield Line(shorten(" ".join(asked), 200), "note")
+    if "result" not in first:
+        yield from _request(group)
     for edit in first["policy_edits"]:
-        yield Line(f"policy: {edit['field']}: {_value(edit['before'])} → {_value(edit['after'])}", "note")
+        yield Line(f"policy sets {edit['field']}: {_value(edit['before'])} → {_value(edit['after'])}", "note")
     for message in first["policy_messages"]:
-        yield Line(f"policy: {message}", "warning")
+        yield Line(f"policy says: {message}", "warning")
     if check := first.get("check"):
         if check["fault"]:
-            yield Line(check["fault"], "fault")
+            yield Line(f"check: {check['fault']}", "fault")
         elif check["start"]:
-            yield Line(f"Slurm expects to start it at {check['start']}", "note")
+            yield Line(f"check: Slurm expects to start it at {check['start']}", "note")
+        else:
+            yield Line("check: no fault found, but Slurm gives no start time", "note")
     if result := first.get("result"):
         yield from _result(result, first["action"], len(group))
+
+
+def _request(group: Sequence[Action]) -> Iterator[Line]:
+    """What a reviewer is asked to agree to, beyond the changed fields."""
+    first = group[0]
+    for field, text in first["work"].items():
+        head, *rest = text.splitlines() or [""]
+        yield Line(f"{field}:" if rest else f"{field}: {shorten(head, 300)}")
+        if rest:
+            yield from (Line(f"    {shorten(each, 300)}") for each in [head, *rest][:_WORK_LINES])
+        if len(rest) >= _WORK_LINES:
+            yield Line(f"    … and {_count(len(rest) + 1 - _WORK_LINES, 'more line')}", "note")
+    if first["work"] and first["resources"]:
+        asked = (f"{name}={value}" if value else name for name, value in first["resources"].items())
+        yield Line(f"resources: {shorten(' '.join(asked), 300)}")
+    if first["secrets"]:
+        yield Line(f"secrets: {', '.join(first['secrets'])}", "warning")
+    cost = total(action["cost"] for action in group)
+    if asked_for := _hours(cost["gpu_hours"], cost["cpu_hours"]):
+        yield Line(f"asks for up to {asked_for}{' more' * (first['action'] == 'update')}", "note")
+    if lost := _hours(cost["lost_gpu_hours"], cost["lost_cpu_hours"]):
+        yield Line(f"throws away {lost} already spent", "warning")
 
 
 def _change(change: FieldChange) -> Iterator[Line]:
@@ -73,7 +98,7 @@ def _change(change: FieldChange) -> Iterator[Line]:
         kind = {"+": "added", "-": "removed"}.get(text[0], "note")
         yield Line("  …" if text[0] == "@" else f"  {text[0]} {shorten(text[1:], 300)}", kind)
     if len(diff) > _DIFF_LINES:
-        yield Line(f"  … and {len(diff) - _DIFF_LINES} more lines", "note")
+        yield Line(f"  … and {_count(len(diff) - _DIFF_LINES, 'more line')}", "note")
 
 
 def _result(result: ActionResult, verb: str, count: int) -> Iterator[Line]:
@@ -105,6 +130,11 @@ def notes(document: PlanDocument) -> Iterator[Line]:
         yield Line(f"… and more; `reconciler status` lists all {len(document['held']):,}.", "note")
     for warning in document["warnings"]:
         yield Line(f"Warning: {warning}", "warning")
+    if "against" in document and document["actions"]:
+        yield Line("No cluster was asked and no policy was run: every earlier job is taken to be still queued.", "note")
+    if doomed := [action["job"] for action in document["actions"] if action.get("check", {}).get("fault")]:
+        named = ", ".join(doomed[:_NAMED]) + ", …" * (len(doomed) > _NAMED)
+        yield Line(f"{_count(len(doomed), 'job')} would be refused, or would never start: {named}", "fault")
     for refusal in document["refusals"]:
         yield Line(f"Applying this would be refused: {refusal}", "fault")
     for cluster, trouble in document["unreachable"].items():
@@ -113,7 +143,9 @@ def notes(document: PlanDocument) -> Iterator[Line]:
 
 def summary(document: PlanDocument) -> str:
     if not document["actions"]:
-        if document["unreachable"] or document["held"] or "against" in document:
+        if document["unreachable"]:
+            return "No changes that are known, as not every cluster answered."
+        if document["held"] or "against" in document or any(document["selection"].values()):
             return "No changes."
         return "No changes. The cluster matches the manifests."
     return "Plan: " + ", ".join(f"{n:,} to {verb}" for verb in VERBS if (n := document["summary"][verb])) + "."
@@ -136,7 +168,7 @@ def price(cost: Cost) -> str:
     if asked := _hours(cost["gpu_hours"], cost["cpu_hours"]):
         sentences.append(f"Asks for up to {asked}.")
     if count := cost["without_time_limit"]:
-        sentences.append(f"{count:,} {'job has' if count == 1 else 'jobs have'} no time limit, and so no price.")
+        sentences.append(f"Not priced: {_count(count, 'job')} with no time limit.")
     if lost := _hours(cost["lost_gpu_hours"], cost["lost_cpu_hours"]):
         sentences.append(f"Throws away {lost} already spent.")
     return " ".join(sentences)
@@ -148,9 +180,14 @@ def shorten(text: str, width: int) -> str:
 
 def _hours(gpu: float, cpu: float) -> str:
     def amount(hours: float) -> str:
-        return "under 0.1" if hours < 0.1 else f"{hours:,.1f}".removesuffix(".0")
+        return f"{hours:.1g}" if hours < 0.1 else f"{hours:,.1f}".removesuffix(".0")
 
-    return " and ".join(f"{amount(hours)} {unit}-hours" for hours, unit in ((gpu, "GPU"), (cpu, "CPU")) if hours > 0)
+    amounts = [(amount(hours), unit) for hours, unit in ((gpu, "GPU"), (cpu, "CPU")) if hours > 0]
+    return " and ".join(f"{number} {unit}-hour{'s' * (number != '1')}" for number, unit in amounts)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _value(text: str | None) -> str:

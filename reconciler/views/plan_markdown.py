@@ -1,6 +1,7 @@
 """The plan as a comment on a pull request: the summary in the open, and the rest folded."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from reconciler.views import escape, plan_lines
 from reconciler.views.plan_document import Action, PlanDocument
@@ -10,16 +11,21 @@ LIMIT = 60_000
 """In bytes. GitHub takes 65,536 characters in a comment, and whoever posts this may add a few."""
 
 _GRAVEST_FIRST = ("cancel", "replace", "update", "resubmit", "submit")
-_MARKS = {"submit": "+", "resubmit": "+", "added": "+", "cancel": "-", "removed": "-", "replace": "!", "update": "!"}
+_MARKS = {
+    **dict.fromkeys(("submit", "resubmit", "added"), "+"),
+    **dict.fromkeys(("cancel", "removed", "fault"), "-"),
+    **dict.fromkeys(("replace", "update"), "!"),
+}
+_ENTRY_LINES = 80
 
 
 def plan_markdown(document: PlanDocument, applied: bool = False) -> str:
     """What does not fit is left out from the end, where the most harmless actions are."""
     commit = f" at {document['commit'][:10]}" if document["commit"] else ""
-    against = f", against {document['against']}" if "against" in document else ""
+    against = f", against {_abbreviated(document['against'])}" if "against" in document else ""
     headline = plan_lines.outcome(document) if applied else plan_lines.summary(document)
     parts = [f"### {escape.markdown(plan_lines.shorten(document['project'] + commit + against, 200))}"]
-    parts.append(f"**{headline}** {plan_lines.price(document['cost'])}".strip())
+    parts.append(f"**{headline}** {'' if applied else plan_lines.price(document['cost'])}".strip())
     notes = sorted(plan_lines.notes(document), key=lambda note: note.kind != "fault")
     quoted = _within((f"> {escape.markdown(plan_lines.shorten(note.text, 600))}" for note in notes), LIMIT // 5)
     parts += quoted + [f"> … and {len(notes) - len(quoted):,} more notes."] * (len(quoted) < len(notes))
@@ -33,10 +39,18 @@ def plan_markdown(document: PlanDocument, applied: bool = False) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def faults_markdown(heading: str, faults: Sequence[str]) -> str:
+    """In place of a plan, when there can be none."""
+    items = _within((f"- {escape.markdown(plan_lines.shorten(fault, 1500))}" for fault in faults), LIMIT - 1500)
+    rest = [f"- … and {len(faults) - len(items):,} more."] * (len(items) < len(faults))
+    return "\n".join([f"### {escape.markdown(heading)}", "", *items, *rest, ""])
+
+
 def _section(verb: str, actions: list[Action], several: bool, room: int) -> str:
     groups = plan_lines.fold(actions)
-    entries = _within(("\n".join(map(_in_diff, plan_lines.entry(group, several))) for group in groups), room - 2500)
-    body = [escape.fenced("\n".join(entries).split("\n"), "diff")] if entries else []
+    groups.sort(key=lambda group: not _has_fault(group[0]))
+    entries = _within((_entry(group, several) for group in groups), room - 2500)
+    body = [escape.fenced("\n\n".join(entries).split("\n"), "diff")] if entries else []
     if left_out := sum(map(len, groups[len(entries) :])):
         body.append(f"… and {left_out:,} more. `reconciler plan` lists them all.")
     opened = " open" if len(groups) <= 10 else ""
@@ -44,10 +58,29 @@ def _section(verb: str, actions: list[Action], several: bool, room: int) -> str:
     return "\n\n".join([title, *body, "</details>"])
 
 
+def _entry(group: list[Action], several: bool) -> str:
+    lines = list(plan_lines.entry(group, several))
+    if len(lines) > _ENTRY_LINES:  # What Slurm and the policy said comes last, and matters most.
+        lines[_ENTRY_LINES - 10 : -10] = [Line("      …")]
+    return "\n".join(map(_in_diff, lines))
+
+
 def _in_diff(line: Line) -> str:
-    """A diff's first column is what gives a line its colour."""
-    mark = "-" if line.kind == "fault" else _MARKS.get(line.kind, " ")
-    return f"{mark} {escape.line(plan_lines.shorten(line.text, 600))}"
+    """A diff's first column is what gives a line its colour, so the line's own sign moves there."""
+    text = escape.line(plan_lines.shorten(line.text, 600))
+    if line.kind in plan_lines.SYMBOLS:
+        return f"{_MARKS[line.kind]} {text[4:]}"
+    if line.kind in ("added", "removed"):
+        text = text.replace(_MARKS[line.kind], " ", 1)
+    return _MARKS.get(line.kind, " ") + text[3:]
+
+
+def _has_fault(action: Action) -> bool:
+    return bool(action.get("check", {}).get("fault")) or action.get("result", {}).get("status") == "rejected"
+
+
+def _abbreviated(ref: str) -> str:
+    return ref[:10] if re.fullmatch("[0-9a-f]{40,64}", ref) else ref
 
 
 def _within(texts: Iterable[str], room: int) -> list[str]:

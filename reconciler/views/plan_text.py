@@ -11,9 +11,12 @@ def plan_text(document: PlanDocument, applied: bool = False) -> Iterator[Line]:
     several = len({action["cluster"] for action in document["actions"]}) > 1
     for group in plan_lines.fold(document["actions"]):
         yield from plan_lines.entry(group, several)
-    if document["actions"]:
+        if not applied:
+            yield Line("")
+    if applied and document["actions"]:
         yield Line("")
-    yield from plan_lines.notes(document)
+    if notes := list(plan_lines.notes(document)):
+        yield from (*notes, Line(""))
     yield Line(plan_lines.outcome(document) if applied else plan_lines.summary(document), "summary")
     if not applied and (price := plan_lines.price(document["cost"])):
         yield Line(price)

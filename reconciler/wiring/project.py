@@ -3,13 +3,14 @@
 import gc
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reconciler.errors import Invalid, Permanent, Temporary
-from reconciler.manifests.config import FILE, read_settings
+from reconciler.manifests.config import FILE, Settings, read_settings
 from reconciler.manifests.faults import Faults
 from reconciler.manifests.files import read_file
 from reconciler.manifests.project import check_untrusted, read_jobs
@@ -19,7 +20,10 @@ from reconciler.model.project import Checkout, Config, Project
 from reconciler.source.commit import Commit
 from reconciler.source.folder import Folder
 from reconciler.source.repository import Repository
-from reconciler.wiring.trust import under_policy, with_files_located
+from reconciler.wiring.trust import under_policy, warn_of_ignored_edits, with_files_located
+
+_KEPT_BYTES = 64 << 20
+_EARLIER_COMMITS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +31,12 @@ class Loaded:
     project: Project
     _source: Source
     _repository: Repository | None
+    _kept: Mapping[str, bytes] = field(default_factory=dict)
 
     def read(self, file: File) -> bytes:
         """The content that was planned with. Raises Temporary if the file has changed since."""
+        if file.sha256 in self._kept:
+            return self._kept[file.sha256]
         try:
             content = read_file(self._source, file.path, file.size)
             if hashlib.sha256(content).hexdigest() == file.sha256:
@@ -41,6 +48,22 @@ class Loaded:
     def descends_from(self, commit: str) -> bool:
         """Whether the project's commit is `commit` or comes after it. A shallow clone is deepened to tell."""
         return self._repository is not None and self._repository.descends(self.project.checkout.commit, commit)
+
+    def earlier(self, since: str) -> Iterator[Project]:
+        """The project at the last few commits that changed it after `since`, without its policy."""
+        if self._repository and (head := self.project.checkout.commit):
+            for commit in self._repository.changes(head, since, _EARLIER_COMMITS):
+                with suppress(Invalid):
+                    yield load_project(self._repository.git.folder, at=commit, policy=False).project
+
+    def kept(self) -> "Loaded":
+        """With its smaller files in memory, so that its jobs can be submitted after the folder has moved on."""
+        sets = {job.files.digest: job.files.files for job in self.project.jobs}
+        contents, room = {}, _KEPT_BYTES
+        for file in sorted({file for files in sets.values() for file in files}, key=lambda file: file.size):
+            if (room := room - file.size) >= 0:
+                contents[file.sha256] = self.read(file)
+        return replace(self, _kept=contents)
 
 
 def find_root(start: Path) -> Path:
@@ -61,30 +84,34 @@ def load_config(root: Path, *, name: str = "", config_from: str = "") -> Config:
     faults = Faults()
     root = root.resolve()
     source, _ = _open(root, Repository.around(root), config_from)
-    config = with_files_located(read_settings(source, faults, name), source, root, faults, guarded=bool(config_from))
+    config = with_files_located(_settings(source, faults, name), source, root, faults, guarded=bool(config_from))
     if faults.fatal:
         raise Invalid(faults.found)
     return config
 
 
-def load_project(root: Path, *, name: str = "", config_from: str = "", at: str = "", policy: bool = True) -> Loaded:
+def load_project(
+    root: Path, *, name: str = "", config_from: str = "", at: str = "", policy: bool = True, unreviewed: bool = False
+) -> Loaded:
     """Raises Invalid, with every diagnostic.
 
     `at` is a commit to read instead of the working tree, and `config_from` one to take `reconciler.yaml` and the policy
-    from. Without `policy`, no code of the repository runs.
+    from. Without `policy`, no code of the repository runs. An `unreviewed` working tree, as `config_from` implies, may
+    name only files that git tracks.
     """
     faults = Faults()
     root = root.resolve()
     repository = Repository.around(root)
-    source, commit = _open(root, repository, at)
+    source, commit = _open(root, repository, at, unreviewed or bool(config_from))
     trusted = _open(root, repository, config_from)[0] if config_from else source
-    settings = read_settings(trusted, faults, name)
+    settings = _settings(trusted, faults, name)
     config = with_files_located(settings, trusted, root, faults, guarded=bool(config_from))
     checkout = _checkout(repository, commit, config.branch)
     with _collector_paused():
         jobs = read_jobs(source, settings, faults)
     if config_from:
         check_untrusted(jobs, faults)
+        warn_of_ignored_edits(source, trusted, config, faults)
     if policy and config.policy:
         broken = {fault.file for fault in faults.found if fault.severity == "error"}
         sound = [] if FILE in broken else [job for job in jobs if job.path not in broken]
@@ -94,12 +121,29 @@ def load_project(root: Path, *, name: str = "", config_from: str = "", at: str =
     # Git is asked twice: files read during a checkout could belong to neither commit, and some would look removed.
     if checkout.commit and not commit and repository and repository.resolve("HEAD") != checkout.commit:
         raise Temporary("The checkout moved to another commit while it was being read.", "Run the command again.")
+    if checkout.clean and isinstance(source, Folder) and source.has_untracked(_modules_beside(config.policy, source)):
+        checkout = replace(checkout, clean=False)
     return Loaded(Project(config, jobs, checkout, tuple(sorted(faults.found))), source, repository)
 
 
-def _open(root: Path, repository: Repository | None, ref: str) -> tuple[Source, str]:
+def _settings(source: Source, faults: Faults, name: str) -> Settings:
+    """`branch` protects the project's own namespace, and no other."""
+    settings = read_settings(source, faults, name)
+    if name and settings.document and name != settings.document.values.get("project"):
+        return replace(settings, config=replace(settings.config, branch=""))
+    return settings
+
+
+def _modules_beside(policy: str, source: Source) -> list[str]:
+    """Python reads these for the policy, unseen by the source."""
+    folder = source.find(posixpath.dirname(posixpath.normpath(policy))) if policy else None
+    entries = source.entries(folder) if folder and folder.kind == "folder" else []
+    return [entry.location for entry in entries if entry.name.endswith(".py") and not source.ignores(entry)]
+
+
+def _open(root: Path, repository: Repository | None, ref: str, unreviewed: bool = False) -> tuple[Source, str]:
     if not ref:
-        return Folder(root, repository.git if repository else None), ""
+        return Folder(root, repository.git if repository else None, unreviewed=unreviewed), ""
     if repository is None:
         raise Permanent(f"{ref!r} cannot be read, as {root} is not in a git repository.")
     commit = repository.resolve(ref)

@@ -10,13 +10,12 @@ import posixpath
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from reconciler.manifests import limits
-from reconciler.manifests.config import Settings
-from reconciler.manifests.faults import Faults
+from reconciler.manifests.config import FILE, Settings
+from reconciler.manifests.faults import Faults, Place
 from reconciler.manifests.files import PATH_FIX, inside, read_file
 from reconciler.manifests.source import Source, Unreadable, walk
 from reconciler.model.job import Job
@@ -29,7 +28,6 @@ _FILE_KEYS = ("identity_file", "known_hosts", "ssh_config", "ca_file")
 
 def with_files_located(settings: Settings, source: Source, root: Path, faults: Faults, *, guarded: bool) -> Config:
     """Makes the clusters' files absolute. Those of a commit are copied out; if `guarded`, it must have them."""
-    folder = cache(lasting_folder)
     clusters = {}
     for name, cluster in settings.config.clusters.items():
         located: dict[str, Any] = {}
@@ -42,15 +40,29 @@ def with_files_located(settings: Settings, source: Source, root: Path, faults: F
             if isinstance(source, Commit) and path.is_relative_to(root):
                 entry = source.find(path.relative_to(root).as_posix())
                 if entry and entry.kind == "file":
+                    folder = lasting_folder(f"{source.name} {root}")
                     with contextlib.suppress(Unreadable):
-                        export(source, [entry], folder())
-                    located[key] = str(folder() / entry.path)
+                        export(source, [entry], folder)
+                    located[key] = str(folder / entry.path)
                 elif guarded and settings.document:
                     message = f"`{written}` is not in the trusted commit, so a pull request could supply it."
                     place = settings.document.place("clusters", name, key)
                     faults.error(place, message, "Commit it, or keep it outside the project.")
         clusters[name] = replace(cluster, **located)
     return replace(settings.config, clusters=clusters)
+
+
+def warn_of_ignored_edits(source: Source, trusted: Source, config: Config, faults: Faults) -> None:
+    """A plan that leaves out an edit of the defaults, or of the policy, must not pass for the whole story."""
+
+    def content(of: Source, path: str) -> bytes | None:
+        with contextlib.suppress(Unreadable):
+            return read_file(of, path, limits.SCRIPT_BYTES, even_ignored=True)
+        return None
+
+    for path in filter(None, (FILE, config.policy)):
+        if content(source, path) != content(trusted, path):
+            faults.warn(Place(path), "This file differs from the trusted one.", "What its edits do is not shown here.")
 
 
 def under_policy(jobs: Sequence[Job], settings: Settings, source: Source, root: Path, faults: Faults) -> Sequence[Job]:

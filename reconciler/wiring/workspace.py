@@ -44,6 +44,17 @@ class Workspace:
     def source(self) -> Loaded:
         return load_project(self.root, name=self.name, config_from=self.config_from)
 
+    def switch_to(self, source: Loaded) -> None:
+        """Takes another reading of the project. The connections are kept, unless it calls for others."""
+        old, new = vars(self).get("config"), source.project.config
+        same = old and (old.project, old.clusters, old.ledger) == (new.project, new.clusters, new.ledger)
+        self.config, self.source = new, source
+        # A local shell that is already running has not been told to hide a secret that is declared only now.
+        if not same or not self._secret_names() <= self._hidden:
+            self.close()
+            vars(self).pop("_opened", None)
+            self._hidden |= {cluster.token_env for cluster in new.clusters.values() if cluster.transport == "rest"}
+
     @property
     def project(self) -> Project:
         return self.source.project

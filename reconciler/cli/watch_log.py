@@ -1,0 +1,164 @@
+"""What a watch says: one structured line for each event, which the metrics and the webhook hear of too."""
+
+import json
+import re
+import sys
+import threading
+from collections import Counter
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Literal
+
+from reconciler.engine.passes import Report
+from reconciler.engine.ports import Source
+from reconciler.errors import Invalid, ReconcilerError
+from reconciler.model.ledger import member_name
+from reconciler.model.plan import Selection
+from reconciler.planner.news import Item, bundled
+from reconciler.views import escape
+from reconciler.views.plan_lines import fold
+from reconciler.views.status_document import selected
+from reconciler.wiring import operations
+from reconciler.wiring.watching import Watched
+
+if TYPE_CHECKING:
+    from reconciler.notify.metrics import Metrics
+    from reconciler.notify.webhook import Webhook
+
+Level = Literal["info", "warning", "error"]
+
+_FAULTS = 10
+_NAMED = 20
+
+
+class Log:
+    """JSON lines go to stdout, and logfmt to stderr."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json, self._lock = as_json, threading.RLock()
+        self._file = sys.stdout if as_json else sys.stderr
+
+    def __call__(self, level: Level, event: str, **fields: object) -> None:
+        record = {"time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), "level": level, "event": event}
+        known = record | {key: value for key, value in fields.items() if value not in (None, "")}
+        line = json.dumps(known) if self._as_json else " ".join(f"{key}={_word(known[key])}" for key in known)
+        with self._lock:
+            print(line, file=self._file, flush=True)
+
+
+class Reporter:
+    """The watch's audience. What stays the same from pass to pass is said once."""
+
+    def __init__(
+        self, watched: Watched, selection: Selection, log: Log, metrics: "Metrics | None", webhook: "Webhook | None"
+    ) -> None:
+        self._watched, self._selection, self._log = watched, selection, log
+        self._metrics, self._webhook = metrics, webhook
+        self._objection = ""
+        self._standing: set[str] = set()
+
+    def read(self, source: Source) -> None:
+        checkout, self._objection = source.project.checkout, ""
+        self._log("info", "read", jobs=len(source.project.jobs), commit=checkout.commit[:10], clean=checkout.clean)
+
+    def applied(self) -> None:
+        self._objection = ""
+        if self._metrics:
+            self._metrics.current.set(1)
+
+    def set_aside(self, why: ReconcilerError, tended: Source | None) -> None:
+        if self._metrics:
+            self._metrics.current.set(0)
+        if self._objection == (objection := str(why)):
+            return
+        self._objection = objection
+        meanwhile = "tending the last valid set of manifests" if tended else "there is no valid set to tend yet"
+        if isinstance(why, Invalid):
+            faults = [str(each) for each in why.diagnostics if each.severity == "error"]
+            for fault in faults[:_FAULTS]:
+                self._log("error", "fault", message=fault)
+            self._log("error", "invalid", errors=len(faults), message=f"The project is invalid; {meanwhile}.")
+        else:
+            self._log("warning", "set_aside", message=f"Not applied; {meanwhile}.", cause=why.cause, fix=why.fix)
+
+    def postponed(self, seconds: float) -> None:
+        message = "The change would end or rerun a job, so it waits until the files have stayed the same."
+        self._log("info", "settling", seconds=round(seconds, 1), message=message)
+
+    def passed(self, report: Report, seconds: float) -> None:
+        workspace, plans = self._watched.workspace, [each.plan for each in report.executions]
+        items = [item for plan in plans for item in self._watched.news.of(plan) if self._is_selected(item)]
+        for bundle in bundled(items):
+            self._announce(bundle)
+
+        document = operations.applied(workspace, report, self._selection)
+        said, self._standing = self._standing, set()
+
+        def once(level: Level, event: str, **fields: object) -> None:
+            self._standing.add(key := repr((event, fields)))
+            if key not in said:
+                self._log(level, event, **fields)
+
+        for group in fold(document["actions"]):
+            first, result = group[0], group[0].get("result")
+            status = result["status"] if result else "deferred"
+            (self._log if status == "done" else once)(
+                "info" if status == "done" else "warning",
+                first["action"],
+                job=first["job"] if len(group) == 1 else first["manifest"],
+                points=len(group) if len(group) > 1 else None,
+                indices=first["indices"],
+                cluster=first["cluster"],
+                slurm_id=result and result["slurm_id"],
+                result=status,
+                reason=first["reason"],
+                message=result and result["message"],
+            )
+            if self._metrics:
+                self._metrics.actions.labels(first["action"], status).inc(len(group))
+        for warning in document["warnings"]:
+            once("warning", "warning", message=warning)
+        for cluster, trouble in document["unreachable"].items():
+            once("error", "unreachable", cluster=cluster, message=trouble)
+        states = {plan.cluster: Counter(each.state for each in selected(plan, self._selection)) for plan in plans}
+        for cluster, counts in states.items():
+            once("info", "status", cluster=cluster, **dict(sorted(counts.items())))
+        if self._metrics:
+            self._metrics.passed(states, set(report.failures), seconds)
+
+    def failed(self, error: ReconcilerError, pause: float) -> None:
+        self._standing = set()
+        self._log("error", "pass_failed", message=error.cause, fix=error.fix, retry_in=round(pause, 1))
+        if self._metrics:
+            self._metrics.failed()
+
+    def _is_selected(self, item: Item) -> bool:
+        attempt, labels = item.attempt, self._selection.labels
+        if labels:
+            jobs = self._watched.workspace.project.jobs
+            labels = next((job.handling.labels for job in jobs if job.name == attempt.job), {})
+        return self._selection.holds(attempt.job, attempt.manifest, item.cluster, labels)
+
+    def _announce(self, items: list[Item]) -> None:
+        kind, cluster, attempt, reason = items[0]
+        alone, project = len(items) == 1, self._watched.workspace.config.project
+        details: dict[str, object] = {
+            "job": member_name(attempt.member) if alone else attempt.manifest,
+            "cluster": cluster,
+        }
+        if alone:
+            details |= {"slurm_id": attempt.slurm_ref, "attempt": attempt.number, "reason": reason}
+            words = reason if reason.startswith(kind) else f"{kind}: {reason}" if kind != "requeued" else reason
+            text = f"{details['job']} {words} (job {attempt.slurm_ref} on {cluster}, attempt {attempt.number})"
+        else:
+            details |= {"count": len(items), "members": [member_name(each.attempt.member) for each in items[:_NAMED]]}
+            text = f"{len(items):,} jobs of {attempt.manifest} {kind} (on {cluster})"
+        self._log("info" if kind == "succeeded" else "warning", kind, **details)
+        if self._metrics:
+            self._metrics.events.labels(kind).inc(len(items))
+        if self._webhook and kind not in ("cancelled", "unknown"):
+            self._webhook.send(escape.line(f"{project}: {text}"), {"event": kind, "project": project, **details})
+
+
+def _word(value: object) -> str:
+    text = " ".join(value) if isinstance(value, list) else json.dumps(value) if isinstance(value, bool) else str(value)
+    return text if re.fullmatch(r"[\w.,:/+@\[\]-]+", text) else escape.line(json.dumps(text, ensure_ascii=False))

@@ -1,0 +1,35 @@
+"""Which steps may be taken on a reading of the project that could be half-saved, or out of date."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reconciler.model.plan import Plan, Selection, Step
+from reconciler.model.project import Project
+
+
+def is_grave(step: Step) -> bool:
+    """Whether it ends a job, changes its resources, or runs again what has already had its turn."""
+    if step.endings or step.options is not None:
+        return True
+    return step.verb == "submit" and step.draft is not None and step.draft.number > 1
+
+
+def without_grave_steps(plans: Sequence[Plan], selection: Selection) -> Selection:
+    """The part of `selection` that has only harmless steps before it."""
+    steps = [step for plan in plans for step in plan.steps]
+    harmless = {step.member[0] for step in steps} - {step.member[0] for step in steps if is_grave(step)}
+    if not harmless:
+        return replace(selection, labels={"": ""})  # No job has this label, so the pass only records what it sees.
+    return replace(selection, names=tuple(sorted(harmless)))
+
+
+def gist(project: Project) -> Sequence[object]:
+    """Equal for two readings of the same manifests, though a shipped file grows or the policy answers differently."""
+    return [
+        project.config,
+        *(
+            (job.name, job.cluster, job.fingerprint, job.needs, job.indices, job.throttle, job.handling)
+            for job in project.jobs
+        ),
+        *(job.options for job in project.jobs if not job.policy_edits),
+    ]

@@ -1,0 +1,61 @@
+"""Which of a cluster's jobs may still be alive on another one, and so must wait.
+
+A cluster that answers speaks for itself. For one that does not, there is what this cluster's ledger noted at its last
+pass, and what the commits since then declared.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from reconciler.model.job import Job
+from reconciler.model.plan import Request
+from reconciler.model.project import Project
+from reconciler.planner.evidence import Findings
+from reconciler.slurm.states import phase
+
+Earlier = Callable[[str], Iterable[Project]]
+"""The project as it was at commits after the given one. Costly, so it is asked only while a cluster is silent."""
+
+
+def away(
+    project: Project, here: str, findings: Mapping[str, Findings], request: Request, earlier: Earlier
+) -> dict[str, str]:
+    """The other cluster, by the name of each such job. `findings` has the clusters that answered."""
+    ledger, clusters = findings[here].ledger, project.config.clusters
+    if len(clusters) == 1 and not ledger.elsewhere:
+        return {}
+    jobs = [job for job in project.jobs if job.cluster == here]
+    alive = {name: there for there, found in findings.items() if there != here for name in _alive(found)}
+    if (silent := clusters.keys() - findings.keys()) and jobs:
+        for past in earlier(ledger.commit):
+            alive |= {job.name: job.cluster for job in past.jobs if job.cluster in silent}
+    # A matrix may span clusters, and then the note about its manifest is no sign of a move.
+    placed = {(job.manifest, job.cluster) for job in project.jobs}
+    noted = {
+        manifest: there
+        for manifest, there in ledger.elsewhere.items()
+        if there not in findings and (manifest, there) not in placed and (there in clusters or not request.new_ledger)
+    }
+    return {job.name: there for job in jobs if (there := _whereabouts(job, alive, noted))}
+
+
+def stranded(project: Project, held: Mapping[str, str]) -> list[str]:
+    """Warnings about jobs that wait for a cluster which will never be asked."""
+    return [
+        f"Jobs have moved here from {there}, which reconciler.yaml no longer names, and may still be alive there. "
+        f"Name {there} again until a pass has ended them. If it is gone for good, pass --new-ledger once."
+        for there in sorted(set(held.values()) - project.config.clusters.keys())
+    ]
+
+
+def _alive(findings: Findings) -> Iterable[str]:
+    for attempt in findings.ledger:
+        row = findings.rows.get(attempt.ticket)
+        never_sent = not attempt.slurm_id and attempt.setback
+        if (row and phase(row.state) != "ended") or not (attempt.outcome or never_sent):
+            yield attempt.job
+
+
+def _whereabouts(job: Job, alive: Mapping[str, str], noted: Mapping[str, str]) -> str | None:
+    former = job.handling.renamed_from
+    former_manifest = former.removesuffix(job.name.removeprefix(job.manifest))
+    return alive.get(job.name) or alive.get(former) or noted.get(job.manifest) or noted.get(former_manifest)
