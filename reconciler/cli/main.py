@@ -1,5 +1,6 @@
 """The entry point: global options, the list of commands, and how errors become exit codes."""
 
+import gc as collector
 import io
 import os
 import sys
@@ -27,7 +28,7 @@ from reconciler.cli import (
     sandbox,
     status,
 )
-from reconciler.cli.options import Globals, example
+from reconciler.cli.options import ExitWith, Globals, example
 from reconciler.cli.output import say
 from reconciler.errors import Invalid, ReconcilerError
 
@@ -38,26 +39,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (
-    planning,
-    reconcile,
-    ci,
-    offline,
-    status,
-    logs,
-    history,
-    access,
-    report,
-    orders,
-    gc,
-    init,
-    doctor,
-    convert,
-    adopt,
-):
+_LOOP = planning, reconcile, ci, offline
+_SEEING = status, logs, history, access, report
+_FIXING = orders, gc
+_STARTING = init, doctor, convert, adopt
+for module in (*_LOOP, *_SEEING, *_FIXING, *_STARTING):
     app.add_typer(module.app)
-app.add_typer(ledger.app, name="ledger")
-app.add_typer(sandbox.app, name="sandbox")
+app.add_typer(ledger.app, name="ledger", rich_help_panel="Fixing")
+app.add_typer(sandbox.app, name="sandbox", rich_help_panel="Getting started", epilog=example("sandbox up"))
 
 
 def _version(wanted: bool) -> None:
@@ -82,6 +71,8 @@ def _globals(
 
 
 def main() -> None:
+    # A pass builds a great many small objects and hardly a cycle, so frequent collections would only cost time.
+    collector.set_threshold(200_000, 50)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -90,6 +81,8 @@ def main() -> None:
     except SystemExit as leaving:
         # Typer exits 2 on a mistake in usage, and to a script 2 means that changes are pending.
         sys.exit(1 if leaving.code == 2 else leaving.code)
+    except ExitWith as leaving:
+        sys.exit(leaving.code)
     except planning.ChangesPending:
         sys.exit(2)
     except Invalid as error:
@@ -106,3 +99,5 @@ def main() -> None:
     except OSError as error:
         say(f"Error: {error.filename or 'a file'}: {error.strerror or error}", "fault")
         sys.exit(1)
+    finally:
+        collector.freeze()  # Spares the last collection, of everything, as Python exits.

@@ -26,7 +26,7 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
     for text in slurm_ids:
         if not _SLURM_ID.fullmatch(text):
             raise Permanent(f"{text} is not a Slurm id.", "Write it as 12, or as 12_3 for a task of an array.")
-    operations._check_clusters(workspace, selection)
+    operations.check_clusters(workspace, selection)
     config, sites, rest = workspace.config, workspace.sites, Selection(labels=selection.labels)
     labelled = {job.name for job in workspace.project.jobs if rest.holds_job(job)} if selection.labels else None
     ids = {text: found[1] for text in (*selection.names, *slurm_ids) if (found := _SLURM_ID.fullmatch(text))}
@@ -52,7 +52,7 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
         if text in slurm_ids:
             raise _no_such_id(text)
         _check_name(workspace, text, known)
-    return history_document(config.project, (t for some in traces.values() for t in some), operations._causes(failures))
+    return history_document(config.project, (t for some in traces.values() for t in some), operations.causes(failures))
 
 
 def report(workspace: Workspace, selection: Selection) -> ReportDocument:
@@ -71,7 +71,7 @@ def report(workspace: Workspace, selection: Selection) -> ReportDocument:
     standings = {plan.cluster: plan.standings for plan in plans}
     now = max((plan.survey.now for plan in plans), default=0)
     everything = [trace for some in traces.values() for trace in some]
-    return report_document(workspace.project, standings, everything, selection, now, operations._causes(failures))
+    return report_document(workspace.project, standings, everything, selection, now, operations.causes(failures))
 
 
 def _on_clusters(

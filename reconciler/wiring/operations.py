@@ -26,7 +26,7 @@ _TAILS = 10
 
 def look(workspace: Workspace, request: Request) -> Preview:
     workspace.connect()
-    _check_clusters(workspace, request.selection)
+    check_clusters(workspace, request.selection)
     seen = preview(workspace.project, workspace.sites, request, workspace.secrets(), workspace.source.earlier)
     if not seen.failures:
         _check_names(workspace, request.selection, seen.plans)
@@ -41,7 +41,7 @@ def plan(workspace: Workspace, request: Request, check: bool = False) -> PlanDoc
         project = replace(project, config=replace(project.config, branch=""))
     refusals = guards.refusals(project, seen.plans, request, workspace.source.descends_from)
     document["refusals"] = [f"{refusal.cause} {refusal.fix}" for refusal in refusals]
-    document["unreachable"] = _causes(seen.failures)
+    document["unreachable"] = causes(seen.failures)
     if check:
         forecasts = {each.cluster: _forecasts(workspace, each) for each in seen.plans}
         for action in document["actions"]:
@@ -72,7 +72,7 @@ def one_pass(
 ) -> Report:
     """Unless the plan is vetted, an update that Slurm declines becomes a replacement straight away."""
     workspace.connect()
-    _check_clusters(workspace, request.selection)
+    check_clusters(workspace, request.selection)
 
     def check(plans: Sequence[Plan]) -> None:
         if len(plans) == len(request.selection.clusters or workspace.sites):
@@ -90,7 +90,7 @@ def one_pass(
 def applied(workspace: Workspace, report: Report, selection: Selection) -> PlanDocument:
     results = {each.plan.cluster: each.results for each in report.executions}
     document = plan_document(workspace.project, [each.plan for each in report.executions], selection, results)
-    document["unreachable"] = _causes(report.failures)
+    document["unreachable"] = causes(report.failures)
     return document
 
 
@@ -110,7 +110,7 @@ def status_of(
             secrets = workspace.secrets().values()
             stderr |= {a.member: escape.redact(tail, secrets) for a, tail in zip(attempts, tails, strict=True)}
     document = status_document(workspace.project, plans, selection, stderr)
-    document["unreachable"] = _causes(failures)
+    document["unreachable"] = causes(failures)
     return document
 
 
@@ -131,7 +131,7 @@ def no_such_job(name: str, names: Sequence[str]) -> Permanent:
     )
 
 
-def _check_clusters(workspace: Workspace, selection: Selection) -> None:
+def check_clusters(workspace: Workspace, selection: Selection) -> None:
     for name in selection.clusters:
         if name not in workspace.config.clusters:
             raise Permanent(f"There is no cluster {name}.", f"The project has {', '.join(workspace.config.clusters)}.")
@@ -162,5 +162,5 @@ def _forecasts(workspace: Workspace, plan: Plan) -> dict[str, Forecast]:
     return {job: by_options[tuple(sorted(options.items()))] for job, options in wanted.items()}
 
 
-def _causes(failures: Mapping[str, ReconcilerError]) -> dict[str, str]:
+def causes(failures: Mapping[str, ReconcilerError]) -> dict[str, str]:
     return {name: f"{error.cause} {error.fix}".strip() for name, error in failures.items()}

@@ -1,0 +1,189 @@
+"""Measures whole commands over real SSH, each beside its baseline in the same run, and prints a Markdown table.
+
+    python -m benchmarks.bench PEERS_PYTHON [CASE...]
+
+It exits 1 if a figure misses its bound.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.rig import Measure, Rig, fresh, median
+from reconciler.model.plan import Request
+from reconciler.wiring import operations
+from reconciler.wiring.workspace import Workspace
+from tests.support.link import Proxy
+
+PEERS = str(Path(__file__).with_name("peers.py"))
+REPEATS = 3
+
+
+class Figure(NamedTuple):
+    work: str
+    baseline: str
+    result: str
+    bound: str = ""
+    holds: bool = True
+
+
+def ratio(work: str, ours: float, baseline: str, theirs: float, most: float | None = None) -> Figure:
+    result = f"{ours / theirs:.3g}× ({ours:.2f} s, {theirs:.2f} s)"
+    return Figure(work, baseline, result, f"{most:g}×" if most else "", most is None or ours / theirs <= most)
+
+
+def count(work: str, found: float, unit: str, most: float) -> Figure:
+    return Figure(work, "", f"{found:.0f} {unit}", f"{most:g}", found <= most)
+
+
+def submitting(jobs: int, submit: Callable[[Rig], Measure], repeats: int = 1) -> float:
+    measures = []
+    for _ in range(repeats):
+        with fresh() as rig:
+            measures.append(submit(rig))
+            rig.expect_queued(jobs)
+    return median(measures)
+
+
+def shell_loop(jobs: int, repeats: int) -> float:
+    script = "printf '#!/bin/bash\\necho $1\\n' >job.sh"
+    loop = f"for n in $(seq {jobs}); do sbatch -p parked -J job$n -t $n --mem=1G job.sh $n || exit; done"
+    return submitting(jobs, lambda rig: rig.ssh(f"{script}; {loop}"), repeats)
+
+
+def alternating(one: Callable[[], Measure], other: Callable[[], Measure], times: int = 7) -> tuple[float, float]:
+    pairs = [(one(), other()) for _ in range(times)]
+    return median([first for first, _ in pairs]), median([second for _, second in pairs])
+
+
+def unlike(peers: str) -> Iterator[Figure]:
+    def ours(rig: Rig) -> Measure:
+        rig.unlike_jobs(1000)
+        return rig.reconciler("reconcile")
+
+    def flyte(rig: Rig, at_once: int) -> Measure:
+        box = rig.sandbox
+        login = (at_once, box.user, box.ssh_port, box.ssh_key, box.known_hosts, box.home)
+        return rig.measure([peers, PEERS, "flyte", "1000", *map(str, login)])
+
+    def submitit(rig: Rig) -> Measure:
+        return rig.measure([peers, PEERS, "submitit-unlike", "1000", str(rig.folder / "submitit")])
+
+    work, seconds = "submit 1,000 unlike jobs", submitting(1000, ours, REPEATS)
+    yield ratio(work, seconds, "a shell loop of `sbatch` over one connection", shell_loop(1000, REPEATS), 1.0)
+    if peers:
+        yield ratio(work, seconds, "`flyteplugins-slurm`", submitting(1000, lambda rig: flyte(rig, 1)), 0.25)
+        yield ratio(work, seconds, "`flyteplugins-slurm`, 4 at once", submitting(1000, lambda rig: flyte(rig, 4)))
+        yield ratio(work, seconds, "submitit, which sleeps 0.2 s a job by design", submitting(1000, submitit))
+
+
+def matrix(peers: str) -> Iterator[Figure]:
+    calls: list[str] = []
+
+    def ours(rig: Rig) -> Measure:
+        rig.configure(login_setup=rig.counting_setup())
+        rig.matrix(10_000)
+        measure = rig.reconciler("reconcile")
+        calls[:] = rig.calls()
+        return measure
+
+    def submitit(rig: Rig) -> Measure:
+        return rig.measure([peers, PEERS, "submitit-array", "10000", str(rig.folder / "submitit")])
+
+    work, seconds = "submit a 10,000-point matrix", submitting(10_000, ours, REPEATS)
+    yield ratio(work, seconds, "the shell loop", shell_loop(10_000, 1), 0.06)
+    yield count(work, calls.count("sbatch"), "`sbatch` calls", 10)
+    if peers:
+        yield ratio(work, seconds, "submitit's `map_array`", submitting(10_000, submitit, REPEATS))
+
+
+def steady(peers: str) -> Iterator[Figure]:
+    with fresh() as rig, Proxy(rig.sandbox.ssh_port) as proxy:
+        rig.unlike_jobs(1000)
+        rig.reconciler("reconcile")
+        rig.reconciler("reconcile")
+        plan, squeue = alternating(
+            lambda: rig.reconciler("plan", "--detailed-exitcode"), lambda: rig.ssh("squeue --me")
+        )
+        yield ratio("`plan`, 1,000 queued jobs, no change", plan, "`ssh host squeue --me`", squeue, 5)
+
+        rig.matrix(10_000)
+        rig.reconciler("reconcile")
+        rig.configure(login_setup=rig.counting_setup(), **through(proxy, rig))
+        rig.reconciler("reconcile")
+        yield count("a pass over 11,000 queued jobs", len(rig.calls()), "Slurm command", 2)
+        yield count("a pass over 11,000 queued jobs", proxy.connections, "SSH connection", 1)
+
+
+def manifests(peers: str) -> Iterator[Figure]:
+    with fresh() as few, fresh() as many:
+        few.unlike_jobs(1000)
+        many.unlike_jobs(10_000)
+        large, small = alternating(lambda: many.reconciler("plan"), lambda: few.reconciler("plan"), REPEATS)
+        yield ratio("`plan` on 10,000 manifests", large, "itself on 1,000", small, 10)
+        yield count("`plan` on 10,000 manifests", many.reconciler("plan").megabytes, "MB", 400)
+
+
+def history(peers: str) -> Iterator[Figure]:
+    """The history is real: 100,000 points are submitted, and then removed."""
+    with fresh() as old, fresh() as young:
+        for rig in (old, young):
+            rig.unlike_jobs(10)
+            rig.reconciler("reconcile")
+        old.matrix(100_000)
+        old.reconciler("reconcile")
+        old.expect_queued(100_010)
+        (old.project / "jobs/sweep.yaml").unlink()
+        old.reconciler("reconcile")
+        while old.sandbox.run("squeue", "--noheader", "--states=cancelled").stdout:
+            time.sleep(1)
+        old.reconciler("reconcile")
+        times = alternating(lambda: old.reconciler("reconcile"), lambda: young.reconciler("reconcile"))
+        yield ratio("a pass, with 100,000 ended attempts", times[0], "itself with none", times[1], 2)
+
+        def add_a_job(rig: Rig) -> Measure:
+            (rig.project / f"jobs/new{time.monotonic_ns()}.yaml").write_text("run: echo new\n")
+            return rig.reconciler("reconcile")
+
+        times = alternating(lambda: add_a_job(old), lambda: add_a_job(young))
+        yield ratio("the same, submitting a new job", times[0], "itself with none", times[1], 2)
+
+
+def latency(peers: str) -> Iterator[Figure]:
+    def submit(jobs: int, delay: float) -> tuple[float, int]:
+        with fresh() as rig, Proxy(rig.sandbox.ssh_port, delay / 2) as proxy:
+            rig.unlike_jobs(jobs)
+            rig.configure(**through(proxy, rig))
+            started = time.perf_counter()
+            with Workspace(rig.project) as workspace:
+                operations.one_pass(workspace, Request())
+                result = time.perf_counter() - started, workspace.shell("main").round_trips
+            rig.expect_queued(jobs)
+            return result
+
+    (_, few), (far, many), (near, _) = submit(10, 0.05), submit(1000, 0.05), submit(1000, 0)
+    work = "submit 1,000 unlike jobs, 50 ms away"
+    yield ratio(work, far, "itself with no delay", near)
+    yield Figure(work, "itself with 10 jobs", f"{many} round trips, and {few}", "no more", many <= few)
+
+
+def through(proxy: Proxy, rig: Rig) -> dict[str, object]:
+    known_hosts = rig.folder / "known_hosts"
+    known_hosts.write_text(proxy.known_hosts(rig.sandbox.known_hosts.read_text()))
+    return {"port": proxy.port, "known_hosts": str(known_hosts)}
+
+
+def main(peers: str, *wanted: str) -> None:
+    print("| work | baseline | result | bound |\n| --- | --- | --- | --- |", flush=True)
+    missed = False
+    for case in (unlike, matrix, steady, manifests, history, latency):
+        for figure in case(peers) if not wanted or case.__name__ in wanted else ():
+            print(f"| {' | '.join(figure[:4])}{'' if figure.holds else ' MISSED'} |", flush=True)
+            missed |= not figure.holds
+    sys.exit(int(missed))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,46 @@
+"""Submits with another tool. Runs in an environment of its own: peers.py TOOL COUNT ARGS..."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+
+async def flyte(count: int, at_once: str, user: str, port: str, key: str, known_hosts: str, folder: str) -> None:
+    from flyteplugins.slurm.transport import SSHTransport
+
+    transport = SSHTransport("127.0.0.1", user, Path(key).read_text(), int(port), known_hosts)
+    room = asyncio.Semaphore(int(at_once))
+
+    async def submit(n: int) -> None:
+        script = f"#!/bin/bash\n#SBATCH -p parked -J job{n} -t {n + 1} --mem=1G\necho {n}\n"
+        async with room:
+            await transport.submit(script, f"{folder}/flyte/job{n}.sh")
+
+    await asyncio.gather(*map(submit, range(count)))
+
+
+def submitit_unlike(count: int, folder: str) -> None:
+    import submitit
+
+    for n in range(count):
+        executor = submitit.AutoExecutor(folder=folder, cluster="slurm")
+        executor.update_parameters(slurm_partition="parked", name=f"job{n}", timeout_min=n + 1, mem_gb=1)
+        executor.submit(print, n)
+
+
+def submitit_array(count: int, folder: str) -> None:
+    """In arrays of 1,000: it does not split them at the site's MaxArraySize by itself."""
+    import submitit
+
+    executor = submitit.AutoExecutor(folder=folder, cluster="slurm")
+    executor.update_parameters(slurm_partition="parked", timeout_min=10)
+    for start in range(0, count, 1000):
+        executor.map_array(print, range(start, min(start + 1000, count)))
+
+
+if __name__ == "__main__":
+    tool, count, *rest = sys.argv[1:]
+    if tool == "flyte":
+        asyncio.run(flyte(int(count), *rest))
+    else:
+        {"submitit-unlike": submitit_unlike, "submitit-array": submitit_array}[tool](int(count), *rest)
