@@ -1,10 +1,11 @@
 """Slurm by its commands, in a shell on the login node."""
 
+import re
 import secrets
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from reconciler.errors import Permanent, ReconcilerError, Temporary
+from reconciler.errors import OutcomeUnknown, Permanent, ReconcilerError, Temporary
 from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
@@ -36,7 +37,7 @@ class Commands:
             try:
                 text = self.query("squeue", f"--clusters={peer}", *queries.queue_arguments(mark))
             except Temporary:
-                if f"= {peer}\n" in self._setting("ClusterName"):
+                if peer == self._own_name():
                     continue
                 raise
             theirs = queries.parse_queue(text, mark, peer)
@@ -68,7 +69,7 @@ class Commands:
         return [forecast.judge(parts, *answer, partitions) for parts, answer in zip(requests, answers, strict=True)]
 
     def array_limit(self) -> int:
-        return queries.parse_array_limit(self.query("scontrol", "show", "config"))
+        return queries.parse_array_limit(self._config())
 
     def submit(
         self, submissions: Sequence[Submission], layout: Layout, rate: float | None, progress: Callable[[int], None]
@@ -76,9 +77,9 @@ class Commands:
         receipts = [Receipt("unsent", message="the controller was not answering")] * len(submissions)
 
         def take(line: bytes) -> None:
-            position, status, output = _answer(line)
-            receipts[position] = submit.parse_receipt(status, output)
-            progress(position)
+            if (answer := _answer(line)) and answer[0] < len(receipts):
+                receipts[answer[0]] = submit.parse_receipt(*answer[1:])
+                progress(answer[0])
 
         lines = [[str(n), _queue_of(each), *submit.sbatch_arguments(each)] for n, each in enumerate(submissions)]
         # Few jobs go one by one, so that they queue in the order of their manifests.
@@ -87,7 +88,7 @@ class Commands:
         settings = (layout.heartbeat, str(workers), pause, submit.LIMIT, submit.NO_ANSWER)
         timeout = _SBATCH_PATIENCE + float(pause)
         self._shell.run(_SCRIPT, "submit", *settings, stdin=_lines(lines), timeout=timeout, on_line=take)
-        return receipts
+        return self._without_own_name(receipts)
 
     def update(self, updates: Sequence[Update]) -> list[str]:
         """For each update, why Slurm refused it, or nothing."""
@@ -115,14 +116,30 @@ class Commands:
     def each(self, commands: Sequence[Sequence[str]]) -> list[tuple[int, str]]:
         """Runs the commands in one round trip, and gives each one's exit code and the end of its output."""
         reply = self._shell.run(_SCRIPT, "each", stdin=_lines(commands), timeout=_SBATCH_PATIENCE)
-        answers = [_answer(line)[1:] for line in reply.stdout.split(b"\n")[:-1]]
+        answers = [answer[1:] for answer in map(_answer, reply.stdout.split(b"\n")[:-1]) if answer]
         if len(answers) != len(commands):
             raise _failure(commands[0][0], reply)
         return answers
 
-    def _setting(self, name: str) -> str:
-        lines = self.query("scontrol", "show", "config").splitlines(keepends=True)
-        return next((line for line in lines if line.startswith(f"{name} ")), "")
+    def _config(self) -> str:
+        """Empty where the site keeps it from its users, so that Slurm's defaults are assumed."""
+        try:
+            return self.query("scontrol", "show", "config")
+        except Temporary as trouble:
+            if isinstance(trouble, OutcomeUnknown) or re.search(submit.NO_ANSWER, trouble.cause):
+                raise
+            return ""
+
+    def _own_name(self) -> str:
+        return queries.parse_cluster_name(self._config())
+
+    def _without_own_name(self, receipts: list[Receipt]) -> list[Receipt]:
+        """To ask this cluster by name would double each look at the queue, and would fail without slurmdbd."""
+        try:
+            own = self._own_name() if any(receipt.peer for receipt in receipts) else ""
+        except Temporary:
+            return receipts
+        return [receipt._replace(peer="") if receipt.peer == own else receipt for receipt in receipts]
 
     def _with_user_names(self, rows: list[Row]) -> list[Row]:
         if not (uids := sorted({row.cancelled_by for row in rows if row.cancelled_by.isdecimal()})):
@@ -158,9 +175,10 @@ def _lines(commands: Sequence[Sequence[str]]) -> bytes:
     return "".join(f"{words(command)}\n" for command in [*commands, ["end"]]).encode(errors="surrogateescape")
 
 
-def _answer(line: bytes) -> tuple[int, int, str]:
-    position, status, output = _text(line).split(" ", 2)
-    return int(position), int(status), output.replace("\x1f", "\n")
+def _answer(line: bytes) -> tuple[int, int, str] | None:
+    """None for any other line, such as one from a process that a start-up file left running."""
+    found = re.fullmatch(r"([0-9]{1,9}) ([0-9]{1,3}) (.*)", _text(line))
+    return (int(found[1]), int(found[2]), found[3].replace("\x1f", "\n")) if found else None
 
 
 def _text(data: bytes) -> str:

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # slurm.sh VERB ARGS...: Slurm's commands, free of any setting of the user's that would change their meaning.
-unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}" "${!SCONTROL_@}" SBATCH_WAIT SBATCH_ARRAY_INX SBATCH_TEST_ONLY
+unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}" "${!SCONTROL_@}"
+unset SBATCH_WAIT SBATCH_ARRAY_INX SBATCH_TEST_ONLY SBATCH_INPUT SBATCH_ERROR
 for name in "${!SLURM_@}"; do
     [[ $name =~ ^SLURM_(CONF|CONF_SERVER|CLUSTERS|JWT|SACK_SOCKET|SACK_KEY|ROOT|HOME|DIR|PATH)$ ]] || unset "$name"
 done
@@ -15,13 +16,13 @@ read_lines() {
 # answer N STATUS OUTPUT: one line, short enough to stay whole among those of other workers.
 answer() {
     local output=$3
-    ((${#output} <= 900)) || output=${output: -900}
+    ((${#output} <= 900)) || output=${output::450}...${output: -450}
     printf '%s %s %s\n' "$1" "$2" "${output//$'\n'/$'\x1f'}"
 }
 
 # Each line is "N QUEUE ARGS...". Once a queue is full, or the controller is silent, asking on would only load it.
 submit_share() {
-    local i output status
+    local i output status parsable=(--parsable)
     local -A full=()
     for ((i = $1; i < ${#lines[@]}; i += workers)); do
         eval "set -- ${lines[i]}"
@@ -29,8 +30,13 @@ submit_share() {
             answer "$1" 1 "${full[$2]}"
             continue
         fi
-        output=$(sbatch --parsable "${@:3}" 2>&1 </dev/null)
+        output=$(sbatch "${parsable[@]}" "${@:3}" 2>&1 </dev/null)
         status=$?
+        if ((status && ${#parsable[@]})) && [[ $output == *--parsable* ]]; then # A site's wrapper does not know it.
+            parsable=()
+            output=$(sbatch "${@:3}" 2>&1 </dev/null)
+            status=$?
+        fi
         answer "$1" "$status" "$output"
         ((status)) && [[ $output =~ $no_answer ]] && return
         ((status)) && [[ $output =~ $limit ]] && full[$2]=$output

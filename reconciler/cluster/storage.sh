@@ -39,28 +39,46 @@ unpack() {
     mkdir -p "$1" && stage=$(mktemp -d "$1/.incoming.XXXXXX") || exit
     trap 'rm -rf "$stage"' EXIT
     tar -x -m --no-same-owner -f - -C "$stage" && rm "$stage/.whole" || exit
-    cp -Rlf "$stage"/* "$1" 2>/dev/null || cp -Rf "$stage"/* "$1"
+    cp -Rlf "$stage"/* "$1" 2>/dev/null || move_each "$stage" "$1"
 }
 
-# Makes the folders on stdin where it can. Slurm's complaint about one that it could not make is the clearer.
+# For a file system without links. A copy could be cut short by a full disk, and would then pass for the whole file.
+move_each() (
+    shopt -s globstar dotglob
+    for path in "$1"/**/*; do
+        target=$2${path#"$1"}
+        if [[ -d $path ]]; then
+            mkdir -p "$target"
+        else
+            [[ $path -ef $target ]] || mv -f "$path" "$target"
+        fi || exit
+    done
+)
+
+# Makes the folders on stdin. One that may not be made is its own job's fault, but a full disk would fail them all.
 folders() {
-    local paths path wanted=()
+    local paths path said wanted=()
     mapfile -d '' paths < <(cat)
     for path in "${paths[@]}"; do
         [[ -d $path || ($path == */./* && ! -d ${path%%/./*}) ]] || wanted+=("$path")
     done
     while ((${#wanted[@]})); do
-        mkdir -p -- "${wanted[@]:0:1000}"
+        said=$(LC_ALL=C mkdir -p -- "${wanted[@]:0:1000}" 2>&1)
+        [[ $said != *'No space left'* && $said != *'quota exceeded'* ]] || { echo "$said" >&2 && exit 1; }
         wanted=("${wanted[@]:1000}")
     done
     return 0
 }
 
 # retire ROOT: marks each ticket on stdin, so that a job which turns up with it does no work.
+# Its folder may not be there yet: a slow pass could still be about to ship and submit it.
 retire() {
     local ticket tickets
     mapfile -t tickets < <(cat)
-    for ticket in "${tickets[@]}"; do : >>"$1/attempts/${ticket/\//\/retired.}"; done
+    for ticket in "${tickets[@]}"; do
+        [[ -d $1/attempts/${ticket%/*} ]] || mkdir -p "$1/attempts/${ticket%/*}"
+        : >>"$1/attempts/${ticket/\//\/retired.}"
+    done
     return 0
 }
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from reconciler.engine.observe import Observation
+from reconciler.engine.observe import LEASE, Observation
 from reconciler.engine.ports import LedgerStore
 from reconciler.errors import Temporary
 from reconciler.model.ledger import Attempt, Ledger, Ticket
-from reconciler.model.plan import Plan
+from reconciler.model.plan import Execution, Plan
 from reconciler.planner.record import merge_receipts
 from reconciler.planner.upkeep import shelve
 
@@ -16,6 +16,8 @@ class Overtaken(Temporary):
 
     def __init__(self) -> None:
         super().__init__("Another pass is at work on this project.", "Try again once it has finished.")
+        self.done: Execution | None = None
+        """What our pass had done by then."""
 
 
 class Journal:
@@ -23,6 +25,11 @@ class Journal:
         self._store, self._observation = store, observation
         self._survey = observation.findings.survey
         self.ledger = observation.stored
+
+    @property
+    def has_won(self) -> bool:
+        """Whether a swap has shown that the ledger which we read was the newest."""
+        return self.ledger is not self._observation.stored
 
     def begin(self, plan: Plan, commit: str) -> None:
         """Puts the plan on record. A pass that has learned nothing and will do nothing writes nothing."""
@@ -32,7 +39,16 @@ class Journal:
 
     def amend(self, changed: list[Attempt]) -> None:
         """Records what Slurm answered. If another pass has taken over, leaves it our ids and raises."""
-        if not changed or self._swap(self.ledger.put(changed)):
+        if changed:
+            self._write(changed)
+
+    def renew(self, changed: list[Attempt]) -> None:
+        """As `amend`, but only after so long that another pass may have taken us for dead, and sent our drafts."""
+        if self._observation.now() - self.ledger.written >= LEASE - 1:
+            self._write(changed)
+
+    def _write(self, changed: list[Attempt]) -> None:
+        if self._swap(self.ledger.put(changed)):
             return
         answered: dict[Ticket, Attempt] = {attempt.ticket: attempt for attempt in changed}
         theirs = self._store.read(self._survey.layout)

@@ -50,6 +50,8 @@ def observe(site: SiteReader, config: Config, request: Request) -> Observation:
 
 def with_queue(site: SiteReader, survey: Survey, ledger: Ledger) -> Survey:
     peers = {attempt.peer for attempt in ledger if attempt.peer and attempt.is_open}
+    if any(attempt.is_draft for attempt in ledger):  # One whose reply was lost may be wherever the others went.
+        peers = {attempt.peer for attempt in ledger if attempt.peer}
     return replace(survey, rows=site.scheduler.queue(peers))
 
 

@@ -44,9 +44,10 @@ def run_pass(
 ) -> Report:
     """`vet` sees the plans just before they are carried out, and may raise to refuse them."""
     done: dict[str, Execution] = {}
+    begun = Report([])
     deadline = time.monotonic() + PATIENCE
     while True:
-        seen = preview(source.project, sites, request, secrets)
+        seen = preview(source.project, sites, request, secrets, source.earlier)
         plans = {plan.cluster: plan for plan in seen.plans if plan.cluster not in done}
         failures: dict[str, ReconcilerError] = {name: Overtaken() for name in plans if seen.observations[name].busy}
         if not failures:
@@ -54,10 +55,12 @@ def run_pass(
             vet(list(plans.values()))
             executions, failures = _execute(source, sites, seen, plans, request, secrets, progress)
             done |= executions
+            cut_short = [error.done for error in failures.values() if isinstance(error, Overtaken) and error.done]
+            begun = begun.followed_by(Report(cut_short))
         if not any(isinstance(error, Overtaken) for error in failures.values()) or time.monotonic() > deadline:
             if len(sites) == 1 and failures:
                 raise next(iter(failures.values()))
-            return Report(list(done.values()), {**seen.failures, **failures})
+            return begun.followed_by(Report(list(done.values()), {**seen.failures, **failures}))
         time.sleep(random.uniform(0.2, 0.8))
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -37,11 +37,13 @@ class Submitter:
         self.current = dict(plan.current)
         self.receipts: dict[Member, Receipt] = {}
 
-    def run(self) -> None:
+    def run(self, renew: Callable[[list[Attempt]], None]) -> None:
+        """`renew` is given the answers so far before each wave, and raises if another pass has taken over."""
         if not self._steps:
             return
         self._ship()
         for wave in batches.waves(self._steps):
+            renew(self.answered())
             ready, deferred = batches.batches(wave, self._plan, self.current)
             for attempt in deferred:
                 self._note([attempt], Receipt("unsent", message=self._awaited(attempt)))

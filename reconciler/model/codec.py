@@ -7,6 +7,7 @@ The archive has one line for each job, so that one job's past can be read withou
 import gzip
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, get_args
@@ -24,6 +25,10 @@ _WORDS = {
     "stop": set(get_args(Stop)),
     "setback": set(get_args(Setback)),
 }
+_PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*")}
+"""Of fields that end up in paths and among the arguments of Slurm's commands."""
+_MAPS = {"options": str, "spent": int, "requeues": int}
+_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict).encode
 
 
@@ -67,12 +72,12 @@ def decode(data: bytes) -> Ledger:
             commit=str(header["commit"]),
             written=int(header["written"]),
             attempts=by_member(_attempts(rows)),
-            specs=dict(header["specs"]),
-            elsewhere=dict(header["elsewhere"]),
-            archive=tuple(header["archive"]),
+            specs=_specs(header["specs"]),
+            elsewhere=_map(header["elsewhere"], str),
+            archive=tuple(map(str, header["archive"])),
             moved_to=str(header["moved_to"]),
         )
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
+    except _MALFORMED:
         raise Damaged("it is not in the form of a ledger" if data else "it is empty") from None
 
 
@@ -101,9 +106,9 @@ def decode_archive(parts: Iterable[bytes], jobs: Collection[str] | None = None) 
             for line in lines:
                 if wanted is None or line[: line.index(b"\t")] in wanted:
                     own, *rows = json.loads(line.partition(b"\t")[2])
-                    specs |= own
+                    specs |= _specs(own)
                     attempts |= {attempt.ticket: attempt for attempt in _attempts(rows)}
-    except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError, AttributeError):
+    except (OSError, EOFError, zlib.error, *_MALFORMED):
         raise Damaged("a part of its archive cannot be read") from None
     return Ledger(attempts=by_member(attempts.values()), specs=specs)
 
@@ -132,7 +137,9 @@ def _attempts(rows: Iterable[dict[str, Any]]) -> Iterator[Attempt]:
     for row in rows:
         for name, value in row.items():
             if name == "runs":
-                value = tuple(Run(*run) for run in value)
+                value = tuple(Run(int(start), int(end), str(nodes), str(cause)) for start, end, nodes, cause in value)
+            elif name in _MAPS:
+                value = _map(value, _MAPS[name])
             elif not _fits(name, value):
                 raise ValueError(name)
             values[_POSITION[name]] = value
@@ -144,5 +151,16 @@ def _fits(name: str, value: object) -> bool:
         return value is None or type(value) is int
     if name in _WORDS:
         return value in _WORDS[name]
-    blank = _BLANK[_POSITION[name]]
-    return type(value) is (type(blank) if isinstance(blank, str | int) else dict)
+    if name in _PATTERNS:
+        return isinstance(value, str) and bool(_PATTERNS[name].fullmatch(value))
+    return type(value) is type(_BLANK[_POSITION[name]])
+
+
+def _map(value: dict[str, Any], kind: type) -> dict[str, Any]:
+    if not all(type(each) is kind for each in value.values()):
+        raise ValueError(value)
+    return value
+
+
+def _specs(value: dict[str, Any]) -> dict[str, dict[str, str]]:
+    return {key: _map(spec, str) for key, spec in value.items()}

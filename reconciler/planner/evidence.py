@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import cast
 
 from reconciler.model.job import DEFAULT_RETRIES
@@ -36,12 +37,21 @@ class Rows:
                 self.ours.setdefault((found[1], row.slot), []).append(row)
             else:
                 self.others.setdefault((row.slurm_id, row.slot), []).append(row)
+        self._tokened: dict[tuple[str, int | None], list[Row]] | None = None
         self.arrays = {(token, row.slurm_id) for (token, _), some in self.ours.items() for row in some}
 
     def of(self, attempt: Attempt) -> Sequence[Row]:
         if attempt.adopted:
-            return [row for row in self.others.get((attempt.slurm_id, attempt.slot), ()) if row.name == attempt.adopted]
+            return [row for row in self._with_id((attempt.slurm_id, attempt.slot)) if row.name == attempt.adopted]
         return self.ours.get(attempt.ticket, ())
+
+    def _with_id(self, key: tuple[str, int | None]) -> Sequence[Row]:
+        """Also among rows with a token, as a job of a ledger that was given up can be adopted."""
+        if self._tokened is None:
+            self._tokened = {}
+            for row in chain.from_iterable(self.ours.values()):
+                self._tokened.setdefault((row.slurm_id, row.slot), []).append(row)
+        return self.others.get(key) or self._tokened.get(key, ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +63,7 @@ class Findings:
     twins: Mapping[Ticket, Sequence[Row]]
     """Other queued jobs with an attempt's token."""
     strangers: Sequence[Row]
-    """The user's live jobs that are not this project's."""
+    """The user's live jobs that are not in the ledger."""
 
 
 def in_doubt(ledger: Ledger, survey: Survey) -> tuple[list[Attempt], list[Attempt]]:
@@ -106,10 +116,10 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
                 attempt = attempt._replace(detail=f"by {account[-1].cancelled_by}")
             if attempt is not before:
                 changed.append(attempt)
-    adopted = {(row.slurm_id, row.slot) for row in owners.values()} if queue.others else set()
-    strangers = [
-        row for key, rows in queue.others.items() if key not in adopted for row in rows if phase(row.state) != "ended"
-    ]
+    orphans = (rows for ticket, rows in queue.ours.items() if ticket not in owners and ticket not in twins)
+    unlisted = [row for rows in chain(queue.others.values(), orphans) for row in rows if phase(row.state) != "ended"]
+    adopted = {(row.slurm_id, row.slot) for row in owners.values()} if unlisted else set()
+    strangers = [row for row in unlisted if (row.slurm_id, row.slot) not in adopted]
     return Findings(ledger.put(changed), survey, owners, twins, strangers)
 
 
@@ -124,9 +134,11 @@ def _follow_claim(attempt: Attempt, rows: Sequence[Row], record: Record) -> tupl
     slurm_id = record.claimant or attempt.slurm_id
     if rows and not record.claimant and (attempt.is_open or not attempt.slurm_id):
         slurm_id = rows[0].slurm_id if len(rows) == 1 else max(sorted(rows), key=likelihood).slurm_id
+    row = next((row for row in rows if row.slurm_id == slurm_id), None)
     if slurm_id != attempt.slurm_id:
-        attempt = attempt._replace(slurm_id=slurm_id, setback="", detail="", width=0)
-    return attempt, next((row for row in rows if row.slurm_id == slurm_id), None)
+        peer = row.peer if row else attempt.peer
+        attempt = attempt._replace(slurm_id=slurm_id, peer=peer, setback="", detail="", width=0)
+    return attempt, row
 
 
 def _alive(attempt: Attempt, row: Row, newest: bool) -> Attempt:

@@ -81,7 +81,12 @@ def parse_accounting(text: str, mark: str) -> list[Row]:
 def parse_array_limit(config: str) -> int:
     """How many tasks, numbered from 0, one array may have, according to `scontrol show config`."""
     limits = re.findall(r"(?:^MaxArraySize\s*=\s*|\bmax_array_tasks=)([0-9]{1,9})\b", config, re.MULTILINE)
-    return min(map(int, limits), default=1001)
+    return max(min(map(int, limits), default=1001), 1)
+
+
+def parse_cluster_name(config: str) -> str:
+    found = re.search(r"^ClusterName\s*=\s*(\S+)", config, re.MULTILINE)
+    return found[1] if found else ""
 
 
 def exit_code(wait_status: int) -> int:

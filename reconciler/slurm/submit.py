@@ -65,7 +65,8 @@ def parse_receipt(status: int, output: str) -> Receipt:
     message = "; ".join(said)
     if status == 0 and len(ids) == 1:
         return Receipt("accepted", *ids.pop(), message)
-    if status == 0 or status > 128 or re.search(NO_ANSWER, output):
+    # A site's wrapper can fail after the real sbatch has succeeded.
+    if status == 0 or status > 128 or re.search(NO_ANSWER, output) or (ids and "error" not in output):
         return Receipt("unknown", message=message or "sbatch gave no job id")
     return Receipt("limit" if re.search(LIMIT, output) else "refused", message=message or f"sbatch exited {status}")
 

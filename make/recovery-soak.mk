@@ -1,0 +1,12 @@
+JOBS ?= 1000
+LEDGER ?= cluster
+EXAMPLES ?= 5000
+
+.PHONY: soak fuzz
+
+soak: setup ## Run JOBS jobs under kills, racers and preemptions, then the slow tests
+	$(BIN)/python -m tests.soak --jobs $(JOBS) --ledger $(LEDGER) $(SOAK)
+	$(BIN)/python -m pytest -n 2 -m slow
+
+fuzz: setup ## Fuzz the parsers of Slurm's replies, of records and of the ledger
+	FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/python -m pytest -n 2 tests/unit/test_parsers.py

@@ -1,0 +1,87 @@
+"""File systems that fill up, show files late, or misreport a link."""
+
+import pytest
+
+from reconciler.errors import Permanent
+from tests.support import passes
+from tests.support.project import HOLD, eventually
+
+
+def room_for(kibibytes):
+    """The kernel fails a write past this size part of the way through, as it does on a full disk."""
+    return {"login_setup": f"trap '' XFSZ; ulimit -f {kibibytes}"}
+
+
+def test_a_full_disk_submits_nothing_off_the_record(project, impatient):
+    project.job("running", HOLD)
+    project.job("removed", partition="parked")
+    passes.reconcile(project)
+    project.await_start("running")
+    before = project.queue()
+    project.remove("removed")
+    project.write("data", "x" * 100_000)
+    project.job("new", 'test "$(wc -c <data)" = 100000', files=["data"])
+
+    for kibibytes, words in [(0, "ledger .* cannot be written"), (1, "cannot be written"), (50, "file system refused")]:
+        project.configure(cluster=room_for(kibibytes))
+        with pytest.raises(Permanent, match=f"(?s){words}.*room"):
+            passes.reconcile(project)
+        assert project.queue() == before
+        assert passes.states(project) == {"running": "running", "removed": "queued", "new": "new"}
+    assert not [
+        *project.root.glob("**/draft.*"),
+        *project.root.glob("**/.incoming.*"),
+        *project.root.glob("**/blobs/*"),
+    ]
+
+    project.configure()
+    project.release()
+    assert passes.finish(project) == {"running": "succeeded", "new": "succeeded"}
+    assert [len(project.starts(name)) for name in ("running", "new", "removed")] == [1, 1, 0]
+
+
+def test_the_disk_fills_between_sbatch_and_the_record_of_its_id(project, impatient):
+    project.job("train")
+    full = 'echo "sync: Disk quota exceeded" >&2; exit 1'
+    passes.wrap(project, sbatch='touch "$HERE/full"; "$real" "$@"', sync=f'[ -e "$HERE/full" ] || exit 0; {full}')
+    with pytest.raises(Permanent, match="quota exceeded"):
+        passes.reconcile(project)
+    slurm_id = project.await_start("train")
+    assert passes.status(project)["train"]["slurm_id"] == slurm_id
+    project.configure()
+    assert passes.finish(project) == {"train": "succeeded"}
+    assert project.starts("train") == [slurm_id] == list(project.queue("all"))
+
+
+def test_links_that_are_misreported_or_cannot_cross_folders_and_no_flock(project):
+    project.write("data/in", "text")
+    project.job("train", "grep text data/in", files=["data/"], array="0-1")
+    passes.wrap(
+        project,
+        ln='"$real" "$@" || exit; [[ $1 == -s* ]] || { echo "ln: File exists" >&2; exit 1; }',
+        cp='[[ $1 != -*l* ]] || exit 1; exec "$real" "$@"',
+        flock="exit 1",
+    )
+    assert passes.reconcile(project) == {"train": "submit"}
+    assert passes.finish(project) == {"train": "succeeded"}
+    assert [len(project.starts(f"train.{index}")) for index in (0, 1)] == [1, 1]
+
+
+def test_files_that_appear_late_on_either_side(project):
+    project.job("train")
+    # The job's recipe is not there when it starts.
+    passes.wrap(project, sbatch='mv "${@: -1}" "${@: -1}.late"; "$real" "$@"')
+    passes.reconcile(project)
+    eventually(lambda: project.queue("RUNNING"))
+    [late] = project.root.glob("**/*.late")
+    late.rename(late.with_suffix(""))
+    project.await_empty_queue()
+
+    # Slurm has forgotten it, and the login node does not yet see its claim or its record.
+    passes.wrap(project, squeue='"$real" "$@" --name=none', sacct="exit 1")
+    hidden = late.parent.rename(project.here / "hidden")
+    assert passes.reconcile(project) == {}
+    assert passes.states(project) == {"train": "unknown"}
+    hidden.rename(late.parent)
+    assert passes.states(project) == {"train": "succeeded"}
+    assert len(project.starts("train")) == 1

@@ -1,0 +1,114 @@
+"""Several reconcilers at once. A pass that is held at a step stands for any that is slow."""
+
+import shutil
+
+from tests.support import passes
+from tests.support.passes import Pass
+from tests.support.project import HOLD, eventually
+
+ALL = "all"
+
+
+def race(folders):
+    """All have read the ledger before any goes on."""
+    racers = [Pass(folder, at=("after", "squeue"), hold=True) for folder in folders]
+    for racer in [racer.wait() for racer in racers]:
+        racer.resume()
+    return [racer.wait() for racer in racers]
+
+
+def checkout(project, name):
+    return shutil.copytree(project.folder, project.folder.with_name(name))
+
+
+def test_four_reconcilers_on_one_commit(project, store):
+    project.job("plain")
+    project.job("tasks", array="0-2")
+    project.job("last", needs=["plain", "tasks"])
+    passes.use_store(project, store)
+    racers = race([project.folder] * 4)
+    assert [racer.error for racer in racers] == [None] * 4
+    assert {job for racer in racers for job in racer.actions} == {"plain", "tasks", "last"}
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert [len(project.starts(name)) for name in ("plain", "tasks.0", "tasks.1", "tasks.2", "last")] == [1] * 5
+    assert len(project.queue(ALL)) == 5, "twins were sent"
+
+
+def test_four_reconcilers_on_different_commits(project, store):
+    project.job("steady")
+    passes.use_store(project, store)
+    folders = []
+    for version in range(4):
+        last = f'echo {version} >>"$HERE/versions"; flock --nonblock "$HERE/lock" sleep {0 if version == 3 else 600}'
+        project.job("edited", last)
+        project.commit()
+        folders.append(checkout(project, f"commit{version}"))
+    *older, newest = race(folders)
+    assert newest.error is None
+    assert all(racer.error is None or "--allow-rollback" in racer.error for racer in older)
+    assert passes.finish(project) == {"steady": "succeeded", "edited": "succeeded"}
+    assert len(project.starts("steady")) == 1
+    versions = (project.here / "versions").read_text().split()
+    assert versions == sorted(set(versions))
+    assert versions[-1] == "3"
+
+
+def test_twins_never_work(project, store, impatient):
+    project.job("running", HOLD)
+    project.job("finished")
+    project.job("queued", partition="parked")
+    project.job("waits", needs=["running"])
+    passes.use_store(project, store)
+    slow = Pass(project.folder, at=("before", "submit"), hold=True).wait()
+    assert len(passes.reconcile(project)) == 4
+    [queued] = [row.split()[0] for row in _queue(project, "%i %P") if row.endswith("parked")]
+    project.await_start("running")
+    eventually(lambda: project.starts("finished") and len(project.queue()) == 3)
+
+    assert slow.resume().wait().error is None
+    eventually(lambda: len(project.queue("FAILED")) == 2)
+    passes.reconcile(project)
+    assert queued in project.queue()
+    assert len(project.queue()) == 3
+    project.release()
+    project.job("queued", partition="batch")
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    for name, job in passes.status(project).items():
+        assert (project.starts(name), job["attempt"]) == ([job["slurm_id"]], 1)
+
+
+def test_a_job_that_was_removed_before_a_slow_pass_shipped_it_does_no_work(project, impatient):
+    project.job("stays")
+    project.job("goes")
+    passes.use_store(project, "cluster")
+    slow = Pass(checkout(project, "old"), at=("before", "unpack"), hold=True).wait()
+    project.remove("goes")
+    project.commit()
+    assert passes.reconcile(project) == {"stays": "submit"}
+    assert "--allow-rollback" in slow.resume().wait().error
+    assert passes.finish(project) == {"stays": "succeeded"}
+    assert (len(project.starts("stays")), project.starts("goes")) == (1, [])
+
+
+def test_a_pass_that_ships_for_long_sends_no_twins(project):
+    project.job("train")
+    slow = Pass(project.folder, at=("after", "unpack"), hold=True).wait()
+    assert passes.reconcile(project) == {"train": "submit"}, "the lease did not run out"
+    assert slow.resume().wait().actions == {}
+    assert list(project.queue(ALL)) == [project.await_start("train")]
+
+
+def test_a_job_that_starts_during_the_pass_is_not_updated(project):
+    project.job("train", HOLD, partition="parked", time="2h")
+    passes.reconcile(project)
+    [slurm_id] = project.queue()
+    project.job("train", HOLD, partition="parked", time="1m")
+    slow = Pass(project.folder, at=("after", "swap"), hold=True).wait()
+    project.slurm.run("scontrol", "update", f"JobId={slurm_id}", "Partition=batch").check_returncode()
+    project.await_start("train")
+    assert slow.resume().wait().error is None
+    assert _queue(project, "%T %l") == ["RUNNING 2:00:00"]
+
+
+def _queue(project, columns):
+    return project.slurm.run("squeue", "-h", "-o", columns, "-j", ",".join(project.queue())).stdout.splitlines()

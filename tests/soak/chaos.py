@@ -1,0 +1,83 @@
+"""What is done to the soak's jobs, and to the passes that look after them."""
+
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from reconciler.engine.observe import LEASE
+from reconciler.errors import ReconcilerError
+from tests.support import passes
+from tests.support.passes import Pass
+
+RACERS = 4
+STAGE = 50
+"""Members that each commit adds."""
+STALL = 120
+"""Seconds without a finished job, after which what is left counts as lost."""
+
+
+class Chaos:
+    def __init__(self, workload, random):
+        self._workload, self._project, self._random = workload, workload.project, random
+        self._over, self._lock = threading.Event(), threading.Lock()
+        self.counts = Counter({"passes": 0, "killed": 0, "held past their lease": 0})
+
+    def run(self, jobs):
+        workload = self._workload
+        with ThreadPoolExecutor(RACERS + 1) as pool:
+            threads = []
+            try:
+                while left := jobs - len(workload.members):
+                    workload.grow(min(left, STAGE))
+                    # It is there before the racers, and wakes once they have sent its drafts: a batch of twins.
+                    slow = Pass(workload.checkouts[-1], at=("before", "submit"), hold=True).wait()
+                    threads = threads or [pool.submit(each) for each in (*[self._race] * RACERS, self._preempt)]
+                    self._wake(slow)
+                    self._await(len(workload.members) - STAGE // 2)
+                    print(f"{len(workload.finished())} of {jobs} have finished", flush=True)
+                workload.close()
+                self._await(jobs)
+            finally:
+                self._over.set()
+        for thread in threads:
+            thread.result()
+        # Calm passes, as CI would go on making. The audit reports whatever they cannot bring to an end.
+        with suppress(AssertionError):
+            passes.finish(self._project)
+
+    def _race(self):
+        random = self._random
+        while not self._over.wait(random.uniform(0.5, 4)):
+            checkouts = self._workload.checkouts
+            folder = random.choice(checkouts[-2:]) if random.random() < 0.3 else checkouts[-1]
+            fate = random.choice(["lives", "dies at a step", "dies at a step", "dies at any time", "is slow"])
+            at = random.choice(["before", "after"]), random.choice([*range(2, 10), "swap", "unpack", "submit", "each"])
+            racer = Pass(folder, at if fate in ("dies at a step", "is slow") else None, hold=fate == "is slow")
+            if fate == "dies at any time":
+                time.sleep(random.uniform(0, 1.5))
+                racer.kill()
+            self._wake(racer.wait())
+
+    def _wake(self, racer):
+        if held := racer.is_held:
+            time.sleep(LEASE + self._random.uniform(2, 5))
+            racer.resume().wait()
+        if racer.error and not any(words in racer.error for words in ("--allow-rollback", "Overtaken")):
+            print(f"a pass failed: {racer.error}", flush=True)
+        with self._lock:
+            self.counts.update({"passes": 1, "killed": int(racer.was_killed), "held past their lease": int(held)})
+
+    def _preempt(self):
+        while not self._over.wait(self._random.uniform(1, 4)):
+            if running := sorted(self._project.queue("RUNNING")):
+                with suppress(ReconcilerError):  # It has ended by itself.
+                    self._project.slurm.preempt(self._random.choice(running))
+
+    def _await(self, count):
+        finished, moved = 0, time.monotonic()
+        while finished < count and time.monotonic() - moved < STALL:
+            time.sleep(1)
+            if finished < (finished := len(self._workload.finished())):
+                moved = time.monotonic()
