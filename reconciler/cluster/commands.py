@@ -2,7 +2,9 @@
 
 import re
 import secrets
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from reconciler.errors import OutcomeUnknown, Permanent, ReconcilerError, Temporary
@@ -92,18 +94,23 @@ class Commands:
 
     def update(self, updates: Sequence[Update]) -> list[str]:
         """For each update, why Slurm refused it, or nothing."""
-        answers = self.each([["scontrol", *_on(each.target.peer), *submit.update_arguments(each)] for each in updates])
-        for status, output in answers:
+        parts = [(n, part) for n, update in enumerate(updates) for part in submit.split_throttle(update)]
+        answers = self.each([["scontrol", *_on(part.target.peer), *submit.update_arguments(part)] for _, part in parts])
+        refusals = [""] * len(updates)
+        for (position, _), (status, output) in zip(parts, answers, strict=True):
             if status and submit.parse_receipt(status, output).answer == "unknown":
                 raise Temporary(f"scontrol got no answer: {output}", "The next pass looks again.")
-        return [output.strip() or "scontrol failed" if status else "" for status, output in answers]
+            if status:
+                refusals[position] = output.strip() or "scontrol failed"
+        return refusals
 
     def cancel(self, targets: Sequence[Target], only_if_queued: bool) -> None:
         """scancel's exit code says little, so the caller must look at the queue to know."""
+        orders = self._withdrawals(targets) if only_if_queued else [(target, False) for target in targets]
         commands = []
-        for peer in sorted({target.peer for target in targets}):
-            jobs = [submit.reference(target) for target in targets if target.peer == peer]
-            scancel = ["scancel", *_on(peer), *["--state=PENDING"] * only_if_queued]
+        for (peer, by_state), group in groupby(orders, key=lambda order: (order[0].peer, order[1])):
+            jobs = [submit.reference(target) for target, _ in group]
+            scancel = ["scancel", *_on(peer), *["--state=PENDING"] * by_state]
             commands += [[*scancel, *jobs[start : start + 1000]] for start in range(0, len(jobs), 1000)]
         self.each(commands)
 
@@ -120,6 +127,24 @@ class Commands:
         if len(answers) != len(commands):
             raise _failure(commands[0][0], reply)
         return answers
+
+    def _withdrawals(self, targets: Sequence[Target]) -> Iterator[tuple[Target, bool]]:
+        """Each target, and whether scancel may be left to check its state.
+
+        Given a state, 22.05's scancel takes all of an array's queued tasks, whichever were named. So where only
+        some of them are to go, we check their state ourselves.
+        """
+        arrays = [target for target in targets if target.slots]
+        queued: dict[tuple[str, str], set[int | None]] = defaultdict(set)
+        for row in self.queue({target.peer for target in arrays} - {""}) if arrays else ():
+            if row.state == "PENDING":
+                queued[row.slurm_id, row.peer].add(row.slot)
+        for target in targets:
+            waiting = queued[target.slurm_id, target.peer]
+            if not target.slots or waiting <= set(target.slots):
+                yield target, True
+            elif slots := tuple(slot for slot in target.slots if slot in waiting):
+                yield target._replace(slots=slots), False
 
     def _config(self) -> str:
         """Empty where the site keeps it from its users, so that Slurm's defaults are assumed."""

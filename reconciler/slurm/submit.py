@@ -79,6 +79,14 @@ def can_update(before: Options, after: Options, held: bool) -> bool:
     ) and not (held and "nice" in changed)
 
 
+def split_throttle(update: Update) -> list[Update]:
+    """From 24.11 on, Slurm takes a throttle only for an array as a whole."""
+    own = {name: value for name, value in update.options.items() if name != THROTTLE}
+    whole = {name: value for name, value in update.options.items() if name == THROTTLE}
+    parts = [Update(update.target, own), Update(update.target._replace(slots=()), whole)]
+    return [part for part in parts if part.options]
+
+
 def update_arguments(update: Update) -> list[str]:
     def setting(name: str, value: str) -> str:
         return f"{_UPDATE_FIELDS[name]}={units.parse_memory(value) if name.startswith('mem') else value}"

@@ -110,5 +110,21 @@ def test_a_job_that_starts_during_the_pass_is_not_updated(project):
     assert _queue(project, "%T %l") == ["RUNNING 2:00:00"]
 
 
+def test_withdrawing_some_queued_tasks_spares_the_rest_of_their_array(project):
+    def sweep(edited):
+        project.job("tasks", array="0-3", partition="parked", nodes=2 if edited else 1)
+        project.job("sweep", matrix={"n": [0, 1, 2, 3]}, partition="parked", nodes=2 if edited else 1)
+
+    sweep(edited=False)
+    passes.reconcile(project)
+    before = set(project.queue())
+    sweep(edited=True)
+    assert passes.reconcile(project, jobs=["tasks", "sweep.n=1"]) == {
+        "tasks": "replace",
+        "sweep.n=1": "replace",
+    }
+    assert (len(before & set(project.queue())), len(project.queue())) == (3, 8)
+
+
 def _queue(project, columns):
     return project.slurm.run("squeue", "-h", "-o", columns, "-j", ",".join(project.queue())).stdout.splitlines()

@@ -35,7 +35,8 @@ class Workload:
         """Commits so many more members, and replaces, updates and removes a queued job each."""
         project, stage = self.project, len(self.checkouts)
         self._finish_stage(stage - 1)
-        plain = [f"plain{stage}-{number}" for number in range(count - 2 * (share := count // 3))]
+        share = count // 3
+        plain = [f"plain{stage}-{number}" for number in range(count - 2 * share)]
         for number, name in enumerate(plain[:-2]):
             needs = {"needs": [plain[number - 1]]} if number % 4 == 3 else {}
             project.job(name, WORK, partition=("spot", "batch")[number % 2], **needs)
