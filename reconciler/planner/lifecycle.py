@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, cast
 from reconciler.model.job import Cause, Job, Options
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
-from reconciler.model.plan import State
+from reconciler.model.plan import State, Verb
 from reconciler.slurm import states
 from reconciler.slurm.submit import can_update
 
@@ -20,6 +20,9 @@ Move = Literal["", "submit", "resubmit", "update", "replace", "requeue", "cancel
 
 Carry = Literal["nothing", "copy", "both"]
 """What the next attempt takes over from the current one: its work and files, or those and its spent retries."""
+
+SUBMITS: Mapping[Move, Verb] = {"submit": "submit", "resubmit": "resubmit", "replace": "replace", "requeue": "replace"}
+"""The moves that make a new attempt, and what a plan calls each."""
 
 QUICK = 60
 """A run of fewer seconds is a quick failure."""

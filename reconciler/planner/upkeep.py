@@ -1,12 +1,11 @@
 """What a pass does to the ledger that is no decision about any job: renames, protection and archiving."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger
-from reconciler.model.observation import Row
-from reconciler.model.plan import Plan, Step
+from reconciler.model.plan import Plan
 from reconciler.model.project import Project
 
 ARCHIVE_AT = 1000
@@ -57,19 +56,3 @@ def shelve(ledger: Ledger, plan: Plan) -> tuple[Ledger, Ledger | None]:
         return ledger.only(hot), ledger.only(cold)
     kept = {attempt.ticket for attempt in hot} if ledger.recalled else set()
     return ledger.only([each for each in ledger if each.ticket in kept or each.ticket not in ledger.recalled]), None
-
-
-def namesakes(steps: Iterable[Step], strangers: Iterable[Row]) -> list[str]:
-    """Warns where a first submission may double a job that was started by hand."""
-    by_name = {row.name: row for row in strangers}
-    first = {
-        step.job.manifest: by_name[name]
-        for step in steps
-        if step.job and step.draft and step.draft.number == 1
-        if (name := step.job.options.get("job-name", step.job.manifest)) in by_name
-    }
-    return [
-        f"{manifest} is new, but your job {row.slurm_id} has its name and is alive. If they are the same work, "
-        f"take it over with `reconciler adopt {manifest} {row.slurm_id}`."
-        for manifest, row in first.items()
-    ]

@@ -3,7 +3,7 @@
 `history` lists earlier passes: the `manifests` (and `files`) that each applied, and what was `observed` next, by member.
 An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's `record`. A job that is
 not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are then planned.
-`plan` must hold exactly; `states`, `reasons`, `outdated` and `next` are checked where given.
+`plan` must hold exactly; `states`, `reasons`, `outdated`, `warning` and `next` are checked where given.
 """
 
 from pathlib import Path
@@ -18,23 +18,14 @@ from reconciler.planner import batches, record
 from tests.support.paper import LAYOUT, Paper, project_of
 
 HERE = Path(__file__).parent
+GIVEN = {"history", "manifests", "files", "config", "later"}
+EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next"}
 
 
 @pytest.mark.parametrize("path", sorted(HERE.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_scenario(path):
     case = yaml.safe_load(path.read_text())
-    assert case.keys() <= {
-        "history",
-        "manifests",
-        "files",
-        "config",
-        "later",
-        "plan",
-        "states",
-        "reasons",
-        "outdated",
-        "next",
-    }
+    assert case.keys() <= GIVEN | EXPECTED
     paper, seen, stage = Paper(), ([], {}, []), {}
     for then in case.get("history", []):
         stage |= then
@@ -50,6 +41,8 @@ def test_scenario(path):
     assert {name: standings[name].state for name in case.get("states", {})} == case.get("states", {})
     for name, words in case.get("reasons", {}).items():
         assert words in (steps.get(name) or standings[name]).reason
+    if "warning" in case:
+        assert [case["warning"] in warning for warning in planned.warnings] == [True]
     if "outdated" in case:
         assert [name for name, standing in standings.items() if standing.outdated] == case["outdated"]
     for name, wanted in case.get("next", {}).items():
