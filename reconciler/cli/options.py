@@ -23,6 +23,13 @@ class Globals:
     config_from: str
 
 
+class ExitWith(Exception):
+    """Ends the command with exactly this code, which `typer.Exit` does not do for 2."""
+
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+
 class Format(StrEnum):
     text = "text"
     json = "json"
@@ -43,7 +50,7 @@ def job_names(context: typer.Context, incomplete: str) -> list[str]:
 
     try:
         jobs = load_project(find_root(Path(context.find_root().params.get("folder") or ".")), policy=False).project.jobs
-    except ReconcilerError:
+    except (ReconcilerError, OSError):
         return []
     return sorted({name for job in jobs for name in (job.manifest, job.name) if name.startswith(incomplete)})
 
@@ -66,6 +73,8 @@ Jobs = Annotated[
     list[str] | None,
     typer.Argument(metavar="[JOB]...", help="Names or globs, of jobs or manifests.", autocompletion=job_names),
 ]
+Index = Annotated[int | None, typer.Option("--index", metavar="N", min=0, help="This index of an array.")]
+Number = Annotated[int | None, typer.Option("--attempt", metavar="N", min=1, help="This attempt, from 1.")]
 Labels = Annotated[
     list[str] | None, typer.Option("--label", "-l", metavar="KEY=VALUE", help="Only jobs with this label.")
 ]

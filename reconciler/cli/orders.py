@@ -7,6 +7,7 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Jobs, Labels
+from reconciler.cli.output import say
 from reconciler.cli.planning import carry_out
 from reconciler.errors import Permanent
 from reconciler.model.plan import Request, Standing
@@ -75,11 +76,15 @@ def _give(context: typer.Context, request: Request, form: Format, must_act: bool
     workspace = options.workspace(context)
     plans = operations.look(workspace, request).plans
     standings = [standing for plan in plans for standing in selected(plan, request.selection)]
-    if standings and not any(plan.steps for plan in plans):
-        guarded = [each for each in standings if _is_guarded(each, request)]
-        if guarded or must_act:
-            raise _why_not((guarded or standings)[0], request)
-    carry_out(workspace, request, form, ask=False)
+    guarded = [each for each in standings if _is_guarded(each, request)]
+    if standings and not any(plan.steps for plan in plans) and (guarded or must_act):
+        raise _why_not((guarded or standings)[0], request)
+    try:
+        carry_out(workspace, request, form, ask=False)
+    except typer.Exit as done:
+        for cause in dict.fromkeys(_why_not(each, request).cause for each in guarded):
+            say(cause, "warning")
+        raise typer.Exit(done.exit_code or int(bool(guarded))) from None
 
 
 def _is_guarded(standing: Standing, request: Request) -> bool:
@@ -90,7 +95,8 @@ def _is_guarded(standing: Standing, request: Request) -> bool:
 
 def _why_not(standing: Standing, request: Request) -> Permanent:
     name, handling = standing.member[0], standing.job.handling if standing.job else None
-    if handling and (handling.frozen or (handling.protect and standing.state in ("queued", "running"))):
+    ends_it = request.order == "cancel" or (request.order == "retry-latest" and standing.outdated)
+    if handling and (handling.frozen or (handling.protect and ends_it)):
         key = "frozen" if handling.frozen else "protect"
         return Permanent(f"{name} has `{key}: true`, so it was left alone.", "Take that out of its manifest first.")
     fix = "To run it again, change its `revision`." if standing.state == "succeeded" else standing.reason

@@ -4,8 +4,9 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 import typer
@@ -13,13 +14,19 @@ import typer
 from reconciler.cli.options import Format
 from reconciler.errors import Permanent
 from reconciler.views import escape
+from reconciler.views.amounts import size
 from reconciler.views.plan_lines import Line
 
 if TYPE_CHECKING:
-    from rich.table import Table
+    from rich.console import RenderableType
 
     from reconciler.engine.ports import Progress
     from reconciler.views.plan_document import PlanDocument
+
+Rows = Sequence[tuple[str, Sequence[str]]]
+"""Each is a style's name and its cells."""
+
+_NARROWEST = 20
 
 STYLES = {
     "submit": "bold green",
@@ -35,6 +42,7 @@ STYLES = {
     "summary": "bold",
     "running": "cyan",
     "succeeded": "green",
+    "ok": "green",
     "retrying": "yellow",
     "waiting": "yellow",
     **dict.fromkeys(("failed", "cancelled", "rejected", "blocked", "unknown"), "red"),
@@ -75,28 +83,53 @@ def show_plan(document: "PlanDocument", form: Format, applied: bool = False) -> 
         show(plan_text(document, applied))
 
 
-def show_table(headings: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> None:
-    """Each row is a style's name and its cells. Only a terminal wraps them; a pipe gets one line for each row."""
-    if sys.stdout.isatty():
+def show_rows(headings: Sequence[str], rows: Rows, form: Format, file: TextIO | None = None) -> None:
+    if form is not Format.markdown:
+        show_table(headings, rows, file)
+        return
+    lines = [headings, ["---"] * len(headings), *(list(map(escape.markdown, cells)) for _, cells in rows)]
+    print(*(f"| {' | '.join(cells)} |" for cells in lines), sep="\n", file=file, flush=True)
+
+
+def show_table(headings: Sequence[str], rows: Rows, file: TextIO | None = None) -> None:
+    """Only a terminal wraps the cells; a pipe gets one line for each row."""
+    file = file or sys.stdout
+    if file.isatty():
         from rich.console import Console
 
-        Console().print(table(headings, rows))
+        console = Console(file=file)
+        console.print(table(headings, rows, console.width))
         return
     cells = [list(headings), *([escape.line(cell) for cell in row] for _, row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    show(Line("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()) for row in cells)
+    padded = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in cells)
+    show((Line(text.rstrip()) for text in padded), file)
 
 
-def table(headings: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> "Table":
-    """The second column takes the row's style."""
+def table(headings: Sequence[str], rows: Rows, width: int) -> "RenderableType":
+    """The second column takes the row's style, and the last wraps. Where that leaves it no room, rows become lists."""
+    from rich.console import Group
+    from rich.padding import Padding
     from rich.table import Table
     from rich.text import Text
 
+    texts = [
+        [Text(escape.line(cell), STYLES.get(kind, "") * (n == 1)) for n, cell in enumerate(cells)]
+        for kind, cells in rows
+    ]
+    *fixed, last = (max([len(heading), *(row[n].cell_len for row in texts)]) for n, heading in enumerate(headings))
+    if sum(fixed) + 2 * len(fixed) + min(last, _NARROWEST) > width:
+        entries: list[RenderableType] = []
+        for name, state, *middle, note in texts:
+            labelled = (f"{label.lower()} {cell}" for label, cell in zip(headings[2:], middle, strict=False) if cell)
+            entries.append(Text("  ").join([name, state]))
+            entries += [Padding.indent(part, 2) for part in (Text(", ".join(labelled), "dim"), note) if part]
+        return Group(*entries)
     grid = Table(box=None, pad_edge=False, header_style="bold")
-    for heading in headings:
-        grid.add_column(heading, overflow="fold")
-    for kind, cells in rows:
-        grid.add_row(*(Text(escape.line(cell), STYLES.get(kind, "") * (n == 1)) for n, cell in enumerate(cells)))
+    for n, heading in enumerate(headings):
+        grid.add_column(heading, overflow="fold", no_wrap=n < len(fixed))
+    for row in texts:
+        grid.add_row(*row)
     return grid
 
 
@@ -142,3 +175,26 @@ def progress(doing: str = "Submitting") -> Iterator["Progress"]:
             display.update(TaskID(bars[cluster]), completed=done, total=total)
 
         yield bar
+
+
+@contextmanager
+def transfer(total: int) -> Iterator[Callable[[int], None]]:
+    """As `progress`, for a download of about `total` bytes. It is told how many more have come."""
+    last, done = time.monotonic(), 0
+
+    def lines(more: int) -> None:
+        nonlocal last, done
+        done += more
+        if time.monotonic() - last > 2:
+            last = time.monotonic()
+            say(f"Fetching: {size(done)} of {size(total)}")
+
+    if not sys.stderr.isatty():
+        yield lines
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
+
+    columns = "Fetching", BarColumn(), DownloadColumn(binary_units=True), TransferSpeedColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        yield partial(display.advance, display.add_task("", total=total))

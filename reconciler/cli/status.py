@@ -80,13 +80,17 @@ def _watch(looks: "Iterator[StatusDocument]", form: Format, unfold: bool) -> Non
     def picture(document: StatusDocument) -> Group:
         troubles = (Text(escape.line(f"{name}: {why}"), "red") for name, why in document["unreachable"].items())
         headline = Text(f"{time.strftime('%X')}  {status_text.tally(document)}", "bold")
-        return Group(headline, *troubles, table(status_text.HEADINGS, status_text.rows(document, unfold)))
+        rows = status_text.rows(document, unfold)[: console.height]
+        return Group(headline, *troubles, table(status_text.HEADINGS, rows, console.width))
 
-    if form is Format.text and Console().is_terminal:
-        with Live(picture(next(looks)), auto_refresh=False) as live:
+    console = Console()
+    if form is Format.text and console.is_terminal and not console.is_dumb_terminal:
+        with Live(picture(next(looks)), console=console, auto_refresh=False) as live:
+            live.refresh()
             for document in looks:
                 live.update(picture(document), refresh=True)
     last = None
     for document in looks:
-        if last != (last := [(job["state"], job["counts"], job["slurm_id"]) for job in document["jobs"]]):
+        jobs = [(job["name"], job["state"], job["counts"], job["slurm_id"]) for job in document["jobs"]]
+        if last != (last := (jobs, list(document["unreachable"]))):
             show_status(document, form, unfold)

@@ -23,7 +23,7 @@ def expand(pattern: str, attempt: Attempt, user: str, start: Restart) -> str:
         "s": "batch",
         "t": "0",
         "u": user,
-        "x": attempt.options.get("job-name", attempt.manifest),
+        "x": attempt.adopted or attempt.options.get("job-name", attempt.manifest),
     }
 
     def value(found: re.Match[str]) -> str:

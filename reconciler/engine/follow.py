@@ -1,0 +1,117 @@
+"""Prints a member's log, and can go on printing, from attempt to attempt, until the member has ended."""
+
+import time
+from collections.abc import Callable
+from typing import Literal, Protocol
+
+from reconciler.errors import Permanent, Temporary
+from reconciler.model.ledger import Attempt, Ticket
+from reconciler.planner.trail import Trail
+
+Sink = Callable[[bytes], None]
+
+_READ_EVERY = 0.5
+_LOOK_EVERY = 15
+"""Seconds at most. A look asks the controller, which all users share; a read only touches a file."""
+_OVERLAP = 256
+
+
+class LogFiles(Protocol):
+    def read(self, path: str, offset: int, before: bytes, sink: Sink) -> Literal["read", "absent", "rewritten"]: ...
+
+    def start_of_last(self, path: str, lines: int) -> int: ...
+
+
+class Reader:
+    """Hands on each byte of each log once. `lines` starts the first log so many lines before its end."""
+
+    def __init__(
+        self,
+        files: LogFiles,
+        path_of: Callable[[Trail, Attempt], str],
+        sink: Sink,
+        tell: Callable[[str], None],
+        lines: int | None = None,
+    ) -> None:
+        self._files, self._path_of, self._sink, self._tell, self._lines = files, path_of, sink, tell, lines
+        self._places: dict[str, tuple[int, bytes]] = {}
+        self._told: set[str] = set()
+
+    def show(self, trail: Trail, number: int | None) -> None:
+        attempt = trail.attempt(number)
+        if not attempt.slurm_id:
+            raise Permanent(f"{trail.name} was adopted as succeeded, so it has no log.")
+        if not trail.has_begun(attempt):
+            earlier = [each for each in trail.attempts if each.slurm_id and trail.has_begun(each)]
+            if number or not earlier:
+                fix = "`logs -f` waits for it." if trail.live_row(attempt) else ""
+                raise Permanent(f"Attempt {attempt.number} of {trail.name} has not started, so it has no log.", fix)
+            self._tell(f"Attempt {attempt.number} has not started. This is attempt {earlier[-1].number}.")
+            attempt = earlier[-1]
+        if not self._read(path := self._path_of(trail, attempt)):
+            raise Permanent(f"The log {path} is not there.", "It was deleted, or Slurm could not make it.")
+
+    def follow(self, trail: Trail, look: Callable[[], Trail], number: int | None) -> None:
+        """Each read comes after a look, so the read after the look that shows the end gets the last byte."""
+        first = trail.attempt(number).number if number or trail.attempts else 0
+        finished: set[Ticket] = set()
+        pause, fresh = 1.0, True
+        while True:
+            try:
+                trail = trail if fresh else look()
+                wanted = [e for e in trail.attempts if e.number == first or (e.number > first and not number)]
+                growing = self._catch_up(trail, [each for each in wanted if each.slurm_id], finished)
+                if not any(map(trail.live_row, wanted)) if number else trail.is_over:
+                    return
+                if not growing:
+                    self._tell_once(_waiting(trail))
+                for _ in range(round(pause / _READ_EVERY)):
+                    time.sleep(_READ_EVERY)
+                    for path in growing:
+                        self._read(path)
+            except Temporary as trouble:
+                self._tell_once(f"Still following, though: {trouble.cause}")
+                time.sleep(pause)
+            pause, fresh = min(pause * 1.2, _LOOK_EVERY), False
+
+    def _catch_up(self, trail: Trail, attempts: list[Attempt], finished: set[Ticket]) -> list[str]:
+        """Reads the logs in order, and gives those that may still grow."""
+        growing = []
+        for attempt in attempts:
+            alive = trail.live_row(attempt)
+            if trail.has_begun(attempt) and (alive or attempt.ticket not in finished):
+                if attempt is not attempts[0]:
+                    self._tell_once(f"Attempt {attempt.number}, Slurm job {attempt.slurm_ref}: {attempt.why}")
+                there = self._read(path := self._path_of(trail, attempt))
+                if alive:
+                    growing.append(path)
+                else:
+                    finished.add(attempt.ticket)
+                    if not there:
+                        self._tell_once(f"The log {path} is not there.")
+        return growing
+
+    def _read(self, path: str) -> bool:
+        if self._lines is not None:
+            self._places[path], self._lines = (self._files.start_of_last(path, self._lines), b""), None
+
+        def take(data: bytes) -> None:
+            offset, before = self._places.get(path, (0, b""))
+            self._places[path] = offset + len(data), (before + data)[-_OVERLAP:]
+            self._sink(data)
+
+        # A restart may truncate the log and outgrow our place between two reads, so its size alone would not tell.
+        while (result := self._files.read(path, *self._places.get(path, (0, b"")), take)) == "rewritten":
+            self._tell("The log was started anew.")
+            del self._places[path]
+        return result == "read"
+
+    def _tell_once(self, message: str) -> None:
+        if message not in self._told:
+            self._told.add(message)
+            self._tell(message)
+
+
+def _waiting(trail: Trail) -> str:
+    state = trail.standing.state if trail.standing else "queued"
+    return f"{trail.name} is {state}. Waiting for {'it to start' if state == 'queued' else 'a pass to submit it'}."

@@ -1,0 +1,34 @@
+"""What the controller knows about a job that we did not submit, and so have no record of."""
+
+from typing import NamedTuple
+
+from reconciler.model.observation import Restart
+
+_FIELDS = ("ArrayTaskID", "UserName", "STDOUT", "STDERR", "JobID", "BatchHost", "State")
+
+
+class Details(NamedTuple):
+    user: str
+    stdout: str
+    stderr: str
+    """Patterns, such as `%x-%j.out`."""
+    start: Restart | None
+    """What the patterns are filled in from, once the job has begun."""
+
+
+def arguments(slurm_id: str, mark: str) -> list[str]:
+    fields = ",".join(f"{name}:{mark}" for name in _FIELDS)
+    return [f"--jobs={slurm_id}", "--all", "--array", "--states=all", "--noheader", f"--Format={fields}"]
+
+
+def parse(text: str, mark: str) -> dict[int | None, Details]:
+    """By array index. A heterogeneous job is its first part, which has the lowest id."""
+    fields = text.split(mark)[:-1]
+    rows = sorted(zip(*[iter(fields)] * len(_FIELDS), strict=False), key=lambda row: row[4].zfill(10), reverse=True)
+    found: dict[int | None, Details] = {}
+    for task, user, stdout, stderr, raw_id, host, state in rows:
+        index = task.rpartition("\n")[2]
+        start = None if state == "PENDING" else Restart(raw_id=raw_id, host=host)
+        stdout, stderr = ("" if path in ("N/A", "(null)") else path for path in (stdout, stderr))
+        found[int(index) if index.isdecimal() else None] = Details(user, stdout, stderr, start)
+    return found

@@ -1,0 +1,67 @@
+"""How a site has set Slurm up: its settings, its partitions' preemption, and a user's limits."""
+
+import re
+from typing import NamedTuple
+
+_LIMITS = {
+    "MaxSubmit": "jobs in the queue",
+    "MaxJobs": "jobs running",
+    "MaxWall": "for a job",
+    "MaxTRES": "for a job",
+    "GrpTRES": "in all",
+}
+_QOS_LIMITS = ("MaxSubmitPU", "MaxJobsPU", "MaxWall", "MaxTRES", "MaxTRESPU")
+"""What a QOS calls the same five."""
+
+
+class Limit(NamedTuple):
+    """An account or a QOS that the user may submit under."""
+
+    holder: str
+    submitted: int | None
+    words: str
+    """Empty where it sets no limit."""
+
+
+class Folder(NamedTuple):
+    path: str
+    trouble: str = ""
+    lacks_links: bool = False
+    free: int = 0
+    file_system: str = ""
+
+
+def parse_settings(text: str) -> dict[str, str]:
+    """Of `scontrol show config`."""
+    return dict(re.findall(r"(?m)^(\w+) *= (.*)$", text))
+
+
+def parse_preemption(text: str) -> dict[str, str]:
+    """Each partition's PreemptMode, of `scontrol --oneliner show partition`."""
+    return dict(re.findall(r"(?m)^PartitionName=(\S+) .*?\bPreemptMode=(\S+)", text))
+
+
+def limit_queries(user: str) -> list[list[str]]:
+    """For sacctmgr: the user's associations, and every QOS."""
+    show = ["--noheader", "--parsable2", "show"]
+    return [
+        [*show, "associations", f"users={user}", f"format=Account,QOS,{','.join(_LIMITS)}"],
+        [*show, "qos", f"format=Name,Priority,{','.join(_QOS_LIMITS)}"],
+    ]
+
+
+def parse_limits(associations: str, qualities: str) -> list[Limit]:
+    accounts = _rows(associations)
+    allowed = {name for row in accounts for name in row[1].split(",")}
+    limits = [_limit("account", row) for row in accounts]
+    return list(dict.fromkeys([*limits, *(_limit("QOS", row) for row in _rows(qualities) if row[0] in allowed)]))
+
+
+def _rows(text: str) -> list[list[str]]:
+    return [row for line in text.splitlines() if len(row := line.split("|")) == 2 + len(_LIMITS)]
+
+
+def _limit(kind: str, row: list[str]) -> Limit:
+    name, _, *values = row
+    words = ", ".join(f"{value} {meaning}" for value, meaning in zip(values, _LIMITS.values(), strict=True) if value)
+    return Limit(f"{kind} {name}", int(values[0]) if values[0].isdecimal() else None, words)

@@ -1,0 +1,94 @@
+"""Runs `doctor`'s checks in the order in which one depends on another, and goes on past every fault that it can."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from reconciler.cluster.probe import Probe
+from reconciler.engine.observe import observe
+from reconciler.errors import Invalid, ReconcilerError
+from reconciler.model.observation import Survey
+from reconciler.model.plan import Request, Selection
+from reconciler.model.project import Project
+from reconciler.planner.needs import tasks_of
+from reconciler.views import checks
+from reconciler.views.checks import DoctorDocument, Finding
+from reconciler.wiring import lookup, operations
+from reconciler.wiring.workspace import Workspace
+
+
+def examine(folder: Path, name: str, config_from: str, clusters: tuple[str, ...]) -> DoctorDocument:
+    findings: list[tuple[str | None, Finding]] = []
+    try:
+        with Workspace(folder, name, config_from) as workspace:
+            sites, project = workspace.sites, None
+            try:
+                project = workspace.connect().project
+                findings += [(None, each) for each in _of_project(project)]
+            except Invalid as error:
+                findings.append((None, _fault("config", error)))
+            for cluster in clusters or sites:
+                if cluster in sites:
+                    findings += [(cluster, each) for each in _of_cluster(workspace, project, cluster)]
+                else:
+                    fix = f"The project has {', '.join(sites)}."
+                    findings.append((cluster, Finding("config", "fault", f"There is no cluster {cluster}.", fix)))
+    except ReconcilerError as error:
+        findings.append((None, _fault("config", error)))
+    return checks.doctor_document(findings)
+
+
+def _of_project(project: Project) -> Iterator[Finding]:
+    yield checks.config(project)
+    if missing := {name for job in project.jobs for name in job.handling.secrets if not os.environ.get(name)}:
+        yield checks.secrets(sorted(missing))
+
+
+def _of_cluster(workspace: Workspace, project: Project | None, cluster: str) -> Iterator[Finding]:
+    site, connection = workspace.sites[cluster], workspace.shell(cluster).connection
+    check = "connection"
+    try:
+        if connection.transport == "rest":
+            site.scheduler.queue()
+            yield Finding(check, "ok", f"{connection.url} accepts the token, and the controller answers")
+        if lookup.has_shell(workspace, cluster):
+            survey = site.storage.survey()
+            where = f"on {' or '.join(connection.hosts)}" if connection.transport != "local" else "on this machine"
+            yield Finding(check, "ok", f"logged in as {survey.user} {where}")
+            if connection.transport != "local":
+                yield Finding("host key", "ok", "known")
+            check, probe = "slurm", Probe(workspace.shell(cluster))
+            yield checks.folder("root", probe.folder(survey.layout.root))
+            if survey.layout.base != survey.layout.root:
+                yield checks.folder("work_root", probe.folder(survey.layout.base))
+            if missing := probe.missing_commands():
+                yield checks.commands(missing)
+                return
+            yield from _of_slurm(probe, survey, project, cluster)
+        else:
+            for unseen in ("root", "slurm", "accounting", "preemption", "limits"):
+                yield Finding(unseen, "unknown", "not checked over REST; `host` would allow it")
+        check = "ledger"
+        stored = observe(site, workspace.config, Request()).stored
+        yield Finding(check, "ok", f"readable, at version {stored.serial}" if stored.serial else "none yet")
+        if project:
+            check = "jobs"
+            yield checks.jobs(operations.plan(workspace, Request(Selection(clusters=(cluster,))), check=True))
+    except ReconcilerError as error:
+        yield _fault("host key" if error.cause.startswith("The host key") else check, error)
+
+
+def _of_slurm(probe: Probe, survey: Survey, project: Project | None, cluster: str) -> Iterator[Finding]:
+    settings = probe.settings()
+    yield checks.version(settings)
+    yield checks.accounting(settings, trouble := probe.accounting_trouble())
+    yield checks.preemption(settings, probe.partitions())
+    members = sum(len(tasks_of(job)) for job in project.jobs if job.cluster == cluster) if project else 0
+    cap = project.config.limits.max_active if project else None
+    yield checks.limits(settings, None if trouble else probe.limits(survey.user), members, cap)
+
+
+def _fault(check: str, error: ReconcilerError) -> Finding:
+    if check == "slurm" and error.exit_code != ReconcilerError.exit_code:
+        return Finding(check, "fault", error.cause, "Try `sinfo` on the login node. If that fails too, tell the site.")
+    return Finding(check, "fault", error.cause, error.fix or "Correct that, and run `reconciler doctor` again.")

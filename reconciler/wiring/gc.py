@@ -1,0 +1,105 @@
+"""Finds garbage and deletes it. It never writes to the ledger or to any file, so it works on a full disk."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+
+from reconciler.cluster.files import Files
+from reconciler.engine.passes import check
+from reconciler.model.plan import Plan, Request, Selection
+from reconciler.planner import garbage
+from reconciler.planner.garbage import Piece, Sorting
+from reconciler.views.garbage import Item
+from reconciler.wiring import lookup, operations
+from reconciler.wiring.workspace import Workspace
+
+_ASIDE = ".gc"
+
+
+def find(workspace: Workspace, clusters: tuple[str, ...]) -> list[Item]:
+    items = []
+    for cluster, pieces in _garbage(workspace, clusters).items():
+        # What a gc that was killed had set aside counts under its own name.
+        sizes = Files(workspace.shell(cluster)).occupied(path + end for path in pieces for end in ("", _ASIDE))
+        for path, piece in pieces.items():
+            if found := [sizes[each] for each in (path, path + _ASIDE) if each in sizes]:
+                job, kind, succeeded = piece.attempt.job, piece.kind, piece.succeeded
+                items.append(
+                    Item(cluster=cluster, job=job, kind=kind, path=path, bytes=sum(found), succeeded=succeeded)
+                )
+    return items
+
+
+def delete(workspace: Workspace, approved: list[Item]) -> list[Item]:
+    """Deletes those of the items that are garbage still, and gives them.
+
+    A pass records an attempt, and then relies on the files that it finds. So each item is first renamed, and only then
+    is the ledger read for the last time: a pass is either seen there, or comes later and finds the item gone.
+    """
+    deleted = []
+    for cluster in dict.fromkeys(item["cluster"] for item in approved):
+        files = Files(workspace.shell(cluster))
+        unused = _garbage(workspace, (cluster,))[cluster]  # The user may have taken hours to answer.
+        items = {item["path"]: item for item in approved if item["cluster"] == cluster and item["path"] in unused}
+        doomed: list[str] = []
+        try:
+            unmoved = files.rename(items, "", _ASIDE)
+            unused = _garbage(workspace, (cluster,))[cluster]
+            doomed = [path for path in items if path in unused]
+        finally:
+            if spared := items.keys() - set(doomed):
+                files.rename(spared, _ASIDE, "")
+        files.delete([*(path for path in doomed if path in unmoved), *(path + _ASIDE for path in doomed)])
+        deleted += [items[path] for path in doomed]
+    return deleted
+
+
+def _garbage(workspace: Workspace, clusters: tuple[str, ...]) -> dict[str, dict[str, Piece]]:
+    """The guards of a pass apply: to a stale checkout, the newest results would look like garbage."""
+    request = Request(Selection(clusters=clusters))
+    seen = operations.look(workspace, request)
+    for failure in seen.failures.values():
+        raise failure
+    check(workspace.source, [replace(plan, steps=()) for plan in seen.plans], request)
+    return {plan.cluster: _of_cluster(workspace, plan) for plan in seen.plans}
+
+
+def _of_cluster(workspace: Workspace, plan: Plan) -> dict[str, Piece]:
+    lookup.need_shell(workspace, plan.cluster, "gc")
+    files, ledger = Files(workspace.shell(plan.cluster)), plan.ledger
+    if ledger.archive:
+        ledger = ledger.recall(workspace.sites[plan.cluster].ledger.recall(plan.survey.layout, ledger, None))
+    sorting = garbage.sort_out(workspace.project, plan, ledger)
+    pieces = dict(sorting.garbage)
+    if sorting.shipping:
+        pieces = {path: piece for path, piece in pieces.items() if piece.kind != "shipped files"}
+    pieces = _blobs(workspace, plan, sorting, pieces) | pieces  # Blobs go first: only their lists lead to them.
+    if not (pieces and sorting.untouchable):
+        return pieces
+    bases = {piece.attempt.base for piece in pieces.values()}
+    return garbage.clear_of(pieces, sorting.untouchable, files.resolve([*{*pieces, *bases, *sorting.untouchable}]))
+
+
+def _blobs(workspace: Workspace, plan: Plan, sorting: Sorting, pieces: Mapping[str, Piece]) -> dict[str, Piece]:
+    """The stored contents that only garbage lists name. A recipe may name one too, as the job's script."""
+    lists = {path: piece for path, piece in pieces.items() if path == garbage.file_list(piece.attempt)}
+    if not lists:
+        return {}
+    files, layout = Files(workspace.shell(plan.cluster)), plan.survey.layout
+    declared = {job.files.digest: job.files.files for job in workspace.project.jobs}
+    scripts = {job.work.script.content for job in workspace.project.jobs if job.work.script}
+    in_use = {file.sha256 for each in declared.values() for file in each}
+    in_use |= {hashlib.sha256(script).hexdigest() for script in scripts}
+    in_use |= files.digests_in(
+        {garbage.file_list(each) for each in sorting.kept if each.files}
+        | {f"{layout.attempt_folder(each.token)}/recipes." for each in sorting.kept}
+    )
+    groups: dict[tuple[str, str], list[str]] = {}
+    for path, piece in lists.items():
+        groups.setdefault((piece.attempt.base, piece.attempt.manifest), []).append(path)
+    return {
+        replace(layout, base=base).blob(digest, executable): lists[paths[0]]
+        for (base, _), paths in groups.items()
+        for digest in sorted(files.digests_in(paths) - in_use)
+        for executable in (False, True)
+    }

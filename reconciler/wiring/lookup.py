@@ -1,0 +1,102 @@
+"""Finds a job's attempts by its name, even once its manifest is gone, or while any manifest is broken."""
+
+import re
+from collections.abc import Collection
+
+from reconciler.engine.observe import observe
+from reconciler.engine.preview import Preview, on_each
+from reconciler.errors import Invalid, Permanent
+from reconciler.model.ledger import Member
+from reconciler.model.plan import Request, matches
+from reconciler.planner.trail import Trail
+from reconciler.slurm import ranges
+from reconciler.wiring import operations
+from reconciler.wiring.workspace import Workspace
+
+
+def has_shell(workspace: Workspace, cluster: str) -> bool:
+    connection = workspace.shell(cluster).connection
+    return connection.transport != "rest" or bool(connection.hosts)
+
+
+def need_shell(workspace: Workspace, cluster: str, command: str) -> None:
+    if not has_shell(workspace, cluster):
+        raise Permanent(
+            f"`{command}` needs a login on cluster {cluster}, and REST gives no access to files or nodes.",
+            "Set `host` beside `url` in reconciler.yaml, or RECONCILER_SSH_HOST.",
+        )
+
+
+def trails(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> list[Trail]:
+    """Of each member that `name` stands for; `train[3]` is an index. `archived` asks for even the oldest attempts."""
+    if spelled := re.fullmatch(r"(.+)\[([0-9]{1,7})\]", name):
+        name, index = spelled[1], int(spelled[2])
+    seen = _look(workspace)
+    known = _all(workspace, seen, archived)
+    if not (found := _named(name, known)) and not archived:
+        found = _named(name, known := _all(workspace, seen, archived=True))
+    if not found:
+        for failure in seen.failures.values():
+            raise failure
+        _ = workspace.project  # Raises if the job may be in a manifest that cannot be read.
+        raise operations.no_such_job(name, [job for job, _ in known])
+    if index is None:
+        return found
+    if not (picked := [trail for trail in found if trail.member[1] == index]):
+        raise Permanent(f"{name} has no index {index}.", _indices(found) or "It is not an array.")
+    return picked
+
+
+def trail(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> Trail:
+    first, *others = found = trails(workspace, name, index, archived)
+    if len(jobs := {each.member[0] for each in found}) > 1:
+        raise Permanent(f"{name} stands for {len(jobs):,} jobs.", f"Name one of them, such as {first.member[0]}.")
+    if others and (declared := [each for each in found if each.standing]) and len(declared) == 1:
+        return declared[0]
+    if others:
+        raise Permanent(f"{name} is an array.", f"{_indices(found)} Pick one with --index.")
+    return first
+
+
+def _look(workspace: Workspace) -> Preview:
+    try:
+        return operations.look(workspace, Request())
+    except Invalid:
+        config, sites = workspace.config, workspace.sites
+        return Preview((), *on_each(sites, lambda name: observe(sites[name], config, Request())))
+
+
+def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, Trail]:
+    """A job that has moved is found where it is declared, or else where it last ran."""
+    plans, found = {plan.cluster: plan for plan in seen.plans}, []
+    for cluster, observation in seen.observations.items():
+        findings, plan = observation.findings, plans.get(cluster)
+        ledger = plan.ledger if plan else findings.ledger
+        if archived and ledger.archive:
+            ledger = ledger.recall(workspace.sites[cluster].ledger.recall(findings.survey.layout, ledger, None))
+        standings = {each.member: each for each in plan.standings if each.job} if plan else {}
+        for member in {**standings, **ledger.attempts}:
+            found.append(Trail(member, cluster, findings.survey, ledger, findings.rows, standings.get(member)))
+    if len(seen.observations) > 1:
+        found.sort(key=lambda each: (bool(each.standing), max((a.created for a in each.attempts), default=0)))
+    return {each.member: each for each in found}
+
+
+def _named(name: str, known: dict[Member, Trail]) -> list[Trail]:
+    """A glob or a manifest's name stands for removed jobs only if it matches no declared one."""
+    exact = [each for (job, _), each in known.items() if job == name]
+    if any(each.standing for each in exact):
+        return exact
+    found = [each for (job, _), each in known.items() if matches(name, job, _manifest(each))]
+    return [each for each in found if each.standing] or exact or found
+
+
+def _manifest(trail: Trail) -> str:
+    if trail.standing and trail.standing.job:
+        return trail.standing.job.manifest
+    return trail.ledger.attempts[trail.member][-1].manifest
+
+
+def _indices(found: Collection[Trail]) -> str:
+    indices = {index for each in found if (index := each.member[1]) is not None}
+    return f"Its indices are {ranges.compress(indices)}." if indices else ""

@@ -1,0 +1,156 @@
+"""status, logs, shell and fetch."""
+
+import io
+import os
+import re
+import signal
+import tarfile
+
+import pytest
+
+from reconciler.errors import Permanent
+from reconciler.views.log_text import LogText
+from reconciler.wiring.fetch import unpack
+from tests.support.project import HOLD, eventually
+
+
+def test_status_folds_explains_and_flags(project, cli, on_terminal):
+    project.job("sweep", matrix={"n": list(range(8))}, partition="parked")
+    project.job("tasks", "exit $((SLURM_ARRAY_TASK_ID == 2))", array="0-3")
+    project.job("broken", "printf 'no \\033[2Jdata\\n' >&2; exit 7")
+    project.job("after", needs=["broken"])
+    project.job("endless", time="30-00:00:00")
+    project.job("train", HOLD, time="1h", on_change="keep")
+    cli("reconcile")
+    train = project.await_start("train")
+    eventually(lambda: list(project.queue("RUNNING,COMPLETING")) == [train] and project.starts("tasks.3"))
+    cli("reconcile")
+    assert project.slurm.run("scontrol", "update", f"JobId={train}", "TimeLimit=30").returncode == 0
+    project.job("train", f"true; {HOLD}", time="1h", on_change="keep")
+
+    eventually(lambda: cli.status()["endless"]["stuck"], every=1)
+    text = cli("status").stdout
+    print(text)
+    for row in (
+        r"sweep \(8 points\) +8 queued .*its partition is down",
+        r"tasks +1 failed, 3 succeeded .*tasks\[2\]: failed with exit code 1",
+        r"after +blocked .*it needs broken",
+        r"endless +queued .*can never start",
+        rf"train +running +1 +{train} .*on n.*outdated; edited by hand: .*1:00:00 → .*30:00",
+        r"  │ no \\x1b\[2Jdata",
+    ):
+        assert re.search(f"(?m)^{row}", text), row
+    assert cli("status", "sweep").stdout.count("sweep.n=") == 8
+    assert "| sweep \\(8 points\\) |" in cli("status", "--format", "markdown").stdout
+    cli.refuses("Did you mean train", "status", "trian")
+
+    _, narrow = on_terminal("status", columns=40, NO_COLOR="1")
+    print(narrow)
+    assert "sweep (8 points)" in narrow and train in narrow and not re.search(r"\x1b\[[0-9;]*3[0-8]", narrow)
+    project.release()
+    stop = {"until": b"4 succeeded", "then": lambda process, _: process.send_signal(signal.SIGINT)}
+    code, watched = on_terminal("status", "--watch", "--interval", "0.5", **stop)
+    assert code == 0 and "\x1b[32m" in watched and "\x1b[2J" not in watched
+
+
+def test_following_a_log_waits_crosses_attempts_and_ends(project, cli):
+    work = 'echo "try $RECONCILER_ATTEMPT"; echo oops >&2; [ "$RECONCILER_ATTEMPT" = 2 ]'
+    project.job("train", f"{work}; {HOLD}; printf 'the \\377end'", retries={"failed": 1})
+    cli.refuses("not been submitted", "logs", "train")
+    with project.start("logs", "-f", "train", text=False) as follower:
+        try:
+            assert b"Waiting" in follower.stderr.readline()
+            cli("reconcile")
+            assert follower.stdout.readline() == b"try 1\n"
+            project.await_empty_queue()
+            assert cli.actions("reconcile") == {"train": "resubmit"}
+            assert follower.stdout.readline() == b"try 2\n"
+            project.release()
+            assert (follower.stdout.read(), follower.wait()) == (b"the \xffend", 0)
+        finally:
+            follower.kill()
+
+    assert cli("logs", "train", "--attempt", 1, "-f").stdout == "try 1\n"
+    assert cli("logs", "train", "--stderr").stdout == "oops\n"
+    cli.refuses("no attempt 3", "logs", "train", "--attempt", 3)
+    cli.refuses("no index", "logs", "train", "--index", 0)
+    project.remove("train")
+    assert cli("logs", "train", "-f", "-n", 1).stdout_bytes == b"the \xffend"
+    project.write("jobs/typo.yaml", "run: [")
+    assert cli("logs", "train", "--attempt", 1).stdout == "try 1\n"
+
+
+def test_a_log_that_is_started_anew_is_shown_from_its_start(project, cli):
+    project.job("train", f"echo one; {HOLD}; echo longer than before > own.log", sbatch={"output": "own.log"})
+    cli("reconcile")
+    with project.start("logs", "-f", "train") as follower:
+        assert follower.stdout.readline() == "one\n"
+        project.release()
+        assert follower.stdout.read() == "longer than before\n"
+
+
+def test_a_terminal_gets_colour_and_nothing_else_to_obey():
+    log = "\x1b[1;31mé\x1b[0m\r50%\x1b]0;title\x07\x1b[2J\x9b\t\n".encode() + b"\xff\x1b["
+    for size in (1, 2, 3, len(log)):
+        text = LogText()
+        shown = "".join(text.feed(log[start : start + size]) for start in range(0, len(log), size)) + text.end()
+        assert shown == "\x1b[1;31mé\x1b[0m\r50%\\x1b]0;title\\x07\\x1b[2J\\x9b\t\n\\xff\\x1b[\x1b[0m"
+    assert LogText(colour=False).feed(b"\x1b[31mred") == "red"
+
+
+def test_a_shell_is_inside_the_allocation(project, cli, on_terminal):
+    project.job("train", f"printf '\\033[31mred\\033[2J'; {HOLD}", array="3-4")
+    project.job("later", partition="parked")
+    cli("reconcile")
+    task = project.await_start("train.3")
+    project.await_start("train.4")
+    cli.refuses("queued, not running", "shell", "later")
+    cli.refuses("indices are 3-4", "shell", "train")
+
+    command = ["sh", "-c", 'echo "$SLURM_JOB_ID $RECONCILER_JOB $PWD $0"; exit 2', "a 'b' $c"]
+    said = project.run("shell", "train", "--index", 3, "--", *command, expect=2).stdout
+    assert said == f"{task} train {cli.status()['train']['workdir']} a 'b' $c\n"
+    typing = {"until": b"$ ", "then": lambda _, keys: os.write(keys, b"test -t 0 && echo in:$SLURM_JOB_ID; exit\n")}
+    code, shown = on_terminal("shell", "train[3]", **typing)
+    assert code == 0 and f"in:{task}" in shown
+    assert on_terminal("logs", "train[3]") == (0, "\x1b[31mred\\x1b[2J\x1b[0m")
+    assert set(project.queue("RUNNING").values()) == {"RUNNING"}
+
+
+def test_fetch_brings_outputs_and_overwrites_nothing_unasked(project, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    work = "mkdir -p 'my plots/a'; echo $MATRIX_N > 'my plots/a/-x'; head -c 3000000 /dev/urandom > big; ln -s big last"
+    project.job("train", work, matrix={"n": [1, 2]}, outputs={"plots": "my plots", "model": "last"})
+    project.job("tasks", "echo $SLURM_ARRAY_TASK_ID > $RECONCILER_OUTPUT_R", array="0-1", outputs={"r": "r.%a"})
+    project.job("bare", "echo x > note")
+    workdir = cli.settle()["train.n=2"]["workdir"]
+
+    cli("fetch", "train")
+    there = tmp_path / "outputs/train.n=2"
+    assert sorted(path.name for path in there.iterdir()) == ["last", "my plots"]
+    assert (there / "my plots/a/-x").read_text() == "2\n" and not (there / "last").is_symlink()
+    with open(f"{workdir}/big", "rb") as original:
+        assert (there / "last").read_bytes() == original.read()
+    (there / "my plots/a/-x").write_text("mine")
+    cli.refuses("here already", "fetch", "train.n=2")
+    assert (there / "my plots/a/-x").read_text() == "mine"
+    cli("fetch", "train.n=2", "--force")
+    assert (there / "my plots/a/-x").read_text() == "2\n"
+
+    cli.refuses("declares no `outputs`", "fetch", "bare")
+    assert "gone is not there" in cli("fetch", "bare", ".", "gone", "--to", "all", expect=1).stderr
+    project.remove("tasks")
+    cli("fetch", "tasks", "--to", "all", "--force")
+    assert sorted(path.name for path in (tmp_path / "all").iterdir()) == ["note", "r.0", "r.1"]
+
+
+@pytest.mark.parametrize("name", ["../out", "model/../../out", "/out", "other"])
+def test_an_archive_cannot_write_what_was_not_asked_for(tmp_path, name):
+    stream, link = io.BytesIO(), tarfile.TarInfo("model/link")
+    link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+    with tarfile.open(fileobj=stream, mode="w") as archive:
+        archive.addfile(link)
+        archive.addfile(tarfile.TarInfo(name.replace("/out", f"{tmp_path}/out") if name == "/out" else name))
+    with pytest.raises(Permanent, match="not asked for"):
+        unpack(io.BytesIO(stream.getvalue()), ["model"], tmp_path / "into", lambda done: None)
+    assert not list(tmp_path.iterdir())
