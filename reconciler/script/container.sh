@@ -109,13 +109,15 @@ compose_apptainer() {
     command+=("${args[@]}" "$image")
 }
 
-# With no cgroup of its own, the container stays in the job's, under its limits.
+# A job has no systemd session, and systemd would take the container out of the job's cgroup.
 compose_podman() {
     local mount
     command=(podman run --rm --interactive --pull=never --entrypoint= --workdir "$workdir")
-    has_arg '--cgroups' || command+=(--cgroups=disabled)
+    has_arg '--cgroups|--cgroup-manager' || command+=(--cgroup-manager=cgroupfs)
     has_arg '--net|--network' || command+=(--network=host)
-    has_arg '--ipc|--shm-size' || command+=(--ipc=host)
+    if ! has_arg '--ipc|--shm-size'; then # Tasks talk through shared memory, of which Podman would give them 64 MB.
+        [[ -d /dev/mqueue ]] && command+=(--ipc=host) || command+=(--volume /dev/shm:/dev/shm)
+    fi
     has_arg '--log-driver' || command+=(--log-driver=none)
     has_gpus && ! has_arg --gpus && [[ ${args[*]} != *@(.com/gpu|/dev/nvidia|/dev/kfd|/dev/dri)* ]] &&
         command+=(--device nvidia.com/gpu=all)

@@ -54,7 +54,7 @@ class Recipes:
 
     def _recipe(self, attempt: Attempt, texts: dict[str, bytes]) -> Recipe:
         job, layout, folder = self._jobs[attempt.job], self._layout, work_folder(attempt)
-        fences, inherits = _predecessors(attempt, self._ledger.attempts.get(attempt.member, ()))
+        fences, inherits = fences_of(attempt, self._ledger.attempts.get(attempt.member, ()))
         inputs = dict(self._inputs(job, attempt.task, texts))
         return {
             "workdir": folder,
@@ -135,7 +135,7 @@ def identity(attempt: Attempt) -> dict[str, str]:
     }
 
 
-def _predecessors(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], list[str]]:
+def fences_of(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], list[str]]:
     """The earlier attempts that could still start work, and those of them whose success would be ours."""
     earlier = [each for each in history if each.token != attempt.token and not each.adopted]
     last_sent = max((position for position, each in enumerate(earlier) if each.slurm_id), default=0)

@@ -78,7 +78,7 @@ unpack() {
             path=$draft/$path blob=${files%/*/*}/blobs/$blob
             await_file "$blob"
             [[ -d ${path%/*} ]] || mkdir -p "${path%/*}"
-            ln "$blob" "$path" 2>/dev/null || cp -p "$blob" "$path" || return
+            ln "$blob" "$path" 2>/dev/null || [[ -e $path ]] || cp -p "$blob" "$path" || return
         done <"$files.list"
         mv -T "$draft" "$files" 2>/dev/null || rm -rf "$draft"
     fi
@@ -175,6 +175,8 @@ main() {
     note start "id=$SLURM_JOB_ID" "host=${SLURMD_NODENAME-}" "nodes=${SLURM_JOB_NODELIST-}" ||
         give_up "cannot write to $record."
     started=1
+    # A fence that came since we looked has not seen our start.
+    [[ ! -e $folder/retired.$slot ]] || { note end verdict=terminated; exit "$NOT_MINE"; }
 
     for earlier in "${fences[@]}"; do
         fence "$earlier" || give_up "cannot retire the earlier attempt $earlier."

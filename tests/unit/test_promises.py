@@ -16,7 +16,7 @@ from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.submission import Receipt
 from reconciler.model.verdict import ExitCode
 from reconciler.planner import batches, record
-from reconciler.script.recipe import _predecessors as predecessors
+from reconciler.script.recipe import fences_of
 from reconciler.slurm import dependency
 from tests.support.paper import LAYOUT, Paper, project_of
 
@@ -204,7 +204,7 @@ class Promises(RuleBasedStateMachine):
         if answer in ("refused", "limit"):
             return Receipt(answer)
         slurm_id, after, ledger = next(self.paper.ids), batch.options.get("dependency", ""), self.paper.ledger
-        entries = [Entry(slurm_id, a, after, *predecessors(a, ledger.attempts[a.member])) for a in batch.attempts]
+        entries = [Entry(slurm_id, a, after, *fences_of(a, ledger.attempts[a.member])) for a in batch.attempts]
         if answer == "late":
             self.in_flight.append(entries)
         else:
