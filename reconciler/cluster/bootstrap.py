@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import re
 import tarfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,9 +12,11 @@ from pathlib import Path
 from reconciler.model.job import File, Job, Options
 from reconciler.model.submission import Bundle, Submission
 from reconciler.script.quoting import word, words
+from reconciler.slurm.rest.dialect import Dialect
 from reconciler.transport import framing
 
 _SCRIPT = Path(__file__).with_suffix(".sh").read_text()
+_ALARM = Path(__file__).with_name("alarm.sh").read_text()
 
 _MAX_SCRIPT = 4 << 20
 """Slurm's default `max_script_size`."""
@@ -45,10 +48,14 @@ class Bootstrap:
                 fit = f"only {_MAX_FILES >> 20} MiB fit in the job's script"
                 yield f"{name}: `files` come to {size / (1 << 20):.1f} MiB, and over REST {fit}. {_NEEDS_HOST}"
 
-    def wrap(self, submission: Submission, home: str) -> tuple[str, Options]:
+    def wrap(self, submission: Submission, home: str, dialect: Dialect) -> tuple[str, Options]:
         """The script, and the options to submit it with. Raises ValueError if Slurm would find it too long."""
         options, bundle = submission.options, submission.bundle
         run = f"exec bash {words([submission.wrapper, *submission.args])}"
+        warning = re.fullmatch(r"B:(\w+)(?:@([0-9]{1,5}))?", options.get("signal", ""), re.IGNORECASE)
+        if warning and dialect.parses_options:
+            run = f"{_ALARM}alarm {warning[1]} {int(warning[2] or 60)} </dev/null &>/dev/null &\n{run}"
+            options = {name: value for name, value in options.items() if name != "signal"}
         settings: dict[str, str | Sequence[str]] = {
             "command": framing.terminal_command(run, setup=self._login_setup, local=False, hide=()),
             "wrapper": submission.wrapper,

@@ -88,14 +88,15 @@ class Rest:
 
     def cancel(self, targets: Sequence[Target], only_if_queued: bool) -> None:
         """The reply says little, so the caller must look at the queue to know."""
-        if self._server.dialect.version > 40:
+        dialect = self._server.dialect
+        if dialect.has_bulk_calls:
             references = [reference for target in targets for reference in _references(target)]
             only = {"job_state": ["PENDING"]} if only_if_queued else {}
             if references:  # With none, the request would be about every job of the user.
                 self._server.send("DELETE", "jobs", {"jobs": references, "signal": "KILL", **only})
             return
         for target in self._still_queued(targets) if only_if_queued else targets:
-            for reference in _references(target):
+            for reference in _references(target, _SLOTS_PER_CALL if dialect.parses_options else 1):
                 self._server.send("DELETE", _path(reference))
 
     def _entries(self) -> list[Entry]:
@@ -105,7 +106,7 @@ class Rest:
     def _slots_of(self, entry: Entry) -> set[int]:
         """An array's tasks, from whoever lists them in full. One that was left out would count as cancelled."""
         slurm_id = entry.row.slurm_id
-        if self._server.dialect.release >= (24, 5) and self._server.dialect.version >= 40:
+        if self._server.dialect.has_bulk_calls:
             return self._server.read("jobs/state", jobs.parse_task_states, [("job_id", slurm_id)])
         if not self._ours.search(entry.row.workdir):
             return set()
@@ -130,9 +131,10 @@ class Rest:
         return rows
 
     def _submit(self, submission: Submission, layout: Layout) -> Receipt:
+        dialect = self._server.dialect
         try:
-            script, options = self._bootstrap.wrap(submission, layout.home)
-            body = payloads.submission(submit.parts_of(options, submission.components), script, self._server.dialect)
+            script, options = self._bootstrap.wrap(submission, layout.home, dialect)
+            body = payloads.submission(submit.parts_of(options, submission.components), script, dialect)
         except ValueError as error:
             return Receipt("refused", message=str(error))
         try:
@@ -142,7 +144,9 @@ class Rest:
 
     def _update(self, update: Update, entries: Sequence[Entry]) -> str:
         target, dialect = update.target, self._server.dialect
-        references = list(_references(target))
+        if dialect.parses_options and "job-name" in update.options:
+            return f"the API {dialect} would ignore a new name"
+        references = list(_references(target, _SLOTS_PER_CALL if dialect.parses_options else 1))
         if target.slots and dialect.version >= 40:
             # These versions update the controller's records, and cannot take a task out of one.
             wanted = set[int | None](target.slots)
@@ -150,8 +154,13 @@ class Rest:
             if wanted != {slot for each in hit for slot in each.slots}:
                 return f"the API {dialect} cannot update a part of a queued array"
             references = [each.raw_id for each in hit]
-        for reference in references:
-            reply = self._server.send("POST", _path(reference), payloads.update(update.options, dialect))
+        of_tasks = dict(update.options)
+        throttle = of_tasks.pop(submit.THROTTLE, None)
+        requests = [(reference, of_tasks) for reference in references if of_tasks]
+        if throttle is not None:  # It belongs to the array as a whole.
+            requests.append((target.slurm_id, {submit.THROTTLE: throttle}))
+        for reference, options in requests:
+            reply = self._server.send("POST", _path(reference), payloads.update(options, dialect))
             if reply.unauthorised or not reply.body or re.search(submit.NO_ANSWER, reply.complaint):
                 raise Temporary(f"An update got no answer: {reply.complaint}", "The next pass looks again.")
             if reply.errors:
@@ -167,9 +176,9 @@ class Rest:
                 yield target._replace(slots=slots)
 
 
-def _references(target: Target) -> Iterator[str]:
-    for start in range(0, len(target.slots) or 1, _SLOTS_PER_CALL):
-        yield submit.reference(target._replace(slots=target.slots[start : start + _SLOTS_PER_CALL]))
+def _references(target: Target, size: int = _SLOTS_PER_CALL) -> Iterator[str]:
+    for start in range(0, len(target.slots) or 1, size):
+        yield submit.reference(target._replace(slots=target.slots[start : start + size]))
 
 
 def _path(reference: str) -> str:

@@ -104,6 +104,7 @@ def _accounting(layout: Layout) -> Settings:
 
 
 def _machines(layout: Layout) -> Settings:
-    hardware = f"NodeHostname=localhost NodeAddr={host.LOOPBACK} CPUs=64 RealMemory=1048576 Gres=gpu:h100:2"
+    sizes = "RealMemory=1048576 TmpDisk=1048576"
+    hardware = f"NodeHostname=localhost NodeAddr={host.LOOPBACK} CPUs=64 {sizes} Gres=gpu:h100:2"
     nodes = {f"NodeName={node}": f"Port={layout.ports[node]} {hardware}" for node in NODES}
     return nodes | {f"PartitionName={name}": f"Nodes=ALL MaxTime=7-0 {rule}" for name, rule in _PARTITIONS.items()}

@@ -23,6 +23,11 @@ class Dialect(NamedTuple):
         """v0.0.38 hands its fields to sbatch's own parsers. Later ones take the controller's, with nothing derived."""
         return self.version == 38
 
+    @property
+    def has_bulk_calls(self) -> bool:
+        """`DELETE jobs`, and `GET jobs/state`."""
+        return self.version >= 40 and self.release >= (24, 5)
+
 
 def parse_version(text: str) -> int | None:
     found = re.fullmatch(r"(?:v?0\.0\.|v)?([0-9]{2})", text.strip())

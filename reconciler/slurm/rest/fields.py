@@ -21,10 +21,11 @@ _MAIL = {
     "NONE": [],
 }
 _HINTS: dict[str, Json] = {
-    "nomultithread": {"threads_per_core": 1, "cpu_binding_flags": ["CPU_BIND_ONE_THREAD_PER_CORE"]},
+    "nomultithread": {"threads_per_core": 1},
     "compute_bound": {"threads_per_core": 1},
     "multithread": {},
 }
+"""What a hint means for the allocation. srun reads the rest from a variable."""
 _GRES_FLAGS = {"enforce-binding": "GRES_BINDING_ENFORCED", "disable-binding": "GRES_BINDING_DISABLED"}
 
 
@@ -61,9 +62,17 @@ def _one_of(choices: Mapping[str, Json]) -> Convert:
     return convert
 
 
-def _minutes(text: str) -> object:
+def _number(value: int | None) -> Json:
+    return {"set": value is not None, "infinite": value is None, "number": value or 0}
+
+
+def _minutes(text: str) -> Json:
     seconds = parse_duration(text)
-    return {"set": False, "infinite": True, "number": 0} if seconds is None else -(-seconds // 60)
+    return _number(seconds and -(-seconds // 60))
+
+
+def _memory(field: str) -> tuple[Convert, Convert]:
+    return _to(field, parse_memory), _to(field, lambda text: _number(parse_memory(text)), "EXACT_MEMORY_REQUESTED")
 
 
 def _nodes(text: str) -> Json:
@@ -76,7 +85,8 @@ def _signal(text: str) -> Json:
     if not (found := re.fullmatch(r"(?:([BR]{1,2}):)?(?:SIG)?(\w+)(?:@([0-9]{1,5}))?", text.upper())):
         raise ValueError("it is not a signal such as B:USR1@120")
     flags = [{"B": "BATCH_JOB", "R": "RESERVATION_JOB"}[letter] for letter in found[1] or ""]
-    return {"kill_warning_flags": flags, "kill_warning_signal": found[2], "kill_warning_delay": int(found[3] or 60)}
+    delay = _number(int(found[3] or 60))
+    return {"kill_warning_flags": flags, "kill_warning_signal": found[2], "kill_warning_delay": delay}
 
 
 def _mail_types(text: str) -> list[str]:
@@ -87,7 +97,8 @@ def _mail_types(text: str) -> list[str]:
 
 def _switches(text: str) -> Json:
     count, _, wait = text.partition("@")
-    return {"required_switches": whole(count), **({"wait_for_switch": parse_duration(wait) or 0} if wait else {})}
+    patience = {"wait_for_switch": parse_duration(wait) or 0} if wait else {}
+    return {"required_switches": _number(whole(count)), **patience}
 
 
 def _gres(field: str, kind: str = "") -> Convert:
@@ -139,7 +150,7 @@ _FIELDS: dict[str, tuple[Convert | None, Convert | None]] = {
     "gpus-per-task": (_to("gpus_per_task"), _gres("tres_per_task", "gpu:")),
     "gres": (_to("gres"), _gres("tres_per_node")),
     "gres-flags": (_to("gres_flags"), _one_of({name: {"flags": [flag]} for name, flag in _GRES_FLAGS.items()})),
-    "hint": (_to("cpu_binding_hint"), _one_of(_HINTS)),
+    "hint": (_one_of(_HINTS), _one_of(_HINTS)),
     "hold": (_fixed(hold=True), _fixed(hold=True)),
     "ignore-pbs": _NOTHING,
     "input": _both("standard_input"),
@@ -149,8 +160,8 @@ _FIELDS: dict[str, tuple[Convert | None, Convert | None]] = {
     "mail-type": (_to("mail_type"), _to("mail_type", _mail_types)),
     "mail-user": _both("mail_user"),
     "mcs-label": _both("mcs_label"),
-    "mem": (_to("memory_per_node", parse_memory), _to("memory_per_node", parse_memory, "EXACT_MEMORY_REQUESTED")),
-    "mem-per-cpu": (_to("memory_per_cpu", parse_memory), _to("memory_per_cpu", parse_memory, "EXACT_MEMORY_REQUESTED")),
+    "mem": _memory("memory_per_node"),
+    "mem-per-cpu": _memory("memory_per_cpu"),
     "mem-per-gpu": (
         _to("memory_per_gpu", parse_memory),
         _to("memory_per_tres", lambda text: f"gres/gpu:{parse_memory(text)}"),
@@ -158,7 +169,7 @@ _FIELDS: dict[str, tuple[Convert | None, Convert | None]] = {
     "mincpus": _both("minimum_cpus_per_node", whole),
     "network": (None, _to("network")),
     "nice": _both("nice", whole),
-    "no-kill": (_one_of({"": {"no_kill": True}, "off": {}}), _one_of({"": {"kill_on_node_fail": False}, "off": {}})),
+    "no-kill": (_one_of({"": {"no_kill": "set"}, "off": {}}), _one_of({"": {"kill_on_node_fail": False}, "off": {}})),
     "no-requeue": (_fixed(no_requeue=True), _fixed(requeue=False)),
     "nodelist": (_to("nodelist"), _to("required_nodes", hosts)),
     "nodes": (_to("nodes"), _nodes),
@@ -188,7 +199,7 @@ _FIELDS: dict[str, tuple[Convert | None, Convert | None]] = {
     "tres-bind": (None, _to("tres_bind")),
     "use-min-nodes": (_fixed(minimum_nodes=True), _fixed(flags=["PREFER_MINIMUM_NODE_COUNT"])),
     "verbose": _NOTHING,
-    "wait-all-nodes": _both("wait_all_nodes", lambda text: bool(whole(text))),
+    "wait-all-nodes": (_to("wait_all_nodes", whole), _to("wait_all_nodes", lambda text: bool(whole(text)))),
     "wckey": _both("wckey"),
 }
 
@@ -202,4 +213,5 @@ def fields(name: str, value: str, dialect: Dialect) -> Json:
     convert = old if dialect.parses_options else new
     if convert is None or dialect.version in _ABSENT.get(name, ()):
         raise ValueError(f"the API {dialect} has no field for it")
-    return convert(value)
+    # Up to v0.0.40 this field is read and dropped. The variable that sbatch would set still tells srun.
+    return {} if name == "distribution" and dialect.version <= 40 else convert(value)

@@ -87,7 +87,8 @@ def accounting_queries(ids: Iterable[str], dialect: Dialect) -> Iterator[list[tu
         if dialect.version < 40:
             yield [("step", ",".join(some)), ("skip_steps", "true")]
         else:
-            yield [*(("step", each) for each in some), ("skip_steps", "true"), ("show_duplicates", "true")]
+            switches = ("skip_steps", "show_duplicates", "disable_truncate_usage_time")
+            yield [*(("step", each) for each in some), *((name, "true") for name in switches)]
 
 
 def parse_accounting(body: Json) -> list[Row]:
@@ -119,8 +120,8 @@ def parse_partitions(body: Json) -> dict[str, Partition]:
     for each in body["partitions"]:
         limits = each.get("maximums") or {"time": each["max_time_limit"], "nodes": each["maximum_nodes_per_job"]}
         default = "DEFAULT" in map(str.upper, each.get("flags") or ())
-        minutes = number(limits["time"])
-        partitions[each["name"]] = Partition(default, minutes and minutes * 60, number(limits["nodes"]))
+        minutes, least = number(limits["time"]), each.get("minimums", {}).get("nodes", each.get("min nodes per job"))
+        partitions[each["name"]] = Partition(default, minutes and minutes * 60, number(limits["nodes"]), least or 0)
     return partitions
 
 
