@@ -46,7 +46,7 @@ def parse_queue(text: str, mark: str, peer: str = "") -> list[Row]:
     for job, state, workdir, name, reason, status, start, end, preempt, nodes, restarts, after, part, limit in lines:
         after = "" if after == "(null)" else after
         times = _number(start), _number(end), _number(preempt)
-        shared = (states.normalise(state), workdir, name, reason, exit_code(_number(status)), *times)
+        shared = (states.normalise(state), workdir, name, reason, _status(status), *times)
         for slurm_id, slot in _tasks(job, "squeue"):
             rows.append(Row(slurm_id, slot, *shared, nodes, _number(restarts), after, part, limit, "", peer))
     return rows
@@ -61,14 +61,13 @@ def accounting_arguments(mark: str) -> list[str]:
 def parse_accounting(text: str, mark: str) -> list[Row]:
     rows = []
     for job, state, workdir, name, status, start, end, nodes in _split(text, mark, len(_ACCOUNTING_FIELDS), "sacct"):
-        code, _, signal = status.partition(":")
         row = Row(
             slurm_id="",
             slot=None,
             state=states.normalise(state),
             workdir=workdir,
             name=name,
-            exit_code=128 + _number(signal) if _number(signal) else _number(code),
+            exit_code=_status(status),
             started=_number(start),
             ended=_number(end),
             nodes="" if nodes.startswith("None") else nodes,
@@ -93,6 +92,14 @@ def exit_code(wait_status: int) -> int:
     """A status of wait(2), as a shell would show it."""
     signal = wait_status & 0x7F
     return 128 + signal if signal else (wait_status >> 8) & 0xFF
+
+
+def _status(text: str) -> int:
+    """`CODE:SIGNAL`, except from the squeue of older releases, which prints the status of wait(2)."""
+    code, colon, signal = text.partition(":")
+    if not colon:
+        return exit_code(_number(text))
+    return 128 + _number(signal) if _number(signal) else _number(code)
 
 
 def _split(text: str, mark: str, width: int, command: str) -> Iterator[list[str]]:

@@ -58,10 +58,9 @@ def test_sigkill_at_every_remote_step(new_project, slurm, store, moment, impatie
     project = edited(new_project(slurm, transport="ssh"), store)
     # Until its first write a pass leaves no trace, so one project serves for all the kills up to there.
     first = 0
-    while (killed := Pass(project.folder, at=(moment, first)).wait()).was_killed and killed.steps[-1] in READS:
+    while Pass(project.folder, at=("before", first)).wait().steps[-1] in READS:
+        assert Pass(project.folder, at=("after", first)).wait().was_killed
         first += 1
-        if Pass(project.folder, at=("before", first)).wait().steps[-1] not in READS:
-            break
     whole = Pass(project.folder).wait()
     assert whole.actions == EDIT
     assert {"swap", "unpack", "submit", "retire", "each"} <= set(whole.steps[first:])
