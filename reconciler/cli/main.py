@@ -83,8 +83,6 @@ def main() -> None:
         sys.exit(1 if leaving.code == 2 else leaving.code)
     except ExitWith as leaving:
         sys.exit(leaving.code)
-    except planning.ChangesPending:
-        sys.exit(2)
     except Invalid as error:
         say(f"{error}\nThe project is not valid, so nothing was done.", "fault")
         sys.exit(1)

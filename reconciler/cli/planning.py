@@ -22,12 +22,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_CHANGES_PENDING = 2
+
 Approved = dict[str, str]
 """The digest of each action that a person saw, and the action in words."""
-
-
-class ChangesPending(Exception):
-    pass
 
 
 @app.command(
@@ -69,7 +67,7 @@ def plan(
     if code := plan_exit_code(document):
         raise typer.Exit(code)
     if detailed_exitcode and document["actions"]:
-        raise ChangesPending
+        raise options.ExitWith(_CHANGES_PENDING)
 
 
 def plan_exit_code(document: PlanDocument) -> int:

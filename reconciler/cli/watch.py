@@ -120,11 +120,10 @@ def _assemble(
             raise Permanent("With --repo, -C names a folder inside the repository.", "Give its path from the top.")
         clone = closing.enter_context(tempfile.TemporaryDirectory(prefix="reconciler-", ignore_cleanup_errors=True))
         mirror, folder = Mirror.clone(settings.repo, settings.ref, Path(clone)), Path(clone) / folder
-    watched = Watched(closing.enter_context(Workspace(folder, given.project, given.config_from)), mirror)
-    closing.enter_context(
-        watched.changes(settings.interval, alarm.ring, lambda error: log("warning", "source", message=error.cause))
-    )
-    source = {"branch": mirror.branch} if mirror else {"folder": str(watched.workspace.root)}
+    workspace = closing.enter_context(Workspace(folder, given.project, given.config_from))
+    watched = Watched(workspace, mirror, settings.interval)
+    closing.enter_context(watched.changes(alarm.ring, lambda error: log("warning", "source", message=error.cause)))
+    source = {"branch": mirror.branch} if mirror else {"folder": str(workspace.root)}
     log("info", "watching", **source, interval=settings.interval, listen=address)
     reporter = Reporter(watched, request.selection, log, metrics, webhook)
     return Watch(watched, request, reporter, settings.interval, watched.settling)

@@ -12,7 +12,7 @@ from reconciler.engine.passes import Report
 from reconciler.engine.ports import Source
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.ledger import member_name
-from reconciler.model.plan import Selection
+from reconciler.model.plan import Execution, Selection, State
 from reconciler.planner.news import Item, bundled
 from reconciler.views import escape
 from reconciler.views.plan_lines import fold
@@ -81,12 +81,14 @@ class Reporter:
             self._log("warning", "set_aside", message=f"Not applied; {meanwhile}.", cause=why.cause, fix=why.fix)
 
     def postponed(self, seconds: float) -> None:
-        message = "The change would end or rerun a job, so it waits until the files have stayed the same."
-        self._log("info", "settling", seconds=round(seconds, 1), message=message)
+        message = "The change may end or rerun a job, so it waits until the files have stayed the same."
+        if self._objection != message:
+            self._objection = message
+            self._log("info", "settling", seconds=round(seconds, 1), message=message)
 
     def passed(self, report: Report, seconds: float) -> None:
         workspace, plans = self._watched.workspace, [each.plan for each in report.executions]
-        items = [item for plan in plans for item in self._watched.news.of(plan) if self._is_selected(item)]
+        items = [item for plan in plans for item in self._watched.news(plan) if self._is_selected(item)]
         for bundle in bundled(items):
             self._announce(bundle)
 
@@ -119,7 +121,7 @@ class Reporter:
             once("warning", "warning", message=warning)
         for cluster, trouble in document["unreachable"].items():
             once("error", "unreachable", cluster=cluster, message=trouble)
-        states = {plan.cluster: Counter(each.state for each in selected(plan, self._selection)) for plan in plans}
+        states = {each.plan.cluster: _states(each, self._selection) for each in report.executions}
         for cluster, counts in states.items():
             once("info", "status", cluster=cluster, **dict(sorted(counts.items())))
         if self._metrics:
@@ -139,7 +141,7 @@ class Reporter:
         return self._selection.holds(attempt.job, attempt.manifest, item.cluster, labels)
 
     def _announce(self, items: list[Item]) -> None:
-        kind, cluster, attempt, reason = items[0]
+        kind, cluster, attempt, reason, _ = items[0]
         alone, project = len(items) == 1, self._watched.workspace.config.project
         details: dict[str, object] = {
             "job": member_name(attempt.member) if alone else attempt.manifest,
@@ -157,6 +159,14 @@ class Reporter:
             self._metrics.events.labels(kind).inc(len(items))
         if self._webhook and kind not in ("cancelled", "unknown"):
             self._webhook.send(escape.line(f"{project}: {text}"), {"event": kind, "project": project, **details})
+
+
+def _states(execution: Execution, selection: Selection) -> Counter[State]:
+    """As the pass leaves them."""
+    done = {member for member, result in execution.results.items() if result.status == "done"}
+    queued = {step.member for step in execution.plan.steps if step.draft} & done
+    standings = (each for each in selected(execution.plan, selection) if each.job or each.member not in done)
+    return Counter("queued" if each.member in queued else each.state for each in standings)
 
 
 def _word(value: object) -> str:

@@ -84,8 +84,7 @@ class Watch(Generic[S]):
                 self._pass(settled, started)
             except ReconcilerError as error:
                 self._failures += 1
-                pause = min(self._interval * 2 ** min(self._failures - 1, 4), max(self._interval, LONGEST_PAUSE))
-                self._due = time.monotonic() + _jittered(pause)
+                self._due = time.monotonic() + back_off(self._interval, self._failures)
                 self._audience.failed(error, self._due - time.monotonic())
         wake = min(self._due, self._since + self._settling) if self._owed and self._latest else self._due
         return max(wake - time.monotonic(), 0)
@@ -117,6 +116,8 @@ class Watch(Generic[S]):
 
     def _apply(self, source: S, settled: bool) -> Report | None:
         try:
+            if not settled and self._applied and caution.drops_jobs(self._applied.project, source.project):
+                raise _Grave(())
             report = self._subject.run_pass(source, self._request, None if settled else _only_harmless)
         except _Grave:
             self._owed = True
@@ -138,6 +139,11 @@ class Watch(Generic[S]):
             except _Grave as grave:
                 request = replace(request, selection=caution.without_grave_steps(grave.plans, request.selection))
         return None
+
+
+def back_off(interval: float, failures: int) -> float:
+    """The pause after so many failures in a row."""
+    return _jittered(min(interval * (1 << min(failures - 1, 4)), max(interval, LONGEST_PAUSE)))
 
 
 def _only_harmless(plans: Sequence[Plan]) -> None:

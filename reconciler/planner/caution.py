@@ -14,6 +14,11 @@ def is_grave(step: Step) -> bool:
     return step.verb == "submit" and step.draft is not None and step.draft.number > 1
 
 
+def drops_jobs(before: Project, after: Project) -> bool:
+    """A manifest that is cut short of its `name` would have a finished job run again as a new one."""
+    return not {job.name for job in before.jobs} <= {job.name for job in after.jobs}
+
+
 def without_grave_steps(plans: Sequence[Plan], selection: Selection) -> Selection:
     """The part of `selection` that has only harmless steps before it."""
     steps = [step for plan in plans for step in plan.steps]

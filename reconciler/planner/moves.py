@@ -28,8 +28,11 @@ def away(
     if (silent := clusters.keys() - findings.keys()) and jobs:
         for past in earlier(ledger.commit):
             alive |= {job.name: job.cluster for job in past.jobs if job.cluster in silent}
-    # A matrix may span clusters, and then the note about its manifest is no sign of a move.
+    # A matrix may span clusters, and then a note about its manifest is no sign of a move.
     placed = {(job.manifest, job.cluster) for job in project.jobs}
+    for there, found in findings.items():
+        moved = [job for job in jobs if (job.manifest, there) not in placed]
+        alive |= dict.fromkeys(_resumable(moved, found), there)
     noted = {
         manifest: there
         for manifest, there in ledger.elsewhere.items()
@@ -53,6 +56,18 @@ def _alive(findings: Findings) -> Iterable[str]:
         never_sent = not attempt.slurm_id and attempt.setback
         if (row and phase(row.state) != "ended") or not (attempt.outcome or never_sent):
             yield attempt.job
+
+
+def _resumable(moved: Iterable[Job], findings: Findings) -> Iterable[str]:
+    """Until the old cluster's ledger has the move on record, a pass of an older commit could resubmit these there."""
+    ledger = findings.ledger
+    for job in moved:
+        if ledger.elsewhere.get(job.manifest) is None:
+            histories = (ledger.attempts.get((job.name, task)) for task in job.indices or [None])
+            ends = {history[-1].outcome for history in histories if history and not history[-1].stop}
+            retried = {cause for cause, budget in job.handling.retries.items() if budget != 0}
+            if ends & retried or (ends and job.handling.service):
+                yield job.name
 
 
 def _whereabouts(job: Job, alive: Mapping[str, str], noted: Mapping[str, str]) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from reconciler.model.ledger import Attempt, Ledger, Ticket
-from reconciler.model.observation import Row
+from reconciler.model.observation import Record, Row
 from reconciler.model.plan import Plan
 from reconciler.planner.lifecycle import describe
 
@@ -28,6 +28,8 @@ class Item(NamedTuple):
     cluster: str
     attempt: Attempt
     reason: str
+    restart: int = 0
+    """How often the attempt had started, if this is about a requeue."""
 
 
 class News:
@@ -50,9 +52,17 @@ class News:
         for attempt in plan.ledger:
             for key, kind, reason in _events(attempt, rows.get(attempt.ticket)):
                 if key not in told and attempt.ticket not in plan.ledger.recalled:
-                    items.append(Item(kind, plan.cluster, attempt, reason))
+                    items.append(Item(kind, plan.cluster, attempt, reason, key[1] if isinstance(key[1], int) else 0))
                 told.add(key)
         return items
+
+
+def explained(item: Item, record: Record | None) -> Item:
+    """Slurm forgets why it requeued a job, but the job itself may have noted it."""
+    restarts = record.restarts if record and item.kind == "requeued" else ()
+    if 0 < item.restart <= len(restarts) and restarts[item.restart - 1].preempted:
+        return item._replace(kind="preempted")
+    return item
 
 
 def bundled(items: Iterable[Item], at_most: int = 5) -> list[list[Item]]:

@@ -1,15 +1,18 @@
 """What a watch looks after: a folder or a remote branch, and its clusters, whose connections last across passes."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import time
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple
 
+from reconciler.engine.journal import Overtaken
 from reconciler.engine.observe import observe
 from reconciler.engine.passes import Report
 from reconciler.engine.preview import on_each
-from reconciler.engine.watch import SETTLING, Vet
-from reconciler.errors import Invalid, ReconcilerError, Temporary
-from reconciler.model.plan import Request
-from reconciler.planner.news import News
+from reconciler.engine.watch import SETTLING, Vet, back_off
+from reconciler.errors import Invalid, ReconcilerError, Refused, Temporary
+from reconciler.model.plan import Plan, Request
+from reconciler.planner.news import Item, News, explained
 from reconciler.source import changes
 from reconciler.source.mirror import Mirror
 from reconciler.source.repository import Repository
@@ -20,26 +23,32 @@ from reconciler.wiring.workspace import Workspace
 _LONGEST_POLL = 10.0
 
 
+class _Outage(NamedTuple):
+    error: ReconcilerError
+    failures: int
+    until: float
+
+
 class Watched:
-    def __init__(self, workspace: Workspace, mirror: Mirror | None) -> None:
-        self.workspace, self._mirror = workspace, mirror
+    def __init__(self, workspace: Workspace, mirror: Mirror | None, interval: float) -> None:
+        self.workspace, self._mirror, self._interval = workspace, mirror, interval
         self.settling = 0.0 if mirror else SETTLING  # A commit is whole, or not there.
-        self.news = News()
+        self._news = News()
+        self._outages: dict[str, _Outage] = {}
         self._last: Loaded | None = None
         self._owner = ""
 
     def changes(
-        self, interval: float, wake: Callable[[], None], complain: Callable[[ReconcilerError], None]
+        self, wake: Callable[[], None], complain: Callable[[ReconcilerError], None]
     ) -> AbstractContextManager[None]:
         if self._mirror:
-            return changes.new_commits(self._mirror, min(interval, _LONGEST_POLL), wake, complain)
+            return changes.new_commits(self._mirror, min(self._interval, _LONGEST_POLL), wake, complain)
         return changes.saved_files(self.workspace.root, wake, complain)
 
     def read(self) -> Loaded:
-        if self._mirror and self._last and self._mirror.catch_up() == self._last.project.checkout.commit:
+        commit = self._mirror.catch_up() if self._mirror else None
+        if self._last and self._last.project.checkout.commit == commit:
             return self._last
-        if self._mirror and not self._last:
-            self._mirror.catch_up()
         self._check_git_is_idle()
         workspace = self.workspace
         try:
@@ -53,21 +62,45 @@ class Watched:
         return self._last
 
     def run_pass(self, source: Loaded, request: Request, vet: Vet | None) -> Report:
-        self.workspace.switch_to(source)
+        workspace, now = self.workspace, time.monotonic()
+        if not workspace.switch_to(source):
+            self._outages.clear()
+        workspace.resting = {name: outage.error for name, outage in self._outages.items() if outage.until > now}
         self._learn_old_news(request)
-        return operations.one_pass(self.workspace, request, vet=vet)
+        report = operations.one_pass(workspace, request, vet=vet)
+        for each in report.executions:
+            self._outages.pop(each.plan.cluster, None)
+        if report.executions:  # Otherwise the whole watch backs off.
+            self._rest(report.failures)
+        return report
+
+    def news(self, plan: Plan) -> list[Item]:
+        items, records = self._news.of(plan), {}
+        if tickets := [item.attempt.ticket for item in items if item.kind == "requeued"]:
+            with suppress(ReconcilerError):  # It is news even without its cause.
+                records = self.workspace.sites[plan.cluster].storage.records(plan.survey.layout, tickets)
+        return [explained(item, records.get(item.attempt.ticket)) for item in items]
+
+    def _rest(self, failures: Mapping[str, ReconcilerError]) -> None:
+        """Backs off from single clusters: each try makes the others wait, and refused logins can lock an account."""
+        for name, error in failures.items():
+            if name not in self.workspace.resting and not isinstance(error, Overtaken | Refused):
+                count = self._outages[name].failures + 1 if name in self._outages else 1
+                self._outages[name] = _Outage(error, count, time.monotonic() + back_off(self._interval, count))
+                self.workspace.resting = {**self.workspace.resting, name: error}
 
     def _learn_old_news(self, request: Request) -> None:
         config = self.workspace.config
         if self._owner != config.project:
-            self._owner, self.news = config.project, News()
+            self._owner, self._news = config.project, News()
         sites = self.workspace.connect().sites
-        unknown = [name for name in sites if not self.news.knows(name)]
+        unknown = [name for name in sites if not self._news.knows(name)]
         seen, failures = on_each(unknown, lambda name: observe(sites[name], config, request))
         for name, observation in seen.items():
-            self.news.start_from(name, observation.stored, observation.findings.rows)
-        if len(failures) == len(sites):  # The pass would only fail again, and a refused login may count twice.
+            self._news.start_from(name, observation.stored, observation.findings.rows)
+        if len(failures) == len(sites):
             raise next(iter(failures.values()))
+        self._rest(failures)
 
     def _check_git_is_idle(self) -> None:
         repository = None if self._mirror else Repository.around(self.workspace.root)

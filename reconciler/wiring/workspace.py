@@ -3,16 +3,27 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NoReturn, Self, cast
 
-from reconciler.engine.ports import Site
-from reconciler.errors import Invalid
+from reconciler.engine.ports import Site, Storage
+from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.project import Config, Project
 from reconciler.transport.shell import Shell
 from reconciler.wiring.project import Loaded, find_root, load_config, load_project
 from reconciler.wiring.sites import open_site
+
+
+class _Failing:
+    """Stands in for a cluster's storage, which every look at the cluster begins with."""
+
+    def __init__(self, error: ReconcilerError) -> None:
+        self._error = error
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise self._error.with_traceback(None)
 
 
 class Workspace:
@@ -21,6 +32,8 @@ class Workspace:
     def __init__(self, folder: Path, name: str = "", config_from: str = "") -> None:
         self.root = find_root(folder)
         self.name, self.config_from = name, config_from
+        self.resting: Mapping[str, ReconcilerError] = {}
+        """Clusters that are not to be tried for now, with the failure that stands in for their answer."""
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
@@ -44,8 +57,8 @@ class Workspace:
     def source(self) -> Loaded:
         return load_project(self.root, name=self.name, config_from=self.config_from)
 
-    def switch_to(self, source: Loaded) -> None:
-        """Takes another reading of the project. The connections are kept, unless it calls for others."""
+    def switch_to(self, source: Loaded) -> bool:
+        """Takes another reading of the project. Says whether its clusters are the same, whose connections then last."""
         old, new = vars(self).get("config"), source.project.config
         same = old and (old.project, old.clusters, old.ledger) == (new.project, new.clusters, new.ledger)
         self.config, self.source = new, source
@@ -54,6 +67,7 @@ class Workspace:
             self.close()
             vars(self).pop("_opened", None)
             self._hidden |= {cluster.token_env for cluster in new.clusters.values() if cluster.transport == "rest"}
+        return bool(same)
 
     @property
     def project(self) -> Project:
@@ -61,7 +75,10 @@ class Workspace:
 
     @property
     def sites(self) -> Mapping[str, Site]:
-        return {name: site for name, (site, _) in self._opened.items()}
+        return {
+            name: replace(site, storage=cast(Storage, _Failing(self.resting[name]))) if name in self.resting else site
+            for name, (site, _) in self._opened.items()
+        }
 
     def shell(self, cluster: str) -> Shell:
         return self._opened[cluster][1]
@@ -72,8 +89,8 @@ class Workspace:
 
     def connect(self) -> Self:
         """Starts the logins, so that they overlap with reading the manifests, and then reads those."""
-        for _, shell in self._opened.values():
-            if shell.connection.transport in ("ssh", "openssh"):
+        for name, (_, shell) in self._opened.items():
+            if shell.connection.transport in ("ssh", "openssh") and name not in self.resting:
                 shell.warm()
         self._hidden.update(self._secret_names())
         return self

@@ -1,0 +1,91 @@
+"""Loopback stand-ins for the web services that we talk to: a webhook's receiver, and the comments APIs."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+
+class Service:
+    def __init__(self):
+        service = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def handle_any(self):
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                status, answer = service.answer(self, json.loads(body) if body else None)
+                data = json.dumps(answer).encode()
+                self.send_response(status)
+                self.send_header("Content-Length", str(len(data)))
+                self.end_headers()
+                self.wfile.write(data)
+
+            do_GET = do_POST = do_PATCH = do_PUT = handle_any
+
+            def log_message(self, *args):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Receiver(Service):
+    """Answers the first messages with `refusals`, and keeps the rest."""
+
+    def __init__(self, *refusals):
+        super().__init__()
+        self.refusals, self.messages = list(refusals), []
+
+    def answer(self, request, body):
+        if self.refusals:
+            return self.refusals.pop(0), {}
+        self.messages.append(body)
+        return 200, {}
+
+
+class Comments(Service):
+    """Of request 7, which has more than a page of a stranger's comments already."""
+
+    TOKEN = "the-comment-token"
+
+    def __init__(self, service, strangers_text):
+        super().__init__()
+        self.github, self.may_write = service == "github", True
+        self.author = "user" if self.github else "author"
+        self.all = [{"id": n, "body": strangers_text, self.author: {"id": 2, "type": "User"}} for n in range(120)]
+
+    @property
+    def ours(self):
+        return [comment["body"] for comment in self.all[120:]]
+
+    def answer(self, request, body):
+        url = urlsplit(request.path)
+        every = "/repos/lab/vision/issues/7/comments" if self.github else "/api/v4/projects/5/merge_requests/7/notes"
+        one = re.fullmatch(rf"{'/repos/lab/vision/issues/comments' if self.github else every}/(\d+)", url.path)
+        if request.headers["Authorization"] != f"Bearer {self.TOKEN}":
+            return 401, {}
+        if url.path == ("/user" if self.github else "/api/v4/user"):
+            return (403, {}) if self.github else (200, {"id": 1})
+        if (request.command, url.path) == ("GET", every):
+            size, page = (int(parse_qs(url.query)[key][0]) for key in ("per_page", "page"))
+            return 200, self.all[size * (page - 1) : size * page]
+        if not self.may_write:
+            return 403, {}
+        if len(body["body"]) > 65536:
+            return 422, {}
+        if (request.command, url.path) == ("POST", every):
+            self.all.append({"id": len(self.all), self.author: {"id": 1, "type": "Bot"}, **body})
+            return 201, self.all[-1]
+        if one and request.command == ("PATCH" if self.github else "PUT"):
+            self.all[int(one[1])] |= body
+            return 200, {}
+        return 404, {}
