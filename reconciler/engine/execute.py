@@ -49,6 +49,8 @@ def execute(
         endings = record.due_endings(plan.steps, submitter.current)
         replaced = record.stops(ending for ending in endings if ending.attempt.member in submitter.receipts)
         journal.amend([*submitter.answered(), *replaced])
+        if tasks := batches.singled_out(plan.steps, submitter.current):
+            site.scheduler.update(tasks)  # A refusal means that the task has ended.
 
         marked = {attempt.ticket for attempt in observation.stored if attempt.stop not in ("", "withdrawn")}
         _retire(site, plan, _given_up(journal.ledger, closed_too=True) - marked)
