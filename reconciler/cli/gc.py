@@ -8,7 +8,6 @@ import typer
 from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Yes
 from reconciler.cli.output import confirm, say, show_json, show_rows
-from reconciler.model.plan import matches
 from reconciler.views import garbage
 from reconciler.views.amounts import size
 
@@ -28,9 +27,7 @@ def gc(
     from reconciler.wiring.gc import delete, find
 
     workspace = options.workspace(context)
-    items = find(workspace, tuple(cluster or ()))
-    if jobs:
-        items = [i for i in items if any(matches(name, i["job"], i["job"].partition(".")[0]) for name in jobs)]
+    items = find(workspace, options.selection(jobs, None, cluster))
     asks = not (yes or dry_run)
     if items and (form is not Format.json or asks):
         show_rows(garbage.HEADINGS, garbage.rows(items), form, sys.stderr if form is Format.json else sys.stdout)

@@ -1,6 +1,7 @@
 """status: how every job stands, read live."""
 
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,7 +9,7 @@ import typer
 from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Labels
 from reconciler.cli.output import say, show, show_json, show_table, table
-from reconciler.errors import Temporary
+from reconciler.errors import ReconcilerError, Temporary
 from reconciler.model.plan import Request
 from reconciler.views import escape, status_text
 from reconciler.views.plan_lines import Line
@@ -59,13 +60,16 @@ def show_status(document: StatusDocument, form: Format, unfold: bool = False) ->
 
 
 def _looks(workspace: "Workspace", request: Request, interval: float) -> "Iterator[StatusDocument]":
-    """A look that fails leaves the last one standing, marked as such."""
+    """The manifests are read anew each time. A look that fails leaves the last one standing, marked as such."""
     from reconciler.wiring import operations
+    from reconciler.wiring.project import load_project
 
     document = operations.status(workspace, request)
     while True:
         yield document
         time.sleep(interval)
+        with suppress(ReconcilerError):  # A file in the middle of an edit is no reason to stop.
+            workspace.switch_to(load_project(workspace.root, name=workspace.name, config_from=workspace.config_from))
         try:
             document = operations.status(workspace, request)
         except Temporary as trouble:

@@ -21,6 +21,7 @@ from reconciler.slurm.details import Details
 from reconciler.slurm.states import phase
 
 _OF_ANY_PROJECT = re.compile(r"/([^/]+)/[^/]+/attempts/[0-9a-f]{16}/?$")
+_DECLARED = ("version", "fingerprint", "revision", "spec", "files", "options", "commit", "clean")
 
 
 class Adoption:
@@ -40,25 +41,31 @@ class Adoption:
         return replace(ledger, specs=self._drafts.specs)
 
     def of_job(self, job: Job, slurm_id: str, slot: int | None, details: Mapping[int | None, Details]) -> list[Attempt]:
-        """Every declared index is adopted: one that Slurm no longer shows may have finished, and must not rerun."""
+        """A declared index that Slurm no longer shows is adopted too: it may have finished, and must not rerun."""
         rows = self._rows(job, slurm_id, slot, details)
         tasks = [slot] if job.indices and slot is not None else tasks_of(job)
+        # A rerun by hand may be of just some indices. What we know of the others stands.
+        settled = {each.member for each in self._plan.standings if each.state == "succeeded"} | self._plan.live.keys()
+        shown = {row.slot for row in rows}
         members = [(job.name, task) for task in tasks]
         versions = declared_versions(self._plan, set(members))
         earlier = self._adopted_before(job, rows, versions)
         adopted, first = [], rows[0]
         for member in members:
-            attempt = self._draft(member, versions[member], "adopted", but=earlier.get(member))._replace(
+            if before := earlier.get(member):
+                draft = self._draft(member, versions[member], "adopted", but=before)
+                adopted.append(before._replace(**{name: getattr(draft, name) for name in _DECLARED}))
+                continue
+            if job.indices and member[1] not in shown and member in settled:
+                continue
+            attempt = self._draft(member, versions[member], "adopted")._replace(
                 slot=member[1] if job.indices else slot,
                 adopted=first.name,
                 slurm_id=slurm_id,
                 peer=first.peer,
                 workdir=first.workdir,
             )
-            attempt = _with_logs(attempt, details, self._findings.survey.user)
-            if before := earlier.get(member):
-                attempt = attempt._replace(token=before.token, number=before.number, seen=before.seen)
-            adopted.append(attempt)
+            adopted.append(_with_logs(attempt, details, self._findings.survey.user))
         return adopted
 
     def of_finished(self, members: Collection[Member], workdir: str) -> list[Attempt]:
@@ -132,7 +139,7 @@ class Adoption:
         owners = [each for each in self._ledger if each.slurm_ref in refs and each.ticket in self._findings.rows]
         if not owners:
             return {}
-        edited = all(each.job == job.name and each.version != versions[each.member] for each in owners)
+        edited = all(each.job == job.name and each.version != versions.get(each.member) for each in owners)
         if not edited or any(each.stop for each in owners) or all(phase(row.state) == "ended" for row in rows):
             raise Permanent(f"Job {owners[0].slurm_id} is managed already, as {owners[0].job}.")
         return {each.member: each for each in self._ledger if each.token == owners[0].token}

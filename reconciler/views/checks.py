@@ -72,8 +72,7 @@ def commands(missing: Sequence[str]) -> Finding:
     return Finding("slurm", "fault", f"not found: {', '.join(missing)}", fix)
 
 
-def version(settings: Mapping[str, str]) -> Finding:
-    text = settings.get("SLURM_VERSION", "")
+def version(text: str) -> Finding:
     if not (found := re.match(r"([0-9]+)\.([0-9]+)", text)):
         return Finding("slurm", "unknown", "the controller answers, but does not say its version")
     if (release := (int(found[1]), int(found[2]))) < _OLDEST:

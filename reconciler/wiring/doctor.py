@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from reconciler.cluster.probe import Probe
@@ -11,6 +12,7 @@ from reconciler.model.observation import Survey
 from reconciler.model.plan import Request, Selection
 from reconciler.model.project import Project
 from reconciler.planner.needs import tasks_of
+from reconciler.transport.settings import Connection
 from reconciler.views import checks
 from reconciler.views.checks import DoctorDocument, Finding
 from reconciler.wiring import lookup, operations
@@ -52,22 +54,24 @@ def _of_cluster(workspace: Workspace, project: Project | None, cluster: str) -> 
             site.scheduler.queue()
             yield Finding(check, "ok", f"{connection.url} accepts the token, and the controller answers")
         if lookup.has_shell(workspace, cluster):
-            survey = site.storage.survey()
-            where = f"on {' or '.join(connection.hosts)}" if connection.transport != "local" else "on this machine"
-            yield Finding(check, "ok", f"logged in as {survey.user} {where}")
-            if connection.transport != "local":
+            probe = Probe(workspace.shell(cluster))
+            missing = probe.missing_commands()
+            if connection.transport == "local":
+                yield Finding(check, "ok", "on this machine")
+            else:
+                yield Finding(check, "ok", f"logged in on {' or '.join(connection.hosts)}")
                 yield Finding("host key", "ok", "known")
-            check, probe = "slurm", Probe(workspace.shell(cluster))
+            if missing:
+                yield checks.commands(missing)
+                return
+            check, survey = "root", site.storage.survey()
             yield checks.folder("root", probe.folder(survey.layout.root))
             if survey.layout.base != survey.layout.root:
                 yield checks.folder("work_root", probe.folder(survey.layout.base))
-            if missing := probe.missing_commands():
-                yield checks.commands(missing)
-                return
+            check = "slurm"
             yield from _of_slurm(probe, survey, project, cluster)
         else:
-            for unseen in ("root", "slurm", "accounting", "preemption", "limits"):
-                yield Finding(unseen, "unknown", "not checked over REST; `host` would allow it")
+            yield from _of_slurmrestd(connection)
         check = "ledger"
         stored = observe(site, workspace.config, Request()).stored
         yield Finding(check, "ok", f"readable, at version {stored.serial}" if stored.serial else "none yet")
@@ -80,12 +84,30 @@ def _of_cluster(workspace: Workspace, project: Project | None, cluster: str) -> 
 
 def _of_slurm(probe: Probe, survey: Survey, project: Project | None, cluster: str) -> Iterator[Finding]:
     settings = probe.settings()
-    yield checks.version(settings)
+    yield checks.version(settings.get("SLURM_VERSION", ""))
     yield checks.accounting(settings, trouble := probe.accounting_trouble())
     yield checks.preemption(settings, probe.partitions())
     members = sum(len(tasks_of(job)) for job in project.jobs if job.cluster == cluster) if project else 0
     cap = project.config.limits.max_active if project else None
     yield checks.limits(settings, None if trouble else probe.limits(survey.user), members, cap)
+
+
+def _of_slurmrestd(connection: Connection) -> Iterator[Finding]:
+    from reconciler.cluster.slurmrestd import Slurmrestd
+    from reconciler.transport.http import Http
+
+    with closing(Http(connection.url, connection.ca_file)) as http:
+        server = Slurmrestd(http, connection, os.environ.get(connection.token_env, ""))
+        yield checks.version("{}.{:02}, API {}".format(*server.dialect.release, server.dialect))
+        try:
+            server.read("clusters", bool, service="slurmdb")
+        except ReconcilerError as error:
+            fix = "A job is `unknown` unless a pass sees it end, so set `host`, or leave `reconcile --watch` running."
+            yield Finding("accounting", "warning", error.cause, fix)
+        else:
+            yield Finding("accounting", "ok", "slurmdbd answers")
+    for unseen in ("root", "preemption", "limits"):
+        yield Finding(unseen, "unknown", "not checked over REST; `host` would allow it")
 
 
 def _fault(check: str, error: ReconcilerError) -> Finding:

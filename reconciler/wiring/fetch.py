@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
@@ -111,7 +112,7 @@ def unpack(stream: IO[bytes], names: Sequence[str], into: Path, progress: Callab
                 (into / path).mkdir(parents=True, exist_ok=True)
             elif entry.isfile() and (source := archive.extractfile(entry)):
                 (into / path).parent.mkdir(parents=True, exist_ok=True)
-                with open(os.open(into / path, os.O_WRONLY | os.O_CREAT, entry.mode & 0o777 | 0o600), "wb") as file:
+                with open(into / path, "wb", opener=partial(os.open, mode=entry.mode & 0o777 | 0o600)) as file:
                     while data := source.read(_CHUNK):
                         progress(file.write(data))
                 os.utime(into / path, (entry.mtime, entry.mtime))

@@ -16,9 +16,12 @@ from reconciler.wiring.workspace import Workspace
 _ASIDE = ".gc"
 
 
-def find(workspace: Workspace, clusters: tuple[str, ...]) -> list[Item]:
+def find(workspace: Workspace, selection: Selection) -> list[Item]:
     items = []
-    for cluster, pieces in _garbage(workspace, clusters).items():
+    for cluster, every in _garbage(workspace, selection.clusters).items():
+        pieces = {
+            path: p for path, p in every.items() if selection.holds(p.attempt.job, p.attempt.manifest, cluster, {})
+        }
         # What a gc that was killed had set aside counts under its own name.
         sizes = Files(workspace.shell(cluster)).occupied(path + end for path in pieces for end in ("", _ASIDE))
         for path, piece in pieces.items():

@@ -48,10 +48,18 @@ class Commands:
 
 
 @pytest.fixture
-def cli(project, monkeypatch):
-    for name, value in project.slurm.env.items():
-        monkeypatch.setenv(name, value)
-    return Commands(project)
+def commands_of(monkeypatch):
+    def make(project):
+        for name, value in (project.slurm.env | project.env).items():
+            monkeypatch.setenv(name, value)
+        return Commands(project)
+
+    return make
+
+
+@pytest.fixture
+def cli(project, commands_of):
+    return commands_of(project)
 
 
 @pytest.fixture
@@ -61,7 +69,7 @@ def on_terminal(project):
     def run(*args, columns=100, until=b"", then=None, **env):
         screen, device = pty.openpty()
         fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 40, columns, 0, 0))
-        before, project.env = project.env, {"TERM": "xterm-256color", **env}
+        before, project.env = project.env, {**project.env, "TERM": "xterm-256color", **env}
         process, shown = project.start(*args, stdin=device, stdout=device, stderr=device), b""
         project.env = before
         os.close(device)

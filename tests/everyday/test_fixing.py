@@ -99,13 +99,14 @@ def test_gc_deletes_only_what_nothing_needs(project, cli):
     eventually(lambda: len(project.queue()) == 2)
     everything, records = contents(project), sorted(project.root.glob("*/*/attempts/*/*"))
 
+    assert {item["job"] for item in cli.json("gc", "rem*", "--dry-run")["items"]} == {"removed"}
     listing = cli("gc", input="n\n", expect=1)
-    print(listing.output)
     assert before["removed"]["workdir"] in listing.stdout and "would not run it again" in listing.stderr
     cli.refuses("Nobody is there", "gc")
     assert contents(project) == everything
 
     ledger = {path: path.stat().st_mtime_ns for path in project.root.glob("*/*/ledger/**/*")}
+    project.configure(cluster={"login_setup": "ulimit -f 0"})  # As on a full disk, no file can grow.
     assert cli.json("gc", "--yes")["deleted"]
     gone = {"edited-1", "removed-1", "own-blob", "removed-state", "lodger-state", "visitor-state"}
     assert everything - contents(project) == gone

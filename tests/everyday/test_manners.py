@@ -42,7 +42,6 @@ def test_listings_honour_no_colour_narrow_terminals_and_closed_pipes(project, cl
     project.job("new")
     for args in (["plan"], ["status"], ["history"], ["doctor"], ["gc", "--dry-run"], ["validate"]):
         code, shown = on_terminal(*args, columns=30, NO_COLOR="1")
-        print(shown)
         assert code == 0 and not re.search(r"\x1b\[([0-9]+;)*([349][0-8])[;m]", shown), args
 
     project.write("job.sh", "#!/bin/bash\ntrue\n")

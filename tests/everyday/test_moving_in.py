@@ -118,6 +118,8 @@ def test_an_adopted_array_reruns_no_index(project, cli):
     project.job("many", array="0-3%1", workdir=str(project.here))
 
     assert "indices 3 ended" in cli("adopt", "many", slurm_id).stderr
+    project.job("many", "edited", array="0-3%1", workdir=str(project.here))
+    cli("adopt", "many", slurm_id)
     assert cli.status()["many"]["counts"] == {"succeeded": 1, "running": 1, "queued": 1, "unknown": 1}
     cli("adopt", "many", "--succeeded", "--index", "3")
     assert cli.actions("reconcile") == {"single": "submit"}
@@ -127,6 +129,9 @@ def test_an_adopted_array_reruns_no_index(project, cli):
     assert [cli("logs", f"many[{index}]").stdout for index in range(3)] == ["task 0\n", "task 1\n", "task 2\n"]
     assert [cli("logs", "many", "--index", index, "--stderr").stdout for index in range(3)] == [""] * 3
     assert len(project.starts("single")) == 1 and not list(project.here.glob("starts.many*"))
+
+    cli("adopt", "many", sbatch(project, "#!/bin/sh\n", "--array=2", "-p", "parked"))
+    assert cli.status()["many"]["counts"] == {"succeeded": 3, "queued": 1}
 
 
 def findings(cli, expect):
@@ -159,7 +164,7 @@ def test_doctor_names_each_fault_with_its_fix(project, cli, tmp_path):
     assert "ssh-keyscan" in cli("doctor", expect=1).stdout
     project.job("train")
     project.configure(cluster={"login_setup": "PATH=/nowhere"})
-    assert faults()
+    assert "login_setup" in faults()["slurm"]["fix"]
     (project.folder / "reconciler.yaml").unlink()
     assert "reconciler init" in faults()["config"]["fix"]
 
@@ -176,3 +181,18 @@ def test_doctor_reads_the_site(new_project, new_sandbox, accounting):
     assert found["accounting"]["status"] == ("ok" if accounting else "warning")
     assert ("3 jobs in the queue, 01:00:00 for a job" in found["limits"]["message"]) == accounting
     assert ("max_active: 3" in found["limits"]["fix"]) == accounting
+
+
+def test_over_rest_alone_what_needs_a_login_is_refused_by_name(new_project, slurm, commands_of):
+    project = new_project(slurm, transport="rest")
+    project.configure(cluster={"host": None, "ssh_config": None})
+    project.job("train", workdir=str(project.here), outputs={"model": "model"})
+    cli = commands_of(project)
+    found = {name: each["status"] for name, each in findings(cli, 0).items()}
+    assert {name for name, status in found.items() if status != "ok"} == {"root", "preemption", "limits"}
+    assert {"connection", "slurm", "accounting"} < found.keys()
+    slurm_id = sbatch(project, "#!/bin/sh\n", "-p", "parked")
+    cli("adopt", "train", slurm_id)
+    assert cli.actions("plan") == {} and cli.status()["train"]["slurm_id"] == slurm_id
+    for command in (["logs", "train"], ["shell", "train"], ["fetch", "train"], ["gc"]):
+        cli.refuses(f"`{command[0]}` needs a login on cluster main", *command)

@@ -30,7 +30,6 @@ def test_status_folds_explains_and_flags(project, cli, on_terminal):
 
     eventually(lambda: cli.status()["endless"]["stuck"], every=1)
     text = cli("status").stdout
-    print(text)
     for row in (
         r"sweep \(8 points\) +8 queued .*its partition is down",
         r"tasks +1 failed, 3 succeeded .*tasks\[2\]: failed with exit code 1",
@@ -45,7 +44,6 @@ def test_status_folds_explains_and_flags(project, cli, on_terminal):
     cli.refuses("Did you mean train", "status", "trian")
 
     _, narrow = on_terminal("status", columns=40, NO_COLOR="1")
-    print(narrow)
     assert "sweep (8 points)" in narrow and train in narrow and not re.search(r"\x1b\[[0-9;]*3[0-8]", narrow)
     project.release()
     stop = {"until": b"4 succeeded", "then": lambda process, _: process.send_signal(signal.SIGINT)}
@@ -117,7 +115,7 @@ def test_a_shell_is_inside_the_allocation(project, cli, on_terminal):
     assert set(project.queue("RUNNING").values()) == {"RUNNING"}
 
 
-def test_fetch_brings_outputs_and_overwrites_nothing_unasked(project, cli, tmp_path, monkeypatch):
+def test_fetch_brings_outputs_and_overwrites_nothing_unasked(project, cli, on_terminal, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     work = "mkdir -p 'my plots/a'; echo $MATRIX_N > 'my plots/a/-x'; head -c 3000000 /dev/urandom > big; ln -s big last"
     project.job("train", work, matrix={"n": [1, 2]}, outputs={"plots": "my plots", "model": "last"})
@@ -125,7 +123,8 @@ def test_fetch_brings_outputs_and_overwrites_nothing_unasked(project, cli, tmp_p
     project.job("bare", "echo x > note")
     workdir = cli.settle()["train.n=2"]["workdir"]
 
-    cli("fetch", "train")
+    code, shown = on_terminal("fetch", "train", "--to", tmp_path / "outputs")
+    assert code == 0 and "Fetching" in shown and "2.9 MiB" in shown
     there = tmp_path / "outputs/train.n=2"
     assert sorted(path.name for path in there.iterdir()) == ["last", "my plots"]
     assert (there / "my plots/a/-x").read_text() == "2\n" and not (there / "last").is_symlink()
