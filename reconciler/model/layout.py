@@ -45,6 +45,10 @@ class Layout:
     def secrets_file(self, token: str) -> str:
         return f"{self.root}/secrets/{token}"
 
+    def success_mark(self, attempt: Attempt) -> str:
+        """Left by whichever attempt of this member and version succeeds."""
+        return f"{self.root}/succeeded/{attempt.home}/{attempt.version}.{attempt.task or 0}"
+
     def blob(self, sha256: str, executable: bool = False) -> str:
         return f"{self.base}/blobs/{sha256}{'.x' if executable else ''}"
 

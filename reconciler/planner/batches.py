@@ -155,6 +155,32 @@ def updates(steps: Iterable[Step], plan: Plan, current: Mapping[Member, Attempt]
     ]
 
 
+def singled_out(steps: Iterable[Step], current: Mapping[Member, Attempt]) -> list[Update]:
+    """Gives a record of its own to each array task that a new dependency names, by an update that changes nothing.
+
+    A queued task has none otherwise. If it were cancelled it would vanish, and Slurm would lift `afterok` on it.
+    """
+    slots: dict[str, set[int]] = defaultdict(set)
+    dependencies, seen = Dependencies(current), set()
+    for step in steps:
+        slot = current[step.member].slot if step.draft else None
+        for awaited in step.awaits if step.draft or step.repoint else ():
+            if len(awaited.members) == 1 or id(awaited) not in seen:
+                seen.add(id(awaited))
+                for term in dependencies.terms([awaited], slot) or ():
+                    if term.kind == "afterok" and term.slot is not None:
+                        slots[term.slurm_id].add(term.slot)
+    arrays = {each.slurm_id: each for each in current.values() if each.slurm_id in slots} if slots else {}
+    return [
+        Update(
+            Target(slurm_id, tuple(sorted(slots[slurm_id])), array.peer),
+            {"job-name": array.options.get("job-name", array.manifest)},
+        )
+        for slurm_id, array in arrays.items()
+        if not array.adopted
+    ]
+
+
 def cancellations(endings: Iterable[Ending], only_if_queued: bool) -> list[Target]:
     """Dependents come first: cancelling a job could release one that waits for any end of it."""
     rows: dict[tuple[str, str], list[Row]] = defaultdict(list)

@@ -73,6 +73,7 @@ find_image() {
     local arg options=()
     if [[ $image == /* || $image == ./* ]]; then
         [[ -e $image ]] || fail "the image $image is not there on ${SLURMD_NODENAME-this node}."
+        [[ $image == /* ]] || image=$PWD/${image#./}
         return
     fi
     if ((rank == 0)); then

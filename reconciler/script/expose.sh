@@ -35,7 +35,7 @@ expose_folders() {
     export RECONCILER_NONCE=$RANDOM$RANDOM
 }
 
-# An output's own folder may be for the work to make. Then the one above it is exposed, but never the whole host.
+# An output's own folder may be for the work to make. Then the one above it is exposed, but never the host's system.
 _expose_folder() {
     local path=$1 above=$1
     while [[ $above == /?* ]]; do
@@ -44,6 +44,7 @@ _expose_folder() {
     done
     [[ $path =~ /(blobs|files|inputs)$ && ! -d $path ]] && return
     while [[ $path == /?* && (! -d $path || $path == *[,:]*) ]]; do path=${path%/*}; done
+    [[ $path =~ ^/(bin|dev|etc|lib|opt|proc|sys|usr|var)$ ]] && return
     [[ $path != /?* || ,$RECONCILER_FOLDERS, == *,"$path",* ]] || RECONCILER_FOLDERS+=${RECONCILER_FOLDERS:+,}$path
 }
 

@@ -76,9 +76,19 @@ class Recipes:
             "outputs": _pairs(
                 {name: output_path(folder, path, attempt.task) for name, path in job.work.outputs.items()}
             ),
+            "mark": layout.success_mark(attempt) if job.point or job.indices else "",
+            "awaited": list(self._awaited(job, attempt.task)),
             "fences": fences,
             "inherits": inherits,
         }
+
+    def _awaited(self, job: Job, task: int | None) -> Iterator[str]:
+        """The marks of the array tasks that the job's dependency may name one by one. See `check_needs`."""
+        for need in job.needs:
+            for member in self._members(need, task) if need.each and not need.allow_failed else ():
+                parent, attempt = self._jobs[member[0]], self._current.get(member)
+                if attempt and attempt.is_open and not attempt.adopted and (parent.point or parent.indices):
+                    yield self._layout.success_mark(attempt)
 
     def _inputs(self, job: Job, task: int | None, texts: dict[str, bytes]) -> Iterator[tuple[str, str]]:
         for need in job.needs:
@@ -97,11 +107,14 @@ class Recipes:
                 yield variable, path
 
     def _paths(self, need: Need, task: int | None, output: str) -> Iterator[str]:
+        for name, index in self._members(need, task):
+            if attempt := self._current.get((name, index)):
+                yield output_path(result_folder(attempt), self._jobs[name].work.outputs[output], index)
+
+    def _members(self, need: Need, task: int | None) -> Iterator[Member]:
         for name in need.jobs:
-            parent = self._jobs[name]
-            for index in (task,) if need.by_index else parent.indices or (None,):
-                if attempt := self._current.get((name, index)):
-                    yield output_path(result_folder(attempt), parent.work.outputs[output], index)
+            for index in (task,) if need.by_index else self._jobs[name].indices or (None,):
+                yield name, index
 
     def _file_set(self, job: Job) -> tuple[dict[str, File], bytes]:
         if job.files.digest not in self._file_sets:

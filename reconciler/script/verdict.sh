@@ -71,6 +71,7 @@ finish() {
         say "requeuing after a $verdict end, to resume from the checkpoint"
         scontrol requeue "$ref" && exit 1
     fi
+    [[ $verdict == succeeded && $mark ]] && mkdir -p "${mark%/*}" && : >>"$mark"
     note_verdict end
     case $verdict in
         succeeded)

@@ -49,7 +49,8 @@ def launch(job: Job, layout: Layout) -> str:
 
     if not job.work.components:
         lines.append(_TASK_CPUS)
-    steps, removals = [], []
+    steps: list[str] = []
+    removals: list[str] = []
     for position, part in enumerate(parts):
         options = words(arguments({"kill-on-bad-exit": "1", "export": "ALL", **(part.step or {})}))
         if part.container and part.container.runtime == "pyxis":

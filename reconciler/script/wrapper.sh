@@ -41,13 +41,13 @@ await_file() {
         ls "${1%/*}" "${1%/*/*}" &>/dev/null
         sleep 1
     done
-    give_up "$1 is not there. Is reconciler's root on a file system that this node shares?"
+    give_up "${2-$1 is not there. Is the root of reconciler on a file system that this node shares?}"
 }
 
 # A recipe sets those of these that are not empty. See recipe.py.
 clear_recipe() {
     workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
-    prepare='' launch='' relay='' exports=() identity=() inputs=() outputs=() fences=() inherits=()
+    prepare='' launch='' relay='' mark='' awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=()
 }
 
 # The first line of a file of recipes holds what all share, and line 1+N what is particular to slot N.
@@ -63,10 +63,19 @@ load_recipe() {
 # Takes the work from the recipe that an earlier attempt ran, and all else from our own.
 load_replay() {
     local _ name own
-    own=$(declare -p identity fences inherits secrets signal timeouts preemptions)
+    own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions)
     read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
         load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
         eval "${own//declare -/declare -g -}"
+}
+
+# Slurm lifts a dependency on an array task that vanished from the queue by being cancelled. A pass prevents that
+# (see `singled_out`), unless it is killed first or the cluster takes no updates.
+check_needs() {
+    local each
+    for each in "${awaited[@]}"; do
+        await_file "$each" "Slurm started this job, but one that it needs has not succeeded: there is no $each."
+    done
 }
 
 # Copies are linked into place one by one, so the tasks of an array can do this side by side.
@@ -187,6 +196,7 @@ main() {
         verdict=succeeded code=0
         finish
     done
+    check_needs
     [[ ! $replays ]] || load_replay || give_up "the recipe of the earlier attempt $replays is gone."
     make_folders || give_up "cannot prepare the work folder $workdir."
     [[ ! $secrets ]] || await_file "$secrets"

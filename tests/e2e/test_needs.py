@@ -91,3 +91,27 @@ def test_dependents_wait_for_the_replacement_of_a_running_parent(project):
     project.release()
     project.await_empty_queue()
     assert len(project.starts("notify")) == 1
+
+
+@pytest.mark.slow
+def test_a_dependent_that_slurm_releases_too_early_does_no_work(project):
+    project.job("align", matrix={"n": [0, 1]}, partition="parked")
+    project.job("call", needs=["align.n=1"])
+    project.reconcile()
+    [call] = [slurm_id for slurm_id in project.queue() if "_" not in slurm_id]
+    project.slurm.run("scontrol", "update", f"JobId={call}", "Dependency=")
+    eventually(lambda: call not in project.queue(), seconds=200, every=1)
+    assert "has not succeeded" in project.status()["call"]["stderr"]
+    assert not project.starts("call")
+
+
+def test_a_point_that_is_cancelled_in_the_queue_releases_no_dependent(project):
+    project.job("align", matrix={"n": [0, 1, 2]}, partition="parked")
+    project.job("call", needs=["align.n=1"])
+    project.reconcile()
+    [point] = [slurm_id for slurm_id in project.queue() if slurm_id.endswith("_1")]
+    [call] = [slurm_id for slurm_id in project.queue() if "_" not in slurm_id]
+    project.slurm.run("scancel", point)
+    eventually(lambda: project.starts("call") or "(failed)" in project.slurm.run("squeue", "-j", call, "-o%E").stdout)
+    assert project.status()["call"]["state"] == "blocked"
+    assert not project.starts("call")
