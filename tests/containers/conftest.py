@@ -69,6 +69,23 @@ def image_of(root):
     return json.dumps(manifest).encode(), {digest(config): config, digest(layer): layer}
 
 
+@pytest.fixture(scope="session")
+def archive(rootfs):
+    """The image as `docker save` writes it."""
+    config, layer = image_of(rootfs)[1].values()
+    manifest = json.dumps([{"Config": "config.json", "RepoTags": ["lab/saved:1"], "Layers": ["layer.tar"]}]).encode()
+    with tarfile.open(path := rootfs.with_suffix(".tar"), "w") as saved:
+        for name, content in {
+            "manifest.json": manifest,
+            "config.json": config,
+            "layer.tar": gzip.decompress(layer),
+        }.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            saved.addfile(member, io.BytesIO(content))
+    return path
+
+
 class Registry(BaseHTTPRequestHandler):
     """Wants a password, and has nothing while `server.down` is set."""
 

@@ -92,16 +92,16 @@ def test_tasks_share_one_pull_and_see_what_they_should(site, project, registry):
     assert not any(word in " ".join(site.calls("")) for word in ("s3cr3t", "w0rd", "--nv", "gpu"))
 
 
-def test_scripts_and_components_run_in_local_images(site, project, rootfs):
+def test_scripts_and_components_run_in_local_images(site, project, rootfs, archive):
     project.write("job.sbatch", '#!/bin/sh\n#SBATCH -c 2\necho $(cat /etc/marker) "$1" > "$HERE/script"\n')
-    site.job("script", None, rootfs, script="job.sbatch")
+    site.job("script", None, archive, script="job.sbatch")
     report = 'echo $(cat /etc/marker) $ROLE >> "$HERE/parts"'
     parts = [{"run": report, "env": {"ROLE": "in"}}, {"run": report, "env": {"ROLE": "out"}, "container": None}]
     site.job("parts", None, rootfs, components=parts)
     site.finish()
     assert (project.here / "script").read_text() == "inside \n"
     assert sorted((project.here / "parts").read_text().splitlines()) == ["inside in", "out"]
-    assert not site.calls("pull")
+    assert len(site.calls("pull")) == 1, "only the archive needs converting"
 
 
 def test_the_checkpoint_signal_reaches_the_program_and_no_container_outlives_its_job(site, project, rootfs):

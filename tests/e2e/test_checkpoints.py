@@ -111,6 +111,17 @@ def test_a_job_resumes_across_a_real_preemption_within_its_budget(project, train
     assert "preempted" in job["reason"]
 
 
+def test_a_job_that_may_not_be_requeued_is_resumed_by_a_pass(project, train):
+    train("train", sbatch={"no-requeue": True})
+    project.reconcile()
+    await_runs(project, "train", 1)
+    project.slurm.run("scancel", "--batch", "--signal=USR1", running(project, "train"))
+    project.await_empty_queue()
+    project.release()
+    assert project.finish()["train"]["attempt"] == 2
+    assert project.run("logs", "train").stdout == "resumed\n"
+
+
 def test_a_cancelled_job_does_not_resume(project, train):
     train("train", env={"SURVIVES_TERM": "1"})
     project.reconcile()
