@@ -38,7 +38,7 @@ def away(
         for manifest, there in ledger.elsewhere.items()
         if there not in findings and (manifest, there) not in placed and (there in clusters or not request.new_ledger)
     }
-    return {job.name: there for job in jobs if (there := _whereabouts(job, alive, noted))}
+    return {job.name: place for job in jobs if (place := _whereabouts(job, alive, noted))}
 
 
 def stranded(project: Project, held: Mapping[str, str]) -> list[str]:
