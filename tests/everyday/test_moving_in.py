@@ -31,8 +31,10 @@ def described(slurm, slurm_id):
     return re.sub(r"slurm-[0-9]+", "slurm-ID", re.sub(rf"({OWN}).*?(?= \S+=|$)", "", shown, flags=re.M)).split()
 
 
-def sbatch(project, script, *options, **run):
-    done = project.slurm.run("sbatch", "--parsable", f"--chdir={project.here}", *options, input=script, **run)
+def sbatch(project, script, *options, stranger=False):
+    """As the user whom the project connects as, which with `local` is the one who runs the tests."""
+    admin = (project.transport == "local") != stranger
+    done = project.slurm.run("sbatch", "--parsable", f"--chdir={project.here}", *options, input=script, admin=admin)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 
@@ -45,7 +47,7 @@ def test_a_converted_script_queues_the_same_job(project, cli):
         cli("convert", file, "--workdir", project.here, "--out", f"jobs/{file[:-3]}.yaml")
         name = yaml.safe_load((project.folder / f"jobs/{file[:-3]}.yaml").read_text())["name"]
         command = ["sh", "-c", f"cd {project.here} && sbatch --parsable {file}"]
-        theirs[name] = project.slurm.run(*command).stdout.strip()
+        theirs[name] = project.slurm.run(*command, admin=project.transport == "local").stdout.strip()
     assert "your job" in " ".join(cli.json("reconcile")["warnings"])
     for name, job in cli.status().items():
         assert described(project.slurm, job["slurm_id"]) == described(project.slurm, theirs.pop(name)), name
@@ -84,7 +86,7 @@ def test_an_adopted_job_goes_on_and_its_dependents_wait(project, cli):
     cli.refuses("live attempt", "adopt", "train", "--succeeded")
     cli.refuses("live attempt", "adopt", "train", sbatch(project, "#!/bin/sh\n", "-p", "parked"))
     if os.geteuid() == 0:  # Only then has the sandbox a second user.
-        cli.refuses("belongs to root", "adopt", "score", sbatch(project, "#!/bin/sh\n", "-p", "parked", admin=True))
+        cli.refuses("belongs to", "adopt", "score", sbatch(project, "#!/bin/sh\n", "-p", "parked", stranger=True))
     cli.refuses("knows no job", "adopt", "score", "999999")
     cli.refuses("not a Slurm id", "adopt", "score", "12;ls")
 

@@ -25,7 +25,7 @@ def test_status_folds_explains_and_flags(project, cli, on_terminal):
     train = project.await_start("train")
     eventually(lambda: list(project.queue("RUNNING,COMPLETING")) == [train] and project.starts("tasks.3"))
     cli("reconcile")
-    assert project.slurm.run("scontrol", "update", f"JobId={train}", "TimeLimit=30").returncode == 0
+    assert project.slurm.run("scontrol", "update", f"JobId={train}", "TimeLimit=30", admin=True).returncode == 0
     project.job("train", f"true; {HOLD}", time="1h", on_change="keep")
 
     eventually(lambda: cli.status()["endless"]["stuck"], every=1)
@@ -108,7 +108,7 @@ def test_a_shell_is_inside_the_allocation(project, cli, on_terminal):
     command = ["sh", "-c", 'echo "$SLURM_JOB_ID $RECONCILER_JOB $PWD $0"; exit 2', "a 'b' $c"]
     said = project.run("shell", "train", "--index", 3, "--", *command, expect=2).stdout
     assert said == f"{task} train {cli.status()['train']['workdir']} a 'b' $c\n"
-    typing = {"until": b"$ ", "then": lambda _, keys: os.write(keys, b"test -t 0 && echo in:$SLURM_JOB_ID; exit\n")}
+    typing = {"then": lambda _, keys: os.write(keys, b"test -t 0 && echo in:$SLURM_JOB_ID; exit\n")}
     code, shown = on_terminal("shell", "train[3]", **typing)
     assert code == 0 and f"in:{task}" in shown
     assert on_terminal("logs", "train[3]") == (0, "\x1b[31mred\\x1b[2J\x1b[0m")
