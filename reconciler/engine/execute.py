@@ -10,7 +10,7 @@ from dataclasses import replace
 from reconciler.engine.journal import Journal, Overtaken
 from reconciler.engine.observe import Observation, with_queue
 from reconciler.engine.ports import Progress, Secrets, Site, Source
-from reconciler.engine.submit import Submitter
+from reconciler.engine.submit import Submitter, single_out
 from reconciler.model.ledger import Attempt, Ledger, Member, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import Ending, Execution, Plan, Result, Step
@@ -49,8 +49,6 @@ def execute(
         endings = record.due_endings(plan.steps, submitter.current)
         replaced = record.stops(ending for ending in endings if ending.attempt.member in submitter.receipts)
         journal.amend([*submitter.answered(), *replaced])
-        if tasks := batches.singled_out(plan.steps, submitter.current):
-            site.scheduler.update(tasks)  # A refusal means that the task has ended.
 
         marked = {attempt.ticket for attempt in observation.stored if attempt.stop not in ("", "withdrawn")}
         _retire(site, plan, _given_up(journal.ledger, closed_too=True) - marked)
@@ -96,6 +94,7 @@ def _update(
             queued.append(step)
         else:
             results[step.member] = Result("done", target.slurm_ref, "it left the queue meanwhile, and was not changed")
+    single_out(site, queued, current)
     updates = batches.updates(queued, plan, current)
     refusals = site.scheduler.update([update for update, _ in updates]) if updates else []
     changed = []

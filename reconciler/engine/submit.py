@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from reconciler.engine.ports import Progress, Secrets, Site, Source
 from reconciler.errors import Temporary
 from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger, Member, member_name
-from reconciler.model.plan import Plan
+from reconciler.model.plan import Plan, Step
 from reconciler.model.submission import Bundle, Receipt, Submission
 from reconciler.planner import batches
 from reconciler.planner.batches import Batch
@@ -22,6 +22,12 @@ from reconciler.script.recipe import Recipes
 
 _BACK_OFF = (2, 6)
 """Seconds to leave a busy controller alone, before sending what it was never asked about."""
+
+
+def single_out(site: Site, steps: Sequence[Step], current: Mapping[Member, Attempt]) -> None:
+    """Comes before the dependencies that need it, as no later pass could tell that it was left undone."""
+    if tasks := batches.singled_out(steps, current):
+        site.scheduler.update(tasks)  # A refusal means that the task has ended.
 
 
 class Submitter:
@@ -44,6 +50,7 @@ class Submitter:
         self._ship()
         for wave in batches.waves(self._steps):
             renew(self.answered())
+            single_out(self._site, wave, self.current)
             ready, deferred = batches.batches(wave, self._plan, self.current)
             for attempt in deferred:
                 self._note([attempt], Receipt("unsent", message=self._awaited(attempt)))
