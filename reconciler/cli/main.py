@@ -68,6 +68,7 @@ def _globals(
     version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show it.")] = False,
 ) -> None:
     context.obj = Globals(folder, project, config_from)
+    context.call_on_close(sys.stdout.flush)  # While a closed pipe can still be caught.
 
 
 def main() -> None:

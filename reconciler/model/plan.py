@@ -59,9 +59,14 @@ class Request:
     """Anything but `reconcile` is a user's order about the selected jobs, and does nothing else to them."""
     states: frozenset[State] = frozenset()
     """Narrows an order to members in these states."""
+    indices: frozenset[int] = frozenset()
+    """Narrows an order to these indices of arrays."""
     allow_mass_cancel: bool = False
     allow_rollback: bool = False
     new_ledger: bool = False
+
+    def reaches(self, member: Member) -> bool:
+        return not self.indices or member[1] in self.indices
 
 
 class Standing(NamedTuple):

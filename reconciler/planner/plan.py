@@ -80,7 +80,7 @@ class _Planner:
         if not case.done and not (current and current.version == version):
             self.unproven.update(filter(None, [job.name, job.handling.renamed_from]))
 
-        acts = self.request.selection.holds_job(job) and not job.handling.frozen
+        acts = self.request.selection.holds_job(job) and self.request.reaches(member) and not job.handling.frozen
         ruling = self.ruling(case, acts)
         hold = self.gates.admit(case, ruling, upstream) if ruling.move in SUBMITS else None
         standing = standing_of(subject, ruling, row, hold, acts)
@@ -125,6 +125,6 @@ class _Planner:
             standing = Standing(member, None, state, reason + ", but it is protected" * protected, shown, row)
         labels = job.handling.labels if job else {}
         selected = self.request.selection.holds(attempt.job, attempt.manifest, self.cluster, labels)
-        if selected and self.request.order in ("reconcile", "cancel"):
+        if selected and self.request.reaches(member) and self.request.order in ("reconcile", "cancel"):
             step = self.steps.remove(member, history, reason, protected)
         return standing, step
