@@ -24,7 +24,7 @@ lint: ## Check style, types, layers and shell scripts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
 	shellcheck $(SHELL_SCRIPTS)
 
 include $(wildcard make/*.mk)

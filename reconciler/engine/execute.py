@@ -105,7 +105,7 @@ def _update(
             if step.options is not None and refusal:
                 changed.append(step.target._replace(fixed=True))
             elif step.options is not None:
-                changed.append(step.target._replace(options=step.options, seen=""))
+                changed.append(step.target._replace(options=step.options, updating={}, seen=""))
     return changed
 
 

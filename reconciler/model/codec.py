@@ -27,7 +27,7 @@ _WORDS = {
 }
 _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
-_MAPS = {"options": str, "spent": int, "requeues": int}
+_MAPS = {"options": str, "updating": str, "spent": int, "requeues": int}
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict).encode
 

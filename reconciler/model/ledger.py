@@ -84,6 +84,8 @@ class Attempt(NamedTuple):
     width: int = 0
     """How many slots share the id; 0 if that is not known."""
     setback: Setback = ""
+    updating: Options = _NOTHING
+    """Changes to `options` that a pass set out to make, and may or may not have made."""
     fixed: bool = False
     """Slurm refused to update it in place."""
     seen: str = ""

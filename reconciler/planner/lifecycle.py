@@ -87,6 +87,12 @@ def interrupts(case: Case, attempt: Attempt) -> bool:
     return attempt.version != case.version and handling.on_change != "wait" and not keeps(case.job, attempt)
 
 
+def options_in_force(attempt: Attempt, wanted: Options) -> Options:
+    """An update that was cut short counts as made wherever that would leave the job other than it is wanted."""
+    doubtful = {name: value for name, value in attempt.updating.items() if value != wanted.get(name, "")}
+    return {**attempt.options, **doubtful} if doubtful else attempt.options
+
+
 def _alive(case: Case, attempt: Attempt, row: Row) -> Ruling:
     queued = states.phase(row.state) == "queued"
     standing = Ruling("queued", states.explain(row.reason)) if queued else Ruling("running")
@@ -98,8 +104,8 @@ def _alive(case: Case, attempt: Attempt, row: Row) -> Ruling:
             return standing._replace(move="cancel", why="this version has succeeded before", settled_by=case.done)
         move: Move = "replace" if interrupts(case, attempt) else "requeue"
         return standing._replace(move=move, why=_edit(case, attempt))
-    if queued and attempt.options != case.options and not attempt.adopted:
-        if not attempt.fixed and can_update(attempt.options, case.options, held=row.reason.startswith("JobHeld")):
+    if queued and (options := options_in_force(attempt, case.options)) != case.options and not attempt.adopted:
+        if not attempt.fixed and can_update(options, case.options, held=row.reason.startswith("JobHeld")):
             return standing._replace(move="update", why="resources changed")
         if not protected and not edited:
             why = "resources changed, and Slurm cannot change them in place"

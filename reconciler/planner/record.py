@@ -37,7 +37,12 @@ def intend(plan: Plan, new_token: Callable[[], str], array_limit: int) -> Plan:
     steps = [step._replace(draft=drafts[step.member]) if step.draft else step for step in plan.steps]
     unconditional = (ending for step in steps for ending in step.endings if not step.draft or ending.stop == "void")
     stopped = [each if each.token else each._replace(token=new_token()) for each in stops(unconditional)]
-    ledger = plan.ledger.put([*stopped, *drafts.values()])
+    updating = [
+        step.target._replace(updating={change.field: change.after or "" for change in step.changes})
+        for step in steps
+        if step.target and step.changes
+    ]
+    ledger = plan.ledger.put([*stopped, *updating, *drafts.values()])
     return replace(plan, steps=steps, ledger=ledger, current={**plan.current, **drafts})
 
 

@@ -8,7 +8,7 @@ from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts, differences, same_submission
 from reconciler.planner.evidence import Findings
 from reconciler.planner.history import History
-from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, interrupts
+from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, interrupts, options_in_force
 from reconciler.planner.needs import Upstream
 from reconciler.slurm.states import phase
 
@@ -68,7 +68,7 @@ class Steps:
         if history.current and ruling.state == "queued":
             step = step._replace(target=history.current, repoint=self._falls_short(subject, history.current))
             if ruling.move == "update":
-                changes = differences(history.current.options, case.options)
+                changes = differences(options_in_force(history.current, case.options), case.options)
                 return step._replace(reason=ruling.why, changes=changes, options=case.options)
             if step.repoint:
                 return step._replace(reason="the jobs that it waits for have changed")
