@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from reconciler.cli import options
-from reconciler.cli.options import Job
+from reconciler.cli.options import Indices, Job
 from reconciler.cli.output import say, show
 from reconciler.errors import Permanent
 from reconciler.views.plan_lines import Line
@@ -21,7 +21,7 @@ def adopt(
     name: Job,
     slurm_id: Annotated[str, typer.Argument(metavar="[SLURM_ID]", help="A job, an array or one of its tasks.")] = "",
     succeeded: Annotated[bool, typer.Option("--succeeded", help="Record the work as done, with no job.")] = False,
-    index: Annotated[str, typer.Option(metavar="RANGE", help="With --succeeded: only these indices, as 0-9,12.")] = "",
+    index: Indices = "",
     workdir: Annotated[str, typer.Option(metavar="DIR", help="With --succeeded: where its outputs are.")] = "",
 ) -> None:
     """Take over a job that was started by hand, without restarting it, or record finished work."""
@@ -32,7 +32,11 @@ def adopt(
     if slurm_id and (index or workdir):
         raise Permanent("--index and --workdir go with --succeeded.", "Slurm knows both for a job that it has.")
     workspace = options.workspace(context)
-    adopted = adopt_finished(workspace, name, index, workdir) if succeeded else adopt_job(workspace, name, slurm_id)
+    adopted = (
+        adopt_finished(workspace, name, options.indices(index), workdir)
+        if succeeded
+        else adopt_job(workspace, name, slurm_id)
+    )
     show([Line(adopted.summary, "summary")])
     for warning in adopted.warnings:
         say(warning, "warning")

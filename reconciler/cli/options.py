@@ -9,6 +9,7 @@ import typer
 
 from reconciler.errors import Permanent, ReconcilerError
 from reconciler.model.plan import Selection
+from reconciler.slurm import ranges
 
 if TYPE_CHECKING:
     from reconciler.wiring.workspace import Workspace
@@ -63,6 +64,13 @@ def selection(jobs: list[str] | None, labels: list[str] | None, clusters: list[s
     return Selection(tuple(jobs or ()), pairs, tuple(clusters or ()))
 
 
+def indices(text: str) -> frozenset[int]:
+    try:
+        return frozenset(ranges.expand(text) if text else ())
+    except ValueError as error:
+        raise Permanent(f"--index {text}: {error}.") from None
+
+
 def example(*commands: str) -> str:
     """An epilog for `--help`."""
     return "\n\n".join(f"Example: reconciler {command}" for command in commands)
@@ -74,6 +82,7 @@ Jobs = Annotated[
     typer.Argument(metavar="[JOB]...", help="Names or globs, of jobs or manifests.", autocompletion=job_names),
 ]
 Index = Annotated[int | None, typer.Option("--index", metavar="N", min=0, help="This index of an array.")]
+Indices = Annotated[str, typer.Option("--index", metavar="RANGE", help="Only these indices of an array, as 0-9,12.")]
 Number = Annotated[int | None, typer.Option("--attempt", metavar="N", min=1, help="This attempt, from 1.")]
 Labels = Annotated[
     list[str] | None, typer.Option("--label", "-l", metavar="KEY=VALUE", help="Only jobs with this label.")

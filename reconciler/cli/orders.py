@@ -1,12 +1,13 @@
 """retry and cancel: a person's orders about particular jobs."""
 
+import re
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from reconciler.cli import options
-from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Jobs, Labels
+from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Indices, Jobs, Labels
 from reconciler.cli.output import say
 from reconciler.cli.planning import carry_out
 from reconciler.errors import Permanent
@@ -31,6 +32,7 @@ def retry(
     jobs: Jobs = None,
     label: Labels = None,
     cluster: Clusters = None,
+    index: Indices = "",
     state: Annotated[list[Retryable] | None, typer.Option(help="Only jobs, or indices, in this state.")] = None,
     latest: Annotated[
         bool, typer.Option("--latest", help="Take the newest version; an outdated job runs again, even if it is alive.")
@@ -47,6 +49,7 @@ def retry(
         options.selection(jobs, label, cluster),
         order="retry-latest" if latest else "retry",
         states=frozenset(each.value for each in state or ()),
+        indices=options.indices(index),
         allow_mass_cancel=allow_mass_cancel,
         allow_rollback=allow_rollback,
     )
@@ -59,6 +62,7 @@ def cancel(
     jobs: Jobs = None,
     label: Labels = None,
     cluster: Clusters = None,
+    index: Indices = "",
     yes: NeverAsks = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
@@ -66,7 +70,12 @@ def cancel(
     """Cancel jobs. They stay cancelled until you retry them or edit their work."""
     if not (jobs or label):
         raise Permanent("Which jobs?", "Name them, or pass --label. '*' names all.")
-    request = Request(options.selection(jobs, label, cluster), order="cancel", allow_mass_cancel=allow_mass_cancel)
+    request = Request(
+        options.selection(jobs, label, cluster),
+        order="cancel",
+        indices=options.indices(index),
+        allow_mass_cancel=allow_mass_cancel,
+    )
     _give(context, request, form, must_act=False)
 
 
@@ -74,8 +83,15 @@ def _give(context: typer.Context, request: Request, form: Format, must_act: bool
     from reconciler.wiring import operations
 
     workspace = options.workspace(context)
+    arrays = {job.name for job in workspace.connect().project.jobs if job.indices}
+    for name in request.selection.names:
+        # `status` spells an index so, and as a glob it would name another job.
+        if (found := re.fullmatch(r"(.+)\[([0-9,-]+)\]", name)) and found[1] in arrays:
+            raise Permanent(f"{name} would be read as a glob.", f"Write {found[1]} --index {found[2]}.")
     plans = operations.look(workspace, request).plans
-    standings = [standing for plan in plans for standing in selected(plan, request.selection)]
+    standings = [s for plan in plans for s in selected(plan, request.selection) if request.reaches(s.member)]
+    if plans and (absent := request.indices - {each.member[1] for each in standings}):
+        raise Permanent(f"No job that you named has the index {min(absent)}, so nothing was done.")
     guarded = [each for each in standings if _is_guarded(each, request)]
     if standings and not any(plan.steps for plan in plans) and (guarded or must_act):
         raise _why_not((guarded or standings)[0], request)

@@ -55,7 +55,7 @@ def adopt_job(workspace: Workspace, name: str, slurm_ref: str) -> Adopted:
     return Adopted(f"Adopted Slurm job {slurm_ref} as {job.name}{counts}.", warnings)
 
 
-def adopt_finished(workspace: Workspace, name: str, indices: str, workdir: str) -> Adopted:
+def adopt_finished(workspace: Workspace, name: str, indices: frozenset[int], workdir: str) -> Adopted:
     """`name` may stand for many jobs, such as a whole matrix."""
     declared = workspace.connect().project.jobs
     jobs = [j for j in declared if j.name == name] or [j for j in declared if matches(name, j.name, j.manifest)]
@@ -99,14 +99,10 @@ def _record(
     return plan, adopted
 
 
-def _tasks(job: Job, indices: str) -> Sequence[int | None]:
-    try:
-        wanted = ranges.expand(indices) if indices else ()
-    except ValueError as error:
-        raise Permanent(f"--index {indices}: {error}.") from None
-    if extra := set(wanted) - set(job.indices):
+def _tasks(job: Job, indices: frozenset[int]) -> Sequence[int | None]:
+    if extra := indices - set(job.indices):
         raise Permanent(f"{job.name} has no index {ranges.compress(extra)}.")
-    return wanted or tasks_of(job)
+    return sorted(indices) or tasks_of(job)
 
 
 def _unmet_needs(jobs: Sequence[Job], plan: Plan) -> Iterator[str]:

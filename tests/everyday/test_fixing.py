@@ -67,6 +67,19 @@ def test_cancelled_stays_cancelled_until_retried(project, cli):
     project.await_start("train", times=2)
 
 
+def test_an_order_can_be_for_some_indices(project, cli):
+    project.job("tasks", array="0-3", partition="parked")
+    project.job("tasks2", partition="parked")
+    cli("reconcile")
+    cli.refuses("tasks --index 2", "cancel", "tasks[2]")
+    cli.refuses("has the index 4", "cancel", "tasks", "--index", "3-4")
+    cli("cancel", "tasks*", "--index", "1-2")
+    cli("retry", "tasks", "--index", "2")
+    status = cli.status()
+    assert (status["tasks"]["counts"], status["tasks2"]["state"]) == ({"queued": 3, "cancelled": 1}, "queued")
+    assert len(project.queue()) == 4 and cli.actions("plan") == {}
+
+
 def contents(project):
     return {path.read_text() for path in project.root.rglob("*") if path.name == "made" or path.parent.name == "blobs"}
 
