@@ -24,6 +24,7 @@ TRAINER = """
         print(f"saved{len(heard)}" + ("" if loader.poll() is None else "-alone"), file=log)
     loader.kill()
 """
+PARTS = [{"run": "python3 train.py"}] * 2
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def test_the_signal_reaches_the_program_once_and_spares_its_children(project, tr
     train("script", None, script="train.sbatch", **once)
     train("tasks", nodes=2, srun=True, env={"SLOW": "3"}, **once)
     train("term", srun=True, checkpoint={"signal": "TERM"}, env={"SIGNAL": "TERM"}, **once)
-    train("parts", None, components=[{"run": "python3 train.py"}] * 2, **once)
+    train("parts", None, components=PARTS, **once)
     train("own-srun", "srun python3 train.py", **once)
     tasks = [(name, 0) for name in ("plain", "script", "tasks", "term", "parts", "own-srun")]
     tasks += [("tasks", 1), ("parts", 1)]
@@ -94,6 +95,9 @@ def test_a_job_resumes_across_a_real_timeout(project, train):
         ("grace", {}),
         ("spot", {"checkpoint": {"signal": "TERM"}, "env": {"SIGNAL": "TERM"}}),
         pytest.param("grace", {"srun": True, "env": {"SURVIVES_TERM": "1"}}, marks=pytest.mark.slow),
+        pytest.param(
+            "grace", {"run": None, "components": PARTS, "env": {"SURVIVES_TERM": "1"}}, marks=pytest.mark.slow
+        ),
         pytest.param("spot", {"env": {"SURVIVES_TERM": "1"}, "array": "3"}, marks=pytest.mark.slow),
     ],
 )

@@ -57,6 +57,24 @@ def test_scripts_queue_and_run_as_under_plain_sbatch(project):
     assert (project.here / bare["workdir"] / f"slurm-{bare['slurm_id']}.out").read_text() == "out\nerr\n"
 
 
+def test_a_script_hears_its_own_signal_and_may_requeue_itself(project):
+    script = """
+        #!/bin/bash
+        #SBATCH --signal=B:USR1@60 --requeue
+        trap 'scontrol requeue $SLURM_JOB_ID' USR1
+        echo $SLURM_JOB_ID >> "$HERE/starts.own"
+        [ -n "$SLURM_RESTART_COUNT" ] || { sleep 600 & wait; wait; }
+    """
+    project.write("own.sbatch", script)
+    project.job("own", None, script="own.sbatch")
+    project.reconcile()
+    slurm_id = project.await_start("own")
+    project.slurm.run("scancel", "--batch", "--signal=USR1", slurm_id)
+    project.await_start("own", times=2)
+    assert project.finish()["own"]["attempt"] == 1
+    assert project.starts("own") == [slurm_id, slurm_id]
+
+
 def test_every_value_stays_text(project):
     dump = (
         "#!/usr/bin/env python3\nimport json, os, sys\n"
