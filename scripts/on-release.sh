@@ -12,7 +12,7 @@ checkout=${script%/*/*} release=${1:-}
 root=${CHROOTS:-/var/tmp/reconciler-matrix}/$release
 packages=(
     slurmctld slurmd slurm-client slurmdbd slurmrestd slurm-wlm-{mysql,jwt}-plugin munge mariadb-{server,client}-core
-    openssh-{server,client} libnss-wrapper git python3-venv ca-certificates procps tcsh zsh
+    openssh-{server,client} libnss-wrapper git python3-venv ca-certificates openssl procps tcsh zsh
 )
 
 fail() { echo "on-release: $*" >&2 && exit 1; }

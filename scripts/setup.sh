@@ -12,7 +12,7 @@ accounting_and_rest=(slurmdbd slurm-wlm-mysql-plugin mariadb-{server,client}-cor
 case $target in
 demo) extras='' packages=(python3-venv "${sandbox[@]}") ;;
 lint) extras='[dev]' packages=(python3-venv shellcheck) ;;
-test) extras='[dev]' packages=(python3-venv make "${sandbox[@]}" "${accounting_and_rest[@]}" tcsh fish zsh shellcheck chromium) ;;
+test) extras='[dev]' packages=(python3-venv make "${sandbox[@]}" "${accounting_and_rest[@]}" openssl tcsh fish zsh shellcheck chromium) ;;
 *) echo "usage: $0 demo|lint|test [VENV]" >&2 && exit 1 ;;
 esac
 

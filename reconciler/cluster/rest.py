@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from urllib.parse import quote
 
 from reconciler.cluster.bootstrap import Bootstrap
@@ -13,7 +14,7 @@ from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 from reconciler.model.submission import Forecast, Receipt, Submission, Target, Update
-from reconciler.slurm import forecast, submit
+from reconciler.slurm import forecast, ranges, submit
 from reconciler.slurm.rest import jobs, payloads, replies
 from reconciler.slurm.rest.jobs import Entry
 from reconciler.slurm.states import phase
@@ -72,10 +73,15 @@ class Rest:
         self, submissions: Sequence[Submission], layout: Layout, rate: float | None, progress: Callable[[int], None]
     ) -> list[Receipt]:
         receipts: list[Receipt] = []
+        has_live_jobs = cache(self._has_live_jobs)
         for position, submission in enumerate(submissions):
             if rate and position:
                 time.sleep(1 / rate)
-            receipts.append(last := self._submit(submission, layout))
+            last = self._submit(submission, layout)
+            # With nothing else in the queue, a single job is not over a limit that waiting would clear.
+            if last.answer == "limit" and _width(submission) == 1 and not has_live_jobs():
+                last = last._replace(answer="refused")
+            receipts.append(last)
             progress(position)
             if last.answer in ("unknown", "unsent"):  # Asking on would only load a controller that is in trouble.
                 return receipts + [Receipt("unsent", message=last.message)] * (len(submissions) - len(receipts))
@@ -83,7 +89,7 @@ class Rest:
 
     def update(self, updates: Sequence[Update]) -> list[str]:
         """For each update, why Slurm refused it, or nothing."""
-        entries = self._entries() if any(update.target.slots for update in updates) else []
+        entries = self._entries()
         return [self._update(update, entries) for update in updates]
 
     def cancel(self, targets: Sequence[Target], only_if_queued: bool) -> None:
@@ -142,9 +148,16 @@ class Rest:
         except Temporary as error:
             return Receipt("unknown" if isinstance(error, OutcomeUnknown) else "unsent", message=error.cause)
 
+    def _has_live_jobs(self) -> bool:
+        try:
+            return any(phase(row.state) != "ended" for row in self.queue())
+        except ReconcilerError:
+            return True
+
     def _update(self, update: Update, entries: Sequence[Entry]) -> str:
         target, dialect = update.target, self._server.dialect
-        if dialect.parses_options and "job-name" in update.options:
+        names = {each.row.name for each in entries if each.row.slurm_id == target.slurm_id}
+        if dialect.parses_options and "job-name" in update.options and names != {update.options["job-name"]}:
             return f"the API {dialect} would ignore a new name"
         references = list(_references(target, _SLOTS_PER_CALL if dialect.parses_options else 1))
         if target.slots and dialect.version >= 40:
@@ -174,6 +187,10 @@ class Rest:
             slots = tuple(slot for slot in target.slots if (target.slurm_id, slot) in queued)
             if slots or (target.slurm_id, None) in queued:
                 yield target._replace(slots=slots)
+
+
+def _width(submission: Submission) -> int:
+    return len(ranges.expand(submission.options.get("array", "0")))
 
 
 def _references(target: Target, size: int = _SLOTS_PER_CALL) -> Iterator[str]:

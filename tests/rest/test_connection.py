@@ -5,31 +5,33 @@ import socketserver
 import ssl
 import subprocess
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from reconciler.errors import Permanent, Temporary
-from tests.support.project import eventually
+from tests.support.project import HOLD, eventually
 
 
 class Relay(BaseHTTPRequestHandler):
     """Passes requests on to the real slurmrestd. The server's `meddle` may change the reply, or drop it."""
 
+    def relay(self):
+        with closing(http.client.HTTPConnection(self.server.behind)) as behind:
+            behind.request(self.command, self.path, self.body or None, dict(self.headers))
+            reply = behind.getresponse()
+            return reply.status, reply.read()
+
     def do_GET(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        behind = http.client.HTTPConnection(self.server.behind)
-        behind.request(self.command, self.path, body or None, dict(self.headers))
-        reply = behind.getresponse()
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append(f"{self.command} {self.path}")
-        if answer := self.server.meddle(self, reply.status, reply.read()):
+        if answer := self.server.meddle(self, *self.relay()):
             self.send_response(answer[0])
             self.send_header("Location", "/elsewhere")
             self.send_header("Content-Length", str(len(answer[1])))
             self.end_headers()
             self.wfile.write(answer[1])
-        behind.close()
 
     do_POST = do_DELETE = do_GET
 
@@ -164,3 +166,17 @@ def test_reads_are_repeated_and_a_submission_is_not(new_project, slurm, gateway)
     assert not faults
     assert sum(line.startswith("POST") for line in server.seen) == 1
     assert project.starts("train") == [slurm_id]
+
+
+def test_a_submission_that_a_gateway_repeats_does_its_work_once(new_project, slurm, gateway):
+    def meddle(request, status, body):
+        return request.relay() if request.command == "POST" else (status, body)
+
+    project = new_project(slurm, transport="rest", cluster={"host": None, "url": gateway(meddle).url})
+    project.job("train", HOLD)
+    project.reconcile()
+    worker = project.await_start("train")
+    eventually(lambda: len(project.queue("FAILED")) == 1)
+    project.release()
+    train = project.finish()["train"]
+    assert (train["slurm_id"], train["attempt"], project.starts("train")) == (worker, 1, [worker])

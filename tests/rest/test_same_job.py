@@ -148,6 +148,7 @@ def test_updates_and_cancellations_do_what_scontrol_and_scancel_do(slurm, layout
         yield {row.slot: (row.state, row.time_limit) for row in rows}
         yield {"throttle": shown(slurm, f"{array}_5")["0.ArrayTaskThrottle"]}
 
+    submit(commands, layout, "ntasks=1")  # For `singleton` to wait for.
     expected = list(story(commands))
     for version, rest in dialects.items():
         for wanted, actual in zip(expected, story(rest), strict=True):

@@ -50,7 +50,8 @@ def test_a_pipeline_runs_with_only_root_existing(project):
     assert project.env["SLURM_JWT"] not in environment
     assert project.reconcile() == {}
     assert project.git("branch", "--all") == ""
-    for command in (("logs", "sum"), ("fetch", "each")):
+    assert "REST" in project.run("doctor", expect=None).stdout.upper()
+    for command in (("gc",), ("logs", "sum"), ("fetch", "each")):
         assert "`host`" in project.run(*command, expect=1).stderr
 
 
@@ -105,11 +106,12 @@ def test_one_manifest_is_the_same_job_over_rest_and_ssh(new_project, slurm):
     for settings in ({"transport": "ssh"}, {"transport": "rest", "cluster": NO_HOST}):
         project = new_project(slurm, **settings)
         work = """
+            exec > "$HERE/seen"
             scontrol show job $SLURM_JOB_ID | tr ' ' '\\n' |
-                grep -E '^(JobName|Num|CPUs/|Min|Tres|Req|TimeLimit|Requeue|Nice|Comment|Partition|Ntasks|Mail)' > "$HERE/seen"
+                grep -E '^(JobName|Num|CPUs/|Min|Tres|Req|TimeLimit|Requeue|Nice|Comment|Partition|Ntasks|Mail)'
             srun bash -c 'echo $SLURM_PROCID $SLURM_LOCALID $SLURM_NTASKS $SLURM_CPUS_PER_TASK $SLURM_GPUS_ON_NODE' |
-                sort >> "$HERE/seen"
-            env | grep -E '^SLURM_(N|CPUS_PER|GPUS|MEM|JOB_NAME|TASKS_PER|TRES)' | grep -v NODELIST | sort >> "$HERE/seen"
+                sort
+            env | grep -E '^SLURM_(N|CPUS_PER|GPUS|MEM|JOB_NAME|TASKS_PER|TRES)' | grep -v NODELIST | sort
         """
         resources = {"nodes": 2, "ntasks_per_node": 2, "cpus_per_task": 3, "gpus_per_node": "h100:1", "mem": "1.5G"}
         project.job(
@@ -131,3 +133,29 @@ def test_a_checkpoint_signal_arrives_once_and_the_job_resumes(project):
     assert project.finish()["train"]["state"] == "succeeded"
     assert len(project.starts("train")) == 2
     assert (project.here / "signals").read_text() == "heard\n"
+
+
+def test_a_submit_limit_is_waited_out_and_a_limit_on_size_is_a_refusal(new_project, new_sandbox):
+    slurm = new_sandbox(ssh=False, accounting=True, rest=True, settings={"AccountingStorageEnforce": "limits,qos"})
+    limits = ("MaxSubmitJobsPerUser=3", "MaxWall=60", "Flags=DenyOnLimit")
+    assert slurm.run("sacctmgr", "-i", "modify", "qos", "normal", "set", *limits, admin=True).returncode == 0
+    eventually(lambda: slurm.run("sbatch", "--test-only", "--time=90", "--wrap=true").returncode)
+    project = new_project(slurm, transport="rest", cluster=NO_HOST)
+    project.job("sweep", time="2h")
+    assert "rejected by Slurm" in project.run("reconcile", expect=1).stdout
+    project.job("sweep", time="10m", array="0-4")
+    assert project.finish()["sweep"]["state"] == "succeeded"
+    assert [len(project.starts(f"sweep.{index}")) for index in range(5)] == [1] * 5
+
+
+def test_one_task_of_a_queued_array_follows_the_retry_of_the_task_that_it_needs(project):
+    flaky = '[ "$SLURM_ARRAY_TASK_ID.$RECONCILER_ATTEMPT" != 13.1 ]'
+    project.job("first", flaky, array="0-14", retries={"failed": 1})
+    project.job("second", array="0-14", needs=[{"job": "first", "each": True}], partition="parked")
+    project.reconcile()
+    eventually(lambda: len(project.queue("FAILED")) == 1 and len(project.queue()) == 15)
+    # Where the API cannot update one task, that pass exits 1, and the next replaces the task.
+    eventually(lambda: project.reconcile(expect=None) == {} and len(project.starts("first.13")) == 2, seconds=30)
+    reasons = project.slurm.run("squeue", "-hr", "--name=second", "-o", "%E").stdout
+    assert "failed" not in reasons
+    assert len(project.queue("PENDING")) == 15

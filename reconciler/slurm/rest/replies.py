@@ -9,6 +9,7 @@ from reconciler.slurm import submit
 from reconciler.slurm.rest.dialect import Json
 
 _AUTHENTICATION = 1007
+_OVER_A_LIMIT = 2050
 _NOTHING_FOUND = 9003
 _NO_VALUE = (0xFFFFFFFE, 0xFFFFFFFF)
 
@@ -49,7 +50,10 @@ def release(reply: Reply) -> tuple[int, int] | None:
 
 
 def receipt(reply: Reply) -> Receipt:
-    """An id means that the job is queued, whatever stands beside it: v0.0.38 lists a hold among its errors."""
+    """An id means that the job is queued, whatever stands beside it: v0.0.38 lists a hold among its errors.
+
+    `limit` is a guess: unlike sbatch, the reply does not say whether the limit is on the queue or on the job's size.
+    """
     warnings = [each for each in _entries(reply.body, "warnings") if str(each.get("source")).startswith("#/")]
     notes = [reply.body.get("job_submit_user_msg"), *(each.get("description") for each in warnings)]
     said = "; ".join(str(note).strip() for note in notes if note)
@@ -62,7 +66,7 @@ def receipt(reply: Reply) -> Receipt:
         return Receipt("refused" if reply.status in (400, 413) else "unknown", message=message)
     if not message or re.search(submit.NO_ANSWER, message):
         return Receipt("unknown", message=message or "slurmrestd gave no job id")
-    return Receipt("limit" if re.search(submit.LIMIT, message) else "refused", message=message)
+    return Receipt("limit" if _OVER_A_LIMIT in reply.codes else "refused", message=message)
 
 
 def number(field: Any) -> int | None:
