@@ -58,7 +58,7 @@ class Need:
     by_index: bool = False
     """Whether each index of this array waits only for the same index of theirs."""
     allow_failed: bool = False
-    each: bool = False
+    picked: bool = False
     """Whether `jobs` were picked out of their manifest, by `each` or by name, rather than being all of it."""
 
 

@@ -24,7 +24,7 @@ _PARTITIONS = {
 
 _QUICK: Settings = {
     "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1,requeue_delay=5",
-    "KillWait": 2,
+    "KillWait": 10,  # Any less, and a busy machine may kill a job before it has recorded why it ends.
     "ReturnToService": 2,
 }
 

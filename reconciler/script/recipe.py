@@ -85,7 +85,7 @@ class Recipes:
     def _awaited(self, job: Job, task: int | None) -> Iterator[str]:
         """The marks of the array tasks that the job's dependency may name one by one. See `check_needs`."""
         for need in job.needs:
-            for member in self._members(need, task) if need.each and not need.allow_failed else ():
+            for member in self._members(need, task) if need.picked and not need.allow_failed else ():
                 parent, attempt = self._jobs[member[0]], self._current.get(member)
                 if attempt and attempt.is_open and not attempt.adopted and (parent.point or parent.indices):
                     yield self._layout.success_mark(attempt)
@@ -93,7 +93,7 @@ class Recipes:
     def _inputs(self, job: Job, task: int | None, texts: dict[str, bytes]) -> Iterator[tuple[str, str]]:
         for need in job.needs:
             first = self._jobs[need.jobs[0]]
-            one = len(need.jobs) == 1 and (need.by_index or not first.indices) and (need.each or not first.point)
+            one = len(need.jobs) == 1 and (need.by_index or not first.indices) and (need.picked or not first.point)
             for output in first.work.outputs:
                 variable = f"RECONCILER_INPUT_{variable_name(need.manifest)}_{variable_name(output)}"
                 if one:

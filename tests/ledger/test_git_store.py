@@ -31,7 +31,7 @@ def store(checkout, cluster="main"):
 
 
 def ledger(serial, *jobs):
-    return Ledger(serial=serial).put(Attempt(job, None, job) for job in jobs)
+    return Ledger(serial=serial).put(Attempt(job, None, job.encode().hex()) for job in jobs)
 
 
 def snapshot(folder):

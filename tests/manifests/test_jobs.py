@@ -110,9 +110,10 @@ def test_needs(project):
         {name: align, run: x, matrix: {s: [A, B], lane: [1, 2]}, array: 0-3}
     """)
     assert [job.manifest for job in jobs.values()] == ["align"] * 4 + ["call"] * 2 + ["report"] * 2
-    assert jobs["call.s=B"].needs == (Need("align", ("align.lane=1,s=B", "align.lane=2,s=B"), by_index=True),)
+    paired = Need("align", ("align.lane=1,s=B", "align.lane=2,s=B"), by_index=True, picked=True)
+    assert jobs["call.s=B"].needs == (paired,)
     assert jobs["report.k=1"].needs == (
-        Need("align", ("align.lane=1,s=B",)),
+        Need("align", ("align.lane=1,s=B",), picked=True),
         Need("call", ("call.s=A", "call.s=B"), allow_failed=True),
     )
     one, two = jobs["report.k=1"], jobs["report.k=2"]

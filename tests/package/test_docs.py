@@ -21,7 +21,7 @@ def blocks(page):
 
 
 def keys(block):
-    return {key for document in yaml.load_all(block, yaml.BaseLoader) for key in document}
+    return {key for document in yaml.load_all(block, yaml.BaseLoader) if isinstance(document, dict) for key in document}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -110,7 +110,9 @@ class Promises(RuleBasedStateMachine):
         for update, steps in batches.updates(planned.steps, planned, current):
             for entry in self.entries(update.target):
                 entry.after = update.options.get("dependency", entry.after)
-            self.paper.amend(step.target._replace(options=step.options, updating={}) for step in steps if step.options is not None)
+            self.paper.amend(
+                step.target._replace(options=step.options, updating={}) for step in steps if step.options is not None
+            )
         if dies_at != "cancel":
             self.cancel(endings, planned)
 
