@@ -1,0 +1,48 @@
+"""What a release stored still opens, and an upgrade reruns nothing. The folders are never edited: add one instead."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from reconciler.model import codec
+from reconciler.model.ledger import ticket_text
+from reconciler.model.plan import Selection
+from reconciler.script import records
+from reconciler.views.plan_document import plan_document
+from reconciler.wiring.project import load_project
+from tests.support.paper import Paper
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=range(1, codec.FORMAT + 1))
+def stored(request, tmp_path):
+    return Path(shutil.copytree(HERE / str(request.param), tmp_path / "project"))
+
+
+def test_the_ledger_and_its_archive_open_whole(stored):
+    data = (stored / "ledger").read_bytes()
+    ledger = codec.decode(data)
+    fields = {}
+    for line, attempt in zip(data.splitlines()[1:-1], ledger, strict=True):
+        fields |= json.loads(line)
+        assert json.loads(json.dumps({name: getattr(attempt, name) for name in fields}, default=dict)) == fields
+    assert codec.decode_archive([(stored / "archive.gz").read_bytes()]).attempts == ledger.attempts
+
+
+def test_nothing_runs_again_and_the_saved_plan_still_applies(stored):
+    paper, project = Paper(), load_project(stored).project
+    paper.ledger = codec.decode((stored / "ledger").read_bytes())
+    paper.now = paper.ledger.written + 86_400
+    found = records.parse((stored / "records").read_text())
+    plan = paper.plan(project, [], {attempt.ticket: found[ticket_text(attempt.ticket)] for attempt in paper.ledger})
+
+    states = {standing.job.manifest: standing.state for standing in plan.standings}
+    assert states == dict.fromkeys(["align", "call", "unseen"], "succeeded") | {"flaky": "failed", "planned": "new"}
+    saved, now = json.loads((stored / "plan.json").read_text()), plan_document(project, [plan], Selection())
+    assert [action["job"] for action in now["actions"]] == ["planned"]
+    assert now["actions"][0]["digest"] == saved["actions"][0]["digest"]
+    assert saved.keys() <= now.keys()
+    assert saved["actions"][0].keys() <= now["actions"][0].keys()
