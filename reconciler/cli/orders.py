@@ -35,8 +35,9 @@ def retry(
     index: Indices = "",
     state: Annotated[list[Retryable] | None, typer.Option(help="Only jobs, or indices, in this state.")] = None,
     latest: Annotated[
-        bool, typer.Option("--latest", help="Take the newest version; an outdated job runs again, even if it is alive.")
+        bool, typer.Option("--latest", help="Also run outdated jobs again, even if they are alive or have succeeded.")
     ] = False,
+    force: Annotated[bool, typer.Option("--force", help="As --latest, even for jobs that are up to date.")] = False,
     yes: NeverAsks = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
@@ -47,7 +48,7 @@ def retry(
         raise Permanent("Which jobs?", "Name them, or pass --state failed or --label.")
     request = Request(
         options.selection(jobs, label, cluster),
-        order="retry-latest" if latest else "retry",
+        order="retry-force" if force else "retry-latest" if latest else "retry",
         states=frozenset(each.value for each in state or ()),
         indices=options.indices(index),
         allow_mass_cancel=allow_mass_cancel,
@@ -93,7 +94,8 @@ def _give(context: typer.Context, request: Request, form: Format, must_act: bool
     if plans and (absent := request.indices - {each.member[1] for each in standings}):
         raise Permanent(f"No job that you named has the index {min(absent)}, so nothing was done.")
     guarded = [each for each in standings if _is_guarded(each, request)]
-    if standings and not any(plan.steps for plan in plans) and (guarded or must_act):
+    held = any(each.state == "waiting" for each in standings)
+    if standings and not any(plan.steps for plan in plans) and (guarded or (must_act and not held)):
         raise _why_not((guarded or standings)[0], request)
     try:
         carry_out(workspace, request, form, ask=False)
@@ -111,11 +113,12 @@ def _is_guarded(standing: Standing, request: Request) -> bool:
 
 def _why_not(standing: Standing, request: Request) -> Permanent:
     name, handling = standing.member[0], standing.job.handling if standing.job else None
-    ends_it = request.order == "cancel" or (request.order == "retry-latest" and standing.outdated)
+    ends_it = request.order in ("cancel", "retry-force") or (request.order == "retry-latest" and standing.outdated)
     if handling and (handling.frozen or (handling.protect and ends_it)):
         key = "frozen" if handling.frozen else "protect"
         return Permanent(f"{name} has `{key}: true`, so it was left alone.", "Take that out of its manifest first.")
-    fix = "To run it again, change its `revision`." if standing.state == "succeeded" else standing.reason
+    fix = "--force runs it again, and then the jobs that need it." if standing.state == "succeeded" else standing.reason
     if standing.outdated and request.order == "retry":
         fix = "It is outdated: --latest runs the newest version."
-    return Permanent(f"{name} is {standing.state}, so there is nothing to {request.order.partition('-')[0]}.", fix)
+    state = "has succeeded" if standing.state == "succeeded" else f"is {standing.state}"
+    return Permanent(f"{name} {state}, so there is nothing to {request.order.partition('-')[0]}.", fix)

@@ -13,6 +13,7 @@ from reconciler.model.job import File, Job, Options
 from reconciler.model.submission import Bundle, Submission
 from reconciler.script.quoting import word, words
 from reconciler.slurm.rest.dialect import Dialect
+from reconciler.slurm.submit import parts_of
 from reconciler.transport import framing
 
 _SCRIPT = Path(__file__).with_suffix(".sh").read_text()
@@ -48,9 +49,9 @@ class Bootstrap:
                 fit = f"only {_MAX_FILES >> 20} MiB fit in the job's script"
                 yield f"{name}: `files` come to {size / (1 << 20):.1f} MiB, and over REST {fit}. {_NEEDS_HOST}"
 
-    def wrap(self, submission: Submission, home: str, dialect: Dialect) -> tuple[str, Options]:
-        """The script, and the options to submit it with. Raises ValueError if Slurm would find it too long."""
-        options, bundle = submission.options, submission.bundle
+    def wrap(self, submission: Submission, home: str, dialect: Dialect) -> tuple[str, list[Options]]:
+        """The script, and each part's options to submit it with. Raises ValueError if Slurm would find it too long."""
+        bundle, (options, *others) = submission.bundle, parts_of(submission.options, submission.components)
         run = f"exec bash {words([submission.wrapper, *submission.args])}"
         warning = re.fullmatch(r"B:(\w+)(?:@([0-9]{1,5}))?", options.get("signal", ""), re.IGNORECASE)
         if warning and dialect.parses_options:
@@ -63,7 +64,7 @@ class Bootstrap:
             "unpacked": "",
         }
         if not self._read:
-            return _script(settings), options
+            return _script(settings), [options, *others]
         contents = _contents(bundle, self._read)
         archive = _archive(list(contents.values()))
         digest = hashlib.sha256(words(contents).encode(errors="surrogateescape")).hexdigest()[:16]
@@ -78,7 +79,7 @@ class Bootstrap:
         }
         if len(script := _script(settings) + archive) > _MAX_SCRIPT:
             raise ValueError(f"with its files, its script is over Slurm's {_MAX_SCRIPT >> 20} MiB. {_NEEDS_HOST}")
-        return script, {**options, "output": "/dev/null", "error": "/dev/null"}
+        return script, [{**part, "output": "/dev/null", "error": "/dev/null"} for part in (options, *others)]
 
 
 def _contents(bundle: Bundle, read: Callable[[File], bytes]) -> dict[str, tuple[bytes, int]]:

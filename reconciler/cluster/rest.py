@@ -139,8 +139,8 @@ class Rest:
     def _submit(self, submission: Submission, layout: Layout) -> Receipt:
         dialect = self._server.dialect
         try:
-            script, options = self._bootstrap.wrap(submission, layout.home, dialect)
-            body = payloads.submission(submit.parts_of(options, submission.components), script, dialect)
+            script, parts = self._bootstrap.wrap(submission, layout.home, dialect)
+            body = payloads.submission(parts, script, dialect)
         except ValueError as error:
             return Receipt("refused", message=str(error))
         try:

@@ -31,9 +31,11 @@ class Reader:
         path_of: Callable[[Trail, Attempt], str],
         sink: Sink,
         tell: Callable[[str], None],
-        lines: int | None = None,
+        lines: int | None,
+        is_stderr: bool,
     ) -> None:
         self._files, self._path_of, self._sink, self._tell, self._lines = files, path_of, sink, tell, lines
+        self._is_stderr = is_stderr
         self._places: dict[str, tuple[int, bytes]] = {}
         self._told: set[str] = set()
 
@@ -50,6 +52,8 @@ class Reader:
             attempt = earlier[-1]
         if not self._read(path := self._path_of(trail, attempt)):
             raise Permanent(f"The log {path} is not there.", "It was deleted, or Slurm could not make it.")
+        if attempt.outcome == "failed" and attempt.stderr not in ("", attempt.stdout) and not self._is_stderr:
+            self._tell(f"Attempt {attempt.number} failed. --stderr shows its other log.")
 
     def follow(self, trail: Trail, look: Callable[[], Trail], number: int | None) -> None:
         """Each read comes after a look, so the read after the look that shows the end gets the last byte."""

@@ -57,6 +57,8 @@ def run_pass(
             done |= executions
             cut_short = [error.done for error in failures.values() if isinstance(error, Overtaken) and error.done]
             begun = begun.followed_by(Report(cut_short))
+            if cut_short and request.order == "retry-force":  # It is on record, and must not apply to its own result.
+                request = replace(request, order="retry-latest")
         if not any(isinstance(error, Overtaken) for error in failures.values()) or time.monotonic() > deadline:
             if len(sites) == 1 and failures:
                 raise next(iter(failures.values()))

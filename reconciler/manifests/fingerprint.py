@@ -17,8 +17,8 @@ from reconciler.model.job import Component, Container, Work
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
-def meaning(work: Work, script_digest: str, patterns: Iterable[str], files_digest: str, needs: Iterable[Wanted]) -> str:
-    """Canonical text for the work. `files_digest` is empty unless the files' content counts."""
+def meaning(work: Work, script_digest: str, patterns: Iterable[str], needs: Iterable[Wanted]) -> str:
+    """Canonical text for the work. The content of its files is no part of it: see `planner.editions`."""
     return _encode(
         _step(work)
         | _present(
@@ -31,7 +31,6 @@ def meaning(work: Work, script_digest: str, patterns: Iterable[str], files_diges
             outputs=work.outputs,
             revision=work.revision,
             files=sorted(patterns),
-            content=files_digest,
             needs=sorted((need.each, need.allow_failed) for need in needs if need.each or need.allow_failed),
         )
     )
@@ -63,7 +62,7 @@ def _present(**values: Any) -> Values:
 _SHOWN = ("run", "script", "args", "modules", "setup", "env", "workdir", "outputs", "container", "srun", "revision")
 
 
-def fields(values: Values, script_digest: str, workdir: str, files_digest: str) -> dict[str, str]:
+def fields(values: Values, script_digest: str, workdir: str) -> dict[str, str]:
     """The work keys as flat text, before substitution, for showing what an edit changed."""
     shown = {key: values[key] for key in _SHOWN if key in values}
     if "script" in shown:
@@ -72,7 +71,7 @@ def fields(values: Values, script_digest: str, workdir: str, files_digest: str) 
         shown["srun"] = "" if is_off(shown["srun"]) else "true"
     if "${{" not in shown.get("workdir", ""):
         shown["workdir"] = workdir
-    shown["files"] = ", ".join(sorted(listed(values.get("files")))) + (f" ({files_digest[:8]})" if files_digest else "")
+    shown["files"] = ", ".join(sorted(listed(values.get("files"))))
     shown["needs"] = ", ".join(sorted(map(_need, listed(values.get("needs")))))
     for index, component in enumerate(values.get("components", ())):
         shown[f"components.{index}"] = {key: component[key] for key in _SHOWN if key in component}

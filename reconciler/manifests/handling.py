@@ -5,9 +5,8 @@ from reconciler.manifests.layers import Origin, is_off, is_on, listed
 from reconciler.model.job import DEFAULT_RETRIES, Handling
 from reconciler.model.project import Config
 
-KEYS = frozenset(
-    ("retries", "restart", "on_change", "frozen", "protect", "description", "labels", "secrets", "checkpoint")
-)
+_EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
+KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -22,8 +21,10 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         retries=retries,
         service=values.get("restart") == "always",
         on_change=values.get("on_change", "replace"),
+        track_files=is_on(values.get("track_files")),
         frozen=is_on(values.get("frozen")),
         protect=is_on(values.get("protect")),
+        renamed_from=values.get("renamed_from", ""),
         description=values.get("description", "").strip(),
         labels=values.get("labels", {}),
         secrets=_secrets(values, config, origin),

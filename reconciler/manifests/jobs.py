@@ -5,7 +5,7 @@ so ten thousand points that differ only in `run` share their options, files and 
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from reconciler.manifests import handling, resources, work
@@ -13,7 +13,7 @@ from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
 from reconciler.manifests.files import Shipper
 from reconciler.manifests.fingerprint import fields, fingerprint, meaning
-from reconciler.manifests.layers import Layer, Origin, is_on, listed, merge
+from reconciler.manifests.layers import Layer, Origin, listed, merge
 from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
 from reconciler.manifests.needs import Wanted, wanted_by
 from reconciler.manifests.schema import sound_values
@@ -22,7 +22,7 @@ from reconciler.model.job import FileSet, Handling, Job, Work, variable_name
 
 _T = TypeVar("_T")
 
-_FILE_KEYS = frozenset(("files", "track_files"))
+_FILE_KEYS = frozenset(("files",))
 _NEED_KEYS = frozenset(("needs",))
 _WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
 
@@ -38,14 +38,6 @@ class Context:
     """By the resource keys of each layer, which most manifests share with others."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Files:
-    patterns: tuple[str, ...]
-    matched: FileSet
-    tracked: str
-    """The digest of their content, if that counts as work."""
-
-
 class Template:
     def __init__(self, name: str, cluster: str, origin: Origin, sample: Point, context: Context) -> None:
         self._name, self._cluster, self._origin, self._context = name, cluster, origin, context
@@ -58,20 +50,18 @@ class Template:
 
     def job(self, point: Point, ordinal: int) -> tuple[Job, tuple[Wanted, ...]]:
         asked = self._section(resources.KEYS, point, self._resources)
-        files = self._section(_FILE_KEYS, point, self._files)
+        patterns, files = self._section(_FILE_KEYS, point, self._files)
         wanted = self._section(_NEED_KEYS, point, self._wanted)
         looked_after = self._section(handling.KEYS, point, self._handling)
         script_digest = asked.batch.digest if asked.batch else ""
 
         def build(point: Point) -> tuple[Work, str]:
             built = work.build_work(self._merged(work.KEYS, point), asked, self._origin)
-            return built, meaning(built, script_digest, files.patterns, files.tracked, wanted)
+            return built, meaning(built, script_digest, patterns, wanted)
 
         built, its_meaning = self._section(_WORK_KEYS, point, build)
         if self._fields is None:
-            self._fields = fields(self._values, script_digest, asked.workdir, files.tracked)
-        if former := self._values.get("renamed_from"):
-            looked_after = replace(looked_after, renamed_from=point_name(former, point))
+            self._fields = fields(self._values, script_digest, asked.workdir)
         document = self._layers[-1].document
         return Job(
             name=point_name(self._name, point),
@@ -82,7 +72,7 @@ class Template:
             fields=self._fields,
             options=asked.options,
             checkpoint=asked.checkpoint,
-            files=files.matched,
+            files=files,
             handling=looked_after,
             point=point,
             ordinal=ordinal,
@@ -114,10 +104,8 @@ class Template:
             self._context.resolved[key] = resolved
         return resolved
 
-    def _files(self, point: Point) -> _Files:
-        values = self._merged(_FILE_KEYS, point)
-        patterns, matched = self._context.shipper.ship(listed(values.get("files")), self._origin)
-        return _Files(patterns, matched, matched.digest if is_on(values.get("track_files")) else "")
+    def _files(self, point: Point) -> tuple[tuple[str, ...], FileSet]:
+        return self._context.shipper.ship(listed(self._merged(_FILE_KEYS, point).get("files")), self._origin)
 
     def _wanted(self, point: Point) -> tuple[Wanted, ...]:
         return wanted_by(self._merged(_NEED_KEYS, point))

@@ -137,6 +137,8 @@ def _wording(name: str, error: "ValidationError") -> tuple[str, str]:
                 fix += " Quote text that holds `: ` or starts with `[` or `{`, and put several lines under `|`."
             elif "properties" in schema:
                 fix += f" Its keys are {', '.join(schema['properties'])}."
+            elif "object" in schema["type"]:
+                fix += " A map looks like `{name: value}`."
             return f"{name} cannot be {_SHAPES[_TYPES[type(value)]]}.", fix
         case "pattern":
             cause = "holds a newline" if "\n" in value and "\0" not in value else f"cannot be {value!r}"

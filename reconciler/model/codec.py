@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, get_args
 
 from reconciler.errors import Permanent
-from reconciler.model.ledger import Attempt, Ledger, Outcome, Run, Setback, Stop, Ticket, by_member
+from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setback, Stop, Ticket, by_member
 
 FORMAT = 1
 
@@ -23,6 +23,7 @@ _NUMBER_OR_NONE = ("task", "slot", "exit_code")
 _WORDS = {
     "outcome": {word for literal in get_args(Outcome) for word in get_args(literal)},
     "stop": set(get_args(Stop)),
+    "ordered": set(get_args(Retry)),
     "setback": set(get_args(Setback)),
 }
 _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*")}

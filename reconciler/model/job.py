@@ -99,10 +99,11 @@ class Handling:
     """Every cause, with None for `unlimited`."""
     service: bool = False
     on_change: OnChange = "replace"
+    track_files: bool = False
     frozen: bool = False
     protect: bool = False
     renamed_from: str = ""
-    """This job's former name; for a matrix point, that point's."""
+    """The manifest's former name."""
     description: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
     secrets: tuple[str, ...] = ()

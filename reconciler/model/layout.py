@@ -60,6 +60,12 @@ def _absolute(path: str, home: str) -> str:
     return home + path[1:] if path == "~" or path.startswith("~/") else posixpath.join(home, path)
 
 
+def project_of(workdir: str) -> str:
+    """The project, ours or any other, that submitted a job with this working directory."""
+    found = re.search(rf"/([^/]+)/[^/]+/attempts/{_TOKEN}/?$", workdir)
+    return found[1] if found else ""
+
+
 def home_of(job: str) -> str:
     """A job's name, made fit for a path. Names that had to be changed stay apart by a digest."""
     safe = _UNSAFE.sub("_", job)[:120].lstrip(".")

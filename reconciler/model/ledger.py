@@ -21,6 +21,9 @@ Stop = Literal["", "removed", "replaced", "withdrawn", "void", "cancelled"]
 Setback = Literal["", "refused", "limit", "deferred"]
 """Why an attempt on record is not with Slurm. Empty, with no id, means that it may be on its way."""
 
+Retry = Literal["", "retry", "retry-latest", "retry-force"]
+"""A user's order to run a member again."""
+
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
@@ -76,6 +79,10 @@ class Attempt(NamedTuple):
     """Quick failures in a row before this attempt."""
     adopted: str = ""
     """The Slurm name of a job that we took over, which carries no token."""
+    ordered: Retry = ""
+    """On a member's newest attempt, it holds for every pass until another attempt is with Slurm."""
+    stands_over: int = 0
+    """The number of the newest attempt when the manifest went back to this one, which had succeeded."""
 
     # What Slurm made of it.
     slurm_id: str = ""

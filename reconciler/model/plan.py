@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt, Ledger, Member, Stop
+from reconciler.model.ledger import Attempt, Ledger, Member, Retry, Stop
 from reconciler.model.observation import Row, Survey
 from reconciler.model.submission import Receipt
 
@@ -49,13 +49,18 @@ class Selection:
 
 
 def matches(pattern: str, name: str, manifest: str) -> bool:
-    return pattern == name or fnmatchcase(name, pattern) or fnmatchcase(manifest, pattern)
+    """A point also answers to some of its keys: `align.sample=A` stands for `align.lane=1,sample=A`."""
+    if pattern == name or fnmatchcase(name, pattern) or fnmatchcase(manifest, pattern):
+        return True
+    if "=" not in pattern or not pattern.startswith(prefix := f"{manifest}."):
+        return False
+    return set(pattern.removeprefix(prefix).split(",")) <= set(name.removeprefix(prefix).split(","))
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
     selection: Selection = field(default_factory=Selection)
-    order: Literal["reconcile", "retry", "retry-latest", "cancel"] = "reconcile"
+    order: Literal["reconcile", "cancel"] | Retry = "reconcile"
     """Anything but `reconcile` is a user's order about the selected jobs, and does nothing else to them."""
     states: frozenset[State] = frozenset()
     """Narrows an order to members in these states."""

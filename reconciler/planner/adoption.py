@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from reconciler.errors import Permanent
 from reconciler.model.job import Job
+from reconciler.model.layout import project_of
 from reconciler.model.ledger import Attempt, Ledger, Member, member_name
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
@@ -20,7 +21,6 @@ from reconciler.slurm import filenames, ranges
 from reconciler.slurm.details import Details
 from reconciler.slurm.states import phase
 
-_OF_ANY_PROJECT = re.compile(r"/([^/]+)/[^/]+/attempts/[0-9a-f]{16}/?$")
 _DECLARED = ("version", "fingerprint", "revision", "spec", "files", "options", "commit", "clean")
 
 
@@ -32,7 +32,7 @@ class Adoption:
         self._jobs = {each.job.name: each.job for each in plan.standings if each.job}
         # Not the plan's ledger, which has closed attempts for steps that will not be taken.
         self._ledger = refresh(findings.ledger, self._jobs)
-        self._drafts = Drafts(findings.survey, checkout, self._ledger.specs)
+        self._drafts = Drafts(findings.survey, checkout, self._ledger)
 
     def ledger_with(self, adopted: Sequence[Attempt]) -> Ledger:
         """A submission that Slurm turned down is given up, or the next pass would try it again."""
@@ -119,8 +119,8 @@ class Adoption:
                 f"Slurm knows no job {ref} of {survey.user}'s.",
                 f"`squeue --me` lists them. If it is done, `reconciler adopt {job.name} --succeeded` records that.",
             )
-        if found := _OF_ANY_PROJECT.search(rows[0].workdir):
-            raise Permanent(f"Job {ref} is managed already: the project {found[1]} submitted it.")
+        if project := project_of(rows[0].workdir):
+            raise Permanent(f"Job {ref} is managed already: the project {project} submitted it.")
         if not rows[0].name:
             raise Permanent(f"Job {ref} has no name to know it by.", f"Run `scontrol update JobId={ref} Name=NAME`.")
         if job.indices and rows[0].slot is None:

@@ -62,9 +62,9 @@ def batches(wave: Sequence[Step], plan: Plan, current: Mapping[Member, Attempt])
         paths = tuple(_paths(attempt).values())
         after = terms[0] if len(terms) == 1 else tuple(map(id, step.awaits)) if len(terms) > 8 else tuple(terms)
         groups.setdefault((attempt.token, after, paths), ([], step, terms))[0].append(attempt)
-    ready = []
+    ready, predecessors = [], _Predecessors(plan)
     for attempts, step, terms in groups.values():
-        earlier = [term for attempt in attempts for term in _predecessors(attempt, plan)]
+        earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt))
         ready.append(_batch(attempts, step, layout, [*terms, *earlier]))
     return ready, deferred
 
@@ -126,15 +126,31 @@ def _paths(attempt: Attempt) -> dict[str, str]:
     }
 
 
-def _predecessors(attempt: Attempt, plan: Plan) -> Iterator[Term]:
-    """Of an array, the queued ones are left out for brevity. The wrapper retires them before it starts any work."""
-    for earlier, row in plan.live.get(attempt.member, ()):
-        if earlier.token != attempt.token and (attempt.slot is None or earlier.adopted or phase(row.state) != "queued"):
-            yield Term("afterany", row.slurm_id, row.slot)
+class _Predecessors:
+    """The live jobs that an attempt must not run beside."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._live = plan.live
+        self._arrays: dict[str, dict[str, None]] = defaultdict(dict)
+        for (job, task), live in plan.live.items():
+            if task is not None:
+                self._arrays[job] |= dict.fromkeys(row.slurm_id for _, row in live)
+
+    def of(self, attempt: Attempt) -> Iterator[Term]:
+        """Of an array, the queued ones are left out for brevity. The wrapper retires them before it starts any work."""
+        for earlier, row in self._live.get(attempt.member, ()):
+            must_end = attempt.slot is None or earlier.adopted or phase(row.state) != "queued"
+            if must_end and earlier.token != attempt.token:
+                yield Term("afterany", row.slurm_id, row.slot)
+        # A job that has become an array, or is one no more.
+        if attempt.task is None:
+            yield from (Term("afterany", slurm_id) for slurm_id in self._arrays.get(attempt.job, ()))
+        else:
+            yield from (Term("afterany", row.slurm_id, row.slot) for _, row in self._live.get((attempt.job, None), ()))
 
 
 def updates(steps: Iterable[Step], plan: Plan, current: Mapping[Member, Attempt]) -> list[tuple[Update, list[Step]]]:
-    dependencies = Dependencies(current)
+    dependencies, predecessors = Dependencies(current), _Predecessors(plan)
     groups: dict[tuple[str, str, tuple[tuple[str, str], ...]], list[Step]] = defaultdict(list)
     for step in steps:
         if not (target := step.target):
@@ -146,7 +162,7 @@ def updates(steps: Iterable[Step], plan: Plan, current: Mapping[Member, Attempt]
             shown = next(row.dependency for attempt, row in plan.live[step.member] if attempt.token == target.token)
             kept = [term for term in dependency.read(shown) if term.slurm_id in own]
             singleton = "singleton" if "singleton" in shown else ""
-            settings["dependency"] = combine(singleton, [*kept, *terms, *_predecessors(target, plan)])
+            settings["dependency"] = combine(singleton, [*kept, *terms, *predecessors.of(target)])
         if settings:
             groups[target.slurm_id, target.peer, tuple(settings.items())].append(step)
     return [

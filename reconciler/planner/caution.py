@@ -36,5 +36,6 @@ def gist(project: Project) -> Sequence[object]:
             (job.name, job.cluster, job.fingerprint, job.needs, job.indices, job.throttle, job.handling)
             for job in project.jobs
         ),
+        *(job.files.digest for job in project.jobs if job.handling.track_files),
         *(job.options for job in project.jobs if not job.policy_edits),
     ]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from reconciler.model.job import Job, Options
 from reconciler.model.layout import home_of
-from reconciler.model.ledger import Attempt, ticket_text
+from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.plan import Change
 from reconciler.model.project import Checkout
@@ -27,10 +27,12 @@ def options_of(job: Job) -> Options:
 
 
 class Drafts:
-    def __init__(self, survey: Survey, checkout: Checkout, specs: Mapping[str, Mapping[str, str]]) -> None:
+    def __init__(self, survey: Survey, checkout: Checkout, ledger: Ledger) -> None:
         self._survey = survey
         self._checkout = checkout
-        self.specs = dict(specs)
+        self.specs = dict(ledger.specs)
+        self._homes = {job: history[-1].home for (job, _), history in ledger.attempts.items()}
+        self._taken = set(self._homes.values())
         self._keys: dict[int, str] = {}
 
     def make(self, case: Case, task: int | None, ruling: Ruling, history: tuple[Attempt, ...]) -> Attempt:
@@ -53,7 +55,7 @@ class Drafts:
             created=self._survey.now,
             why=ruling.why,
             base=layout.base,
-            home=history[-1].home if history else home_of(job.name),
+            home=history[-1].home if history else self._home(job.name),
             workdir=layout.absolute(job.work.workdir) if job.work.workdir else "",
             protect=job.handling.protect,
         )
@@ -83,6 +85,14 @@ class Drafts:
         if before.fingerprint != after.fingerprint and before.spec in self.specs:
             changes = (*differences(self.specs[before.spec], self.specs[after.spec]), *changes)
         return changes
+
+    def _home(self, name: str) -> str:
+        """A renamed job keeps its home, and a new one under its old name must not find its checkpoints there."""
+        if name in self._homes:
+            return self._homes[name]
+        while (home := home_of(name)) in self._taken:
+            name += "~"
+        return home
 
     def _spec(self, job: Job) -> str:
         if id(job.fields) not in self._keys:

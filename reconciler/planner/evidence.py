@@ -73,7 +73,9 @@ def in_doubt(ledger: Ledger, survey: Survey) -> tuple[list[Attempt], list[Attemp
     for attempt in ledger:
         rows = queue.of(attempt)
         if not attempt.is_open:
-            if _lacks_canceller(attempt) and survey.now - attempt.ended < _LAG:
+            if _ran_again(attempt, rows):
+                records.append(attempt)
+            elif _lacks_canceller(attempt) and survey.now - attempt.ended < _LAG:
                 accounts.append(attempt)
         elif not (len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and phase(rows[0].state) != "ended"):
             records.append(attempt)
@@ -107,9 +109,10 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
             if len(rows) > bool(row):
                 twins[attempt.ticket] = [twin for twin in rows if twin is not row and phase(twin.state) == "queued"]
             account = [each for each in accounting.of(attempt) if each.slurm_id == attempt.slurm_id]
+            newest = before is history[-1]
             if row and phase(row.state) != "ended":
-                attempt = _alive(attempt, row, newest=before is history[-1])
-            elif attempt.is_open and (attempt.slurm_id or attempt.stop):
+                attempt = _alive(attempt, row, newest)
+            elif (attempt.is_open and (attempt.slurm_id or attempt.stop)) or (newest and _ran_again(attempt, rows)):
                 struck_out = attempt.slot is not None and (attempt.token, attempt.slurm_id) in queue.arrays
                 attempt = _ended(attempt, row, account, record, struck_out, survey.now)
             if _lacks_canceller(attempt) and account and account[-1].cancelled_by:
@@ -170,6 +173,17 @@ def _ended(
         ended=ended,
         runs=runs,
         requeues=dict(Counter(each.verdict for each in record.restarts[:-1] if each.requeued_itself)),
+    )
+
+
+def _ran_again(attempt: Attempt, rows: Sequence[Row]) -> bool:
+    """Whether someone requeued a job that we saw end badly, and it has ended once more since."""
+    if attempt.outcome == "succeeded" or attempt.stop:
+        return False
+    return any(
+        row.slurm_id == attempt.slurm_id and row.restarts and row.nodes and row.ended > attempt.ended
+        for row in rows
+        if phase(row.state) == "ended" and row.started >= attempt.ended
     )
 
 

@@ -101,7 +101,7 @@ def _kept(project: Project, plan: Plan, ledger: Ledger, versions: Mapping[Member
     needs = {ledger.specs.get(e.spec, {}).get("needs", "") for e in anchors if e.version != versions.get(e.member)}
     names = {word for text in needs for word in re.split(r"[ ,]+", text)}
     needed = names | {name[:dot] for name in names for dot, letter in enumerate(name) if letter == "."}
-    needed |= {job.manifest for job in project.jobs if job.handling.renamed_from.partition(".")[0] in needed - {""}}
+    needed |= {job.manifest for job in project.jobs if job.handling.renamed_from in needed - {""}}
     return [
         each
         for each in ledger

@@ -71,6 +71,11 @@ def _rollback(project: Project, plans: Sequence[Plan], descends_from: Callable[[
                 f"Commit {head[:10]} does not descend from {applied[:10]}, the last one applied, and could undo it.",
                 "Pull or merge first. --allow-rollback applies it anyway; --project NAME gives it its own namespace.",
             )
+        if not head and any(ending.stop == "removed" for plan in plans for s in plan.steps for ending in s.endings):
+            return Refused(
+                f"This copy is not in git, so it may be older than {applied[:10]}, and it lacks a job that is alive.",
+                "Use a git checkout. --allow-rollback cancels the job anyway.",
+            )
     return None
 
 

@@ -1,9 +1,9 @@
 """Sorts one member's attempts by the part that each still plays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from reconciler.model.ledger import Attempt, Ticket
+from reconciler.model.ledger import Attempt, Retry, Ticket
 from reconciler.model.observation import Row
 from reconciler.slurm.states import phase
 
@@ -22,6 +22,29 @@ class History(NamedTuple):
             if attempt.version == version and attempt.stop in ("", "cancelled"):
                 return attempt if attempt.outcome == "succeeded" else None
         return None
+
+    def done_at(self, revision: str) -> Attempt | None:
+        """The last attempt with this revision, if it succeeded."""
+        last = next((each for each in self.attempts[::-1] if each.revision == revision and each.stop != "void"), None)
+        return last if last and last.outcome == "succeeded" else None
+
+    def facing(self, version: str) -> "History":
+        """An edit follows on the version that the manifest last went back to, and not on the one that it abandoned."""
+        if not self.current or self.current.version == version:
+            return self
+        reinstated = (each for each in self.attempts if each.stands_over == self.current.number)
+        return self._replace(current=next(reinstated, self.current))
+
+    def notes(self, pending: Retry, settled_by: Attempt | None) -> Iterator[Attempt]:
+        """What no later pass could work out: that an order is pending, or that an older attempt stands again."""
+        if not (newest := self.current):
+            return
+        if newest.ordered != pending:
+            yield newest._replace(ordered=pending)
+        for attempt in self.attempts if settled_by else ():
+            over = newest.number if attempt is settled_by else 0
+            if attempt is not newest and attempt.stands_over != over:
+                yield attempt._replace(stands_over=over)
 
 
 def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> History:

@@ -110,6 +110,8 @@ def _alive(case: Case, attempt: Attempt, row: Row) -> Ruling:
         if not protected and not edited:
             why = "resources changed, and Slurm cannot change them in place"
             return standing._replace(move="requeue", why=why, carry="both")
+    if not queued and attempt.options != case.options:
+        return standing._replace(reason="its new resources wait for the next attempt")
     return standing
 
 
@@ -130,7 +132,7 @@ def _ended(case: Case, attempt: Attempt) -> Ruling:
         resumes = retry and outcome in ("preempted", "node_fail", "timeout") and (attempt.runs or attempt.replays)
         if retry and resumes and not attempt.adopted and (keeps(job, attempt) or job.handling.protect):
             return retry
-        if outcome == "succeeded" and keeps(job, attempt):
+        if state != "failed" and keeps(job, attempt) and (attempt.runs or state != "cancelled"):
             return standing
         return standing._replace(move="submit", why=_edit(case, attempt))
     if state == "failed" and (not retry or outcome in ("failed", "oom")):

@@ -10,6 +10,7 @@ from reconciler.model.job import Job
 from reconciler.model.plan import Request
 from reconciler.model.project import Project
 from reconciler.planner.evidence import Findings
+from reconciler.planner.renames import former_name
 from reconciler.slurm.states import phase
 
 Earlier = Callable[[str], Iterable[Project]]
@@ -71,6 +72,5 @@ def _resumable(moved: Iterable[Job], findings: Findings) -> Iterable[str]:
 
 
 def _whereabouts(job: Job, alive: Mapping[str, str], noted: Mapping[str, str]) -> str | None:
-    former = job.handling.renamed_from
-    former_manifest = former.removesuffix(job.name.removeprefix(job.manifest))
+    former, former_manifest = former_name(job), job.handling.renamed_from
     return alive.get(job.name) or alive.get(former) or noted.get(job.manifest) or noted.get(former_manifest)

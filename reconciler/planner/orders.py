@@ -1,30 +1,49 @@
 """What `retry` and `cancel` mean for one member. An order takes the place of whatever a pass would have done."""
 
+from reconciler.model.ledger import Retry
 from reconciler.model.plan import Request
 from reconciler.planner.lifecycle import Case, Ruling
 
 
-def obey(request: Request, case: Case, ruling: Ruling) -> Ruling:
-    untouched = Ruling(ruling.state, ruling.reason, settled_by=None if ruling.move else ruling.settled_by)
-    if request.states and ruling.state not in request.states:
-        return untouched
-    if request.order == "cancel":
-        unfinished = ruling.state in ("new", "queued", "running", "retrying")
-        if unfinished and not case.job.handling.protect:
-            return untouched._replace(move="cancel", why="cancelled on request")
-        return untouched
+def obey(request: Request, case: Case, ruling: Ruling, pending: Retry) -> tuple[Ruling, Retry]:
+    """Also gives the order that is pending afterwards: one that a limit, a refusal or a crash delays is not lost."""
+    if request.order == "reconcile":
+        if ruling.move or not pending:
+            return ruling, pending
+    elif request.states and ruling.state not in request.states:
+        return untouched(ruling), pending
+    elif request.order == "cancel":
+        return _cancel(case, ruling), ""
+    elif (ordered := _retry(request.order, case, ruling)).move or not pending:
+        return ordered, request.order if ordered.move else ""
+    ordered = _retry(pending, case, ruling)
+    return ordered, pending if ordered.move else ""
 
-    attempt = untouched.settled_by or case.current
+
+def untouched(ruling: Ruling) -> Ruling:
+    return Ruling(ruling.state, ruling.reason, settled_by=None if ruling.move else ruling.settled_by)
+
+
+def _cancel(case: Case, ruling: Ruling) -> Ruling:
+    state = "new" if ruling.move == "submit" else ruling.state  # Whatever its last attempt did, another is due.
+    if state in ("new", "queued", "running", "retrying") and not case.job.handling.protect:
+        return untouched(ruling)._replace(state=state, move="cancel", why="cancelled on request")
+    return untouched(ruling)
+
+
+def _retry(order: Retry, case: Case, ruling: Ruling) -> Ruling:
+    attempt = untouched(ruling).settled_by or case.current
     if attempt is None or ruling.state == "new":
         return ruling
     outdated = attempt.version != case.version or attempt.files != case.job.files.digest
-    latest = request.order == "retry-latest" and outdated
+    anew = order == "retry-force" or (order == "retry-latest" and outdated)
+    why = "the latest version was asked for" if outdated else "run again on request"
     if ruling.state in ("queued", "running"):
-        if latest and not case.job.handling.protect:
-            return untouched._replace(move="replace", why="the latest version was asked for")
-        return untouched
-    if latest or (ruling.state != "succeeded" and attempt.version != case.version):
-        return Ruling(ruling.state, ruling.reason, move="submit", why="the latest version was asked for")
+        ends = anew and not case.job.handling.protect
+        return untouched(ruling)._replace(move="replace", why=why) if ends else untouched(ruling)
+    if anew or (ruling.state != "succeeded" and attempt.version != case.version):
+        return Ruling(ruling.state, ruling.reason, move="submit", why=why)
     if ruling.state == "succeeded":
-        return untouched
-    return Ruling(ruling.state, ruling.reason, move="resubmit", why="retried on request", carry="copy")
+        return untouched(ruling)
+    why = "retried on request" + ", with its old files (--latest takes the new ones)" * outdated
+    return Ruling(ruling.state, ruling.reason, move="resubmit", why=why, carry="copy")

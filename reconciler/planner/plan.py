@@ -7,18 +7,18 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Plan, Request, Standing, State, Step
 from reconciler.model.project import Project
-from reconciler.planner import orders
+from reconciler.planner import editions, orders, warnings
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts, options_of
 from reconciler.planner.evidence import Findings
 from reconciler.planner.gates import Gates
 from reconciler.planner.history import History, sort_out
-from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, rule
-from reconciler.planner.needs import Needs, Outlook, Prospect, tasks_of
+from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, keeps, rule
+from reconciler.planner.needs import Needs, Outlook, Prospect, Upstream, tasks_of
+from reconciler.planner.renames import former_name
 from reconciler.planner.standings import prospect_of, standing_of
 from reconciler.planner.steps import Steps, Subject
 from reconciler.planner.upkeep import placement, refresh
-from reconciler.planner.warnings import doubles
 from reconciler.slurm.states import phase
 
 
@@ -48,9 +48,10 @@ class _Planner:
         self.current: dict[Member, Attempt] = {}
         self.needs = Needs(self.jobs)
         self.gates = Gates(project.config.limits, context.secrets, context.away, self.histories.values())
-        self.drafts = Drafts(findings.survey, project.checkout, self.ledger.specs)
+        self.drafts = Drafts(findings.survey, project.checkout, self.ledger)
         self.steps = Steps(findings, self.drafts, Dependencies(self.current), tidy=self.request.order == "reconcile")
         self.unproven: set[str] = set()
+        self.noted: list[Attempt] = []
 
     def run(self) -> Plan:
         declared = {(job.name, task): job for job in self.jobs.values() for task in tasks_of(job)}
@@ -61,29 +62,28 @@ class _Planner:
         return Plan(
             cluster=self.cluster,
             survey=self.findings.survey,
-            ledger=replace(self.ledger.put(self.steps.closed), specs=self.drafts.specs),
+            ledger=replace(self.ledger.put([*self.noted, *self.steps.closed]), specs=self.drafts.specs),
             standings=[standing for standing, _ in decisions if standing],
             steps=steps,
             current=self.current,
             live={member: history.live for member, history in self.histories.items() if history.live},
             unproven=frozenset(self.unproven),
-            warnings=doubles(steps, self.findings.strangers, (each.current for each in gone.values() if each.current)),
+            warnings=[
+                *warnings.doubles(steps, self.findings.strangers, [e.current for e in gone.values() if e.current]),
+                *warnings.inherited_state(steps, self.histories),
+            ],
         )
 
     def declared(self, member: Member, job: Job) -> tuple[Standing | None, Step | None]:
         history, upstream = self.histories.get(member) or History(), self.needs.upstream(job, member[1])
-        version, current = upstream.version(job), history.current
-        row = self.findings.rows.get(current.ticket) if current else None
-        alive = row if row and phase(row.state) != "ended" else None
-        case = Case(job, version, options_of(job), current, alive, history.done(version), self.findings.survey.now)
-        subject = Subject(member, case, history, upstream)
-        if not case.done and not (current and current.version == version):
-            self.unproven.update(filter(None, [job.name, job.handling.renamed_from]))
-
+        subject = self.subject(member, editions.in_force(job, history.attempts), history, upstream)
         acts = self.request.selection.holds_job(job) and self.request.reaches(member) and not job.handling.frozen
-        ruling = self.ruling(case, acts)
+        ruling = self.ruling(subject.case, history) if acts else orders.untouched(rule(subject.case))
+        if ruling.move in SUBMITS and history.done(subject.case.version) and not job.handling.service:
+            subject = self.subject(member, editions.another(job, history.attempts), history, upstream)
+        case, version = subject.case, subject.case.version
         hold = self.gates.admit(case, ruling, upstream) if ruling.move in SUBMITS else None
-        standing = standing_of(subject, ruling, row, hold, acts)
+        standing = standing_of(subject, ruling, self.findings.rows, hold, acts)
         step: Step | None = None
         prospect: Prospect
         if ruling.move in SUBMITS and not hold:
@@ -100,11 +100,24 @@ class _Planner:
         self.needs.note(member, Outlook(attempt.version if attempt and not hold else version, prospect))
         return standing, step
 
-    def ruling(self, case: Case, acts: bool) -> Ruling:
-        ruling = rule(case)
-        if not acts:
-            return ruling._replace(move="", settled_by=None if ruling.move else ruling.settled_by)
-        return ruling if self.request.order == "reconcile" else orders.obey(self.request, case, ruling)
+    def subject(self, member: Member, job: Job, history: History, upstream: Upstream) -> Subject:
+        version = upstream.version(job)
+        history = history.facing(version)
+        current, done = history.current, history.done(version)
+        if not done and not (current and current.version == version):
+            self.unproven.update(filter(None, [job.name, former_name(job), current and current.home]))
+            if job.handling.on_change == "keep" and current and not keeps(job, current):
+                done = history.done_at(job.work.revision)
+        row = self.findings.rows.get(current.ticket) if current else None
+        alive = row if row and phase(row.state) != "ended" else None
+        case = Case(job, version, options_of(job), current, alive, done, self.findings.survey.now)
+        return Subject(member, case, history, upstream)
+
+    def ruling(self, case: Case, history: History) -> Ruling:
+        pending = history.current.ordered if history.current else ""
+        ruling, pending = orders.obey(self.request, case, rule(case), pending)
+        self.noted += history.notes(pending, ruling.settled_by)
+        return ruling
 
     def undeclared(self, member: Member, history: History) -> tuple[Standing | None, Step | None]:
         """If its manifest is still there, with fewer members or on another cluster, that says how to handle it."""

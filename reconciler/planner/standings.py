@@ -1,5 +1,8 @@
 """How a member stands, in the words of `status`, and what that means to the jobs that need it."""
 
+from collections.abc import Mapping
+
+from reconciler.model.ledger import Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import ENDED_BADLY, Standing
 from reconciler.planner.gates import Hold
@@ -9,12 +12,14 @@ from reconciler.planner.steps import Subject
 from reconciler.slurm.states import never_clears
 
 
-def standing_of(subject: Subject, ruling: Ruling, row: Row | None, hold: Hold | None, acts: bool) -> Standing:
+def standing_of(
+    subject: Subject, ruling: Ruling, rows: Mapping[Ticket, Row], hold: Hold | None, acts: bool
+) -> Standing:
     """Adds what the life cycle alone cannot tell: what holds the member back, and whether it is out of date."""
     member, case, history, upstream = subject
     attempt, successor = ruling.settled_by or history.current, history.successor
     outdated = attempt is not None and (attempt.version, attempt.files) != (case.version, case.job.files.digest)
-    row = row if attempt is history.current else None
+    row = rows.get(attempt.ticket) if attempt and attempt is history.current else None
     state, reason, stuck = ruling.state, ruling.reason, False
     if row and state in ("queued", "running"):
         if state == "queued" and upstream.bad:

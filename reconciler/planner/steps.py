@@ -55,7 +55,8 @@ class Steps:
         else:
             endings += self._void(history.successor)
         if history.current and (case.row or ruling.state == "retrying"):
-            endings.append(Ending(history.current, "cancelled" if on_request else "replaced", case.row))
+            stop: Stop = "cancelled" if on_request else "replaced"
+            endings.append(Ending(history.current._replace(ordered=""), stop, case.row))
         return Step("cancel", member, case.job, ruling.why, endings=tuple(endings)) if endings else None
 
     def tend(self, subject: Subject, ruling: Ruling) -> Step | None:

@@ -7,6 +7,7 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
+from reconciler.planner import renames
 
 ARCHIVE_AT = 1000
 """How many attempts that no decision needs may gather before they are moved to the archive."""
@@ -14,18 +15,10 @@ ARCHIVE_AT = 1000
 
 def refresh(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     """Carries into the ledger what the manifests say that must outlast them."""
-    attempts = dict(ledger.attempts)
-    renamed = {job.handling.renamed_from: job for job in jobs.values() if job.handling.renamed_from}
-    for (name, task), history in ledger.attempts.items():
-        if (job := renamed.get(name)) and (job.name, task) not in attempts:
-            del attempts[name, task]
-            history = tuple(each._replace(job=job.name, manifest=job.manifest) for each in history)
-            attempts[job.name, task] = history
-        else:
-            job = jobs.get(name)
-        if job and any(each.is_open and each.protect != job.handling.protect for each in history):
-            protect = job.handling.protect
-            attempts[job.name, task] = tuple(e._replace(protect=protect) if e.is_open else e for e in history)
+    attempts = dict(renames.follow(ledger, jobs).attempts)
+    for member, history in attempts.items():
+        if (job := jobs.get(member[0])) and any(e.is_open and e.protect != job.handling.protect for e in history):
+            attempts[member] = tuple(e._replace(protect=job.handling.protect) if e.is_open else e for e in history)
     return replace(ledger, attempts=attempts)
 
 

@@ -1,33 +1,69 @@
-"""Warns where a job's first submission may double work that exists under another name, or outside the project."""
+"""Warns where a submission may double work that exists already, or build on what older work left."""
 
-from collections.abc import Iterable, Iterator
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from reconciler.model.ledger import Attempt
+from reconciler.model.job import Job
+from reconciler.model.layout import project_of
+from reconciler.model.ledger import Attempt, Member
 from reconciler.model.observation import Row
 from reconciler.model.plan import Step
+from reconciler.planner.history import History
+
+_Warnings = Iterator[tuple[str, str]]
+"""By manifest, each of which gets one at most."""
 
 
-def doubles(steps: Iterable[Step], strangers: Iterable[Row], undeclared: Iterable[Attempt]) -> list[str]:
+def doubles(steps: Iterable[Step], strangers: Iterable[Row], undeclared: Sequence[Attempt]) -> list[str]:
     """`undeclared` are the current attempts of members that no manifest has any more."""
-    firsts = [step.draft for step in steps if step.draft and step.draft.number == 1]
+    firsts = [(step.job, step.draft) for step in steps if step.job and step.draft and step.draft.number == 1]
     if not firsts:
         return []
-    return list(dict([*_namesakes(firsts, strangers), *_renames(firsts, undeclared)]).values())
+    worth_keeping = [each for each in undeclared if each.outcome in ("", "succeeded") and not each.stop]
+    found = _namesakes(firsts, strangers), _new_keys(firsts, worth_keeping), _renames(firsts, worth_keeping)
+    return list(dict(warning for some in found for warning in some).values())
 
 
-def _namesakes(firsts: Iterable[Attempt], strangers: Iterable[Row]) -> Iterator[tuple[str, str]]:
-    by_name = {row.name: row.slurm_id for row in strangers}
-    for draft in firsts:
-        if slurm_id := by_name.get(draft.options.get("job-name", draft.manifest)):
-            cause = f"{draft.manifest} is new, but your job {slurm_id} has its name and is alive."
-            fix = f"If they are the same work, take it over with `reconciler adopt {draft.manifest} {slurm_id}`."
-            yield draft.manifest, f"{cause} {fix}"
+def inherited_state(steps: Iterable[Step], histories: Mapping[Member, History]) -> list[str]:
+    """New code that resumes from the checkpoint of the old would have its results credited to the wrong commit."""
+    manifests = set()
+    for step in steps:
+        if step.job and step.draft and step.draft.number > 1 and _keeps_state(step.job):
+            new, history = step.draft, histories.get(step.member) or History()
+            last = history.current
+            edited = last and last.revision == new.revision and (last.version, last.files) != (new.version, new.files)
+            if last and edited and (last.runs or any(row.nodes for _, row in history.live)):
+                manifests.add(new.manifest)
+    fix = "Change its `revision` to start afresh."
+    return [f"{name} will find what its last run left in RECONCILER_STATE. {fix}" for name in sorted(manifests)]
 
 
-def _renames(firsts: Iterable[Attempt], undeclared: Iterable[Attempt]) -> Iterator[tuple[str, str]]:
-    worth_keeping = (each for each in undeclared if each.outcome in ("", "succeeded") and not each.stop)
-    by_version = {attempt.version: attempt.manifest for attempt in worth_keeping}
-    for draft in firsts:
-        if (old := by_version.get(draft.version, draft.manifest)) != draft.manifest:
-            cause = f"{draft.manifest} is new, but has the same work as {old}, which is gone."
-            yield draft.manifest, f"{cause} If it was renamed, `renamed_from: {old}` keeps that run."
+def _keeps_state(job: Job) -> bool:
+    in_script = job.work.script is not None and b"RECONCILER_STATE" in job.work.script.content
+    return bool(job.checkpoint) or in_script or any("RECONCILER_STATE" in text for text in job.fields.values())
+
+
+def _namesakes(firsts: Iterable[tuple[Job, Attempt]], strangers: Iterable[Row]) -> _Warnings:
+    by_name = {row.name: row.slurm_id for row in strangers if not project_of(row.workdir)}
+    for job, _ in firsts if by_name else ():
+        by_plain_sbatch = posixpath.basename(job.work.script.path) if job.work.script else job.manifest
+        if slurm_id := by_name.get(job.options.get("job-name", job.manifest)) or by_name.get(by_plain_sbatch):
+            cause = f"{job.manifest} is new, but your job {slurm_id} has its name and is alive."
+            fix = f"If they are the same work, take it over with `reconciler adopt {job.manifest} {slurm_id}`."
+            yield job.manifest, f"{cause} {fix}"
+
+
+def _renames(firsts: Iterable[tuple[Job, Attempt]], gone: Iterable[Attempt]) -> _Warnings:
+    by_version = {attempt.version: attempt.manifest for attempt in gone}
+    for job, draft in firsts:
+        if (old := by_version.get(draft.version, job.manifest)) != job.manifest:
+            cause = f"{job.manifest} is new, but has the same work as {old}, which is gone."
+            yield job.manifest, f"{cause} If it was renamed, `renamed_from: {old}` keeps that run."
+
+
+def _new_keys(firsts: Iterable[tuple[Job, Attempt]], gone: Iterable[Attempt]) -> _Warnings:
+    former = {attempt.manifest: attempt.job for attempt in gone}
+    for job, _ in firsts:
+        if (old := former.get(job.manifest)) and old.count("=") != job.name.count("="):
+            cause = f"The matrix of {job.manifest} has other keys now, so {old} is gone and every point is new."
+            yield job.manifest, f"{cause} `reconciler adopt JOB --succeeded` records those that need not run again."

@@ -154,7 +154,9 @@ def fences_of(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], 
     last_sent = max((position for position, each in enumerate(earlier) if each.slurm_id), default=0)
     risky = [each for position, each in enumerate(earlier) if position >= last_sent or each.is_open]
     risky = [each for each in risky if each.outcome != "succeeded"]
-    same = [e for e in risky if (e.version, e.files) == (attempt.version, attempt.files) and (e.is_open or not e.runs)]
+    # Someone may have requeued one that we saw fail. Only after these two ends can a record of success be false.
+    credible = (each for each in risky if not (each.runs and each.outcome in ("oom", "preempted")))
+    same = [each for each in credible if (each.version, each.files) == (attempt.version, attempt.files)]
     return [ticket_text(each.ticket) for each in risky], [ticket_text(each.ticket) for each in same]
 
 

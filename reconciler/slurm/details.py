@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from reconciler.model.observation import Restart
 
-_FIELDS = ("ArrayTaskID", "UserName", "STDOUT", "STDERR", "JobID", "BatchHost", "State")
+_FIELDS = ("ArrayTaskID", "UserName", "STDOUT", "STDERR", "JobID", "BatchHost", "State", "TimeLimit", "MinMemory")
 
 
 class Details(NamedTuple):
@@ -14,6 +14,8 @@ class Details(NamedTuple):
     """Patterns, such as `%x-%j.out`."""
     start: Restart | None
     """What the patterns are filled in from, once the job has begun."""
+    time_limit: str = ""
+    memory: str = ""
 
 
 def arguments(slurm_id: str, mark: str) -> list[str]:
@@ -26,9 +28,9 @@ def parse(text: str, mark: str) -> dict[int | None, Details]:
     fields = text.split(mark)[:-1]
     rows = sorted(zip(*[iter(fields)] * len(_FIELDS), strict=False), key=lambda row: row[4].zfill(10), reverse=True)
     found: dict[int | None, Details] = {}
-    for task, user, stdout, stderr, raw_id, host, state in rows:
+    for task, user, stdout, stderr, raw_id, host, state, time_limit, memory in rows:
         index = task.rpartition("\n")[2]
         start = None if state == "PENDING" else Restart(raw_id=raw_id, host=host)
         stdout, stderr = ("" if path in ("N/A", "(null)") else path for path in (stdout, stderr))
-        found[int(index) if index.isdecimal() else None] = Details(user, stdout, stderr, start)
+        found[int(index) if index.isdecimal() else None] = Details(user, stdout, stderr, start, time_limit, memory)
     return found

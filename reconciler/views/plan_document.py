@@ -91,6 +91,8 @@ class PlanDocument(TypedDict):
     cost: Cost
     held: list[Held]
     """Jobs that would be submitted, were something not in their way."""
+    outdated: list[str]
+    """Jobs that keep older work or files than the manifests have."""
     warnings: list[str]
     refusals: list[str]
     """Why the guards would refuse to apply this plan."""
@@ -104,12 +106,17 @@ def plan_document(
     actions = [action for plan in plans for action in _actions(plan, results.get(plan.cluster, {}))]
     counts = Counter(action["action"] for action in actions)
     held: dict[str, Held] = {}
+    outdated: dict[str, None] = {}
     for plan in plans:
         acting = {step.member for step in plan.steps}
         for standing in plan.standings:
             job, waits = standing.job, standing.state in ("waiting", "blocked", "retrying")
-            if job and waits and standing.member not in acting and selection.holds_job(job):
+            if not (job and (waits or standing.outdated)) or standing.member in acting or not selection.holds_job(job):
+                continue
+            if waits:
                 held.setdefault(job.name, Held(job=job.name, state=standing.state, reason=standing.reason))
+            else:
+                outdated[job.name] = None
     return PlanDocument(
         version=1,
         project=project.config.project,
@@ -120,6 +127,7 @@ def plan_document(
         summary={verb: counts[verb] for verb in VERBS},
         cost=total(action["cost"] for action in actions),
         held=list(held.values()),
+        outdated=list(outdated),
         warnings=[*map(str, project.warnings), *(warning for plan in plans for warning in plan.warnings)],
         refusals=[],
         unreachable={},

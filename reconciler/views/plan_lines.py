@@ -128,8 +128,11 @@ def notes(document: PlanDocument) -> Iterator[Line]:
         yield Line(f"{state.capitalize()}: {jobs[0]}{others}: {reason}", "note")
     if len(by_reason) > 20:
         yield Line(f"… and more; `reconciler status` lists all {len(document['held']):,}.", "note")
+    if outdated := document["outdated"]:
+        others = f" and {len(outdated) - 1:,} more" if len(outdated) > 1 else ""
+        yield Line(f"Outdated: {outdated[0]}{others}: `reconciler retry --latest` takes the new work or files", "note")
     for warning in document["warnings"]:
-        yield Line(f"Warning: {warning}", "warning")
+        yield Line(f"Warning: {warning.replace(': warning: ', ': ', 1)}", "warning")
     if "against" in document and document["actions"]:
         yield Line("No cluster was asked and no policy was run: every earlier job is taken to be still queued.", "note")
     if doomed := [action["job"] for action in document["actions"] if action.get("check", {}).get("fault")]:
@@ -145,7 +148,7 @@ def summary(document: PlanDocument) -> str:
     if not document["actions"]:
         if document["unreachable"]:
             return "No changes that are known, as not every cluster answered."
-        if document["held"] or "against" in document or any(document["selection"].values()):
+        if document["held"] or document["outdated"] or "against" in document or any(document["selection"].values()):
             return "No changes."
         return "No changes. The cluster matches the manifests."
     return "Plan: " + ", ".join(f"{n:,} to {verb}" for verb in VERBS if (n := document["summary"][verb])) + "."

@@ -10,6 +10,7 @@ from reconciler.engine.logs import log_paths
 from reconciler.errors import Permanent
 from reconciler.model.layout import work_folder
 from reconciler.model.ledger import Attempt
+from reconciler.planner.editions import is_edition_of
 from reconciler.planner.trail import Trail
 from reconciler.script import recipe
 from reconciler.slurm import filenames
@@ -32,7 +33,7 @@ def log_reader(
             return posixpath.join(attempt.workdir, filenames.expand(pattern, attempt, details.user, details.start))
         return log_paths(workspace.sites[cluster], trail.survey, [attempt], stderr)[0]
 
-    return Reader(Files(shell), path_of, sink, tell, lines)
+    return Reader(Files(shell), path_of, sink, tell, lines, stderr)
 
 
 def enter(workspace: Workspace, trail: Trail, node: str, command: Sequence[str]) -> int:
@@ -44,6 +45,6 @@ def enter(workspace: Workspace, trail: Trail, node: str, command: Sequence[str])
         raise Permanent(f"{trail.name} is {state}, so it has no allocation to enter.")
     attempt, job = running[-1], trail.standing.job if trail.standing else None
     env = recipe.identity(attempt)
-    if job and job.fingerprint == attempt.fingerprint and not attempt.adopted:
+    if job and is_edition_of(job, attempt) and not attempt.adopted:
         env |= recipe.environment(job, attempt)
     return jobs.enter(workspace.shell(trail.cluster), attempt.slurm_ref, node, work_folder(attempt), env, command)

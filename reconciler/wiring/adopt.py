@@ -4,7 +4,9 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from reconciler.cluster import jobs as slurm_jobs
@@ -13,13 +15,15 @@ from reconciler.engine.journal import Journal
 from reconciler.engine.observe import examine
 from reconciler.engine.passes import check
 from reconciler.errors import Permanent
+from reconciler.manifests.faults import did_you_mean
 from reconciler.model.job import Job
 from reconciler.model.layout import output_path, result_folder
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan, Request, matches
 from reconciler.planner.adoption import Adoption
 from reconciler.planner.needs import tasks_of
-from reconciler.slurm import ranges
+from reconciler.slurm import ranges, units
+from reconciler.slurm.details import Details
 from reconciler.wiring import lookup, operations
 from reconciler.wiring.workspace import Workspace
 
@@ -33,7 +37,9 @@ def adopt_job(workspace: Workspace, name: str, slurm_ref: str) -> Adopted:
     if not (given := re.fullmatch(r"([0-9]{1,10})(?:_([0-9]{1,7})|\+0)?", slurm_ref)):
         raise Permanent(f"{slurm_ref} is not a Slurm id.", "Write it as squeue does: 12, or 12_3 for an array's task.")
     slurm_id, slot = given[1], int(given[2]) if given[2] else None
-    job = operations.find_job(workspace.connect().project.jobs, name)
+    declared = workspace.connect().project.jobs
+    _check_declared(declared, name)
+    job = operations.find_job(declared, name)
     has_shell = lookup.has_shell(workspace, job.cluster)
     details = slurm_jobs.describe(workspace.shell(job.cluster), slurm_id) if has_shell else {}
     plan, adopted = _record(workspace, job.cluster, lambda adoption: adoption.of_job(job, slurm_id, slot, details))
@@ -45,6 +51,8 @@ def adopt_job(workspace: Workspace, name: str, slurm_ref: str) -> Adopted:
             f"It runs in {folder}, but a later attempt would run elsewhere, and not find its files. To keep it there, "
             f"set `workdir: {folder}`, and adopt it again before the next pass, which would otherwise replace it."
         )
+    if (asked := next(iter(details.values()), None)) and (differences := list(_differences(job, asked))):
+        warnings.append(f"It has {' and '.join(differences)}. A resubmission would get what the manifest says.")
     if unknown := [each.task for each in adopted if each.outcome == "unknown" and each.task is not None]:
         warnings.append(
             f"Nothing says how the indices {ranges.compress(unknown)} ended, so they are left alone. Settle them with "
@@ -58,9 +66,8 @@ def adopt_job(workspace: Workspace, name: str, slurm_ref: str) -> Adopted:
 def adopt_finished(workspace: Workspace, name: str, indices: frozenset[int], workdir: str) -> Adopted:
     """`name` may stand for many jobs, such as a whole matrix."""
     declared = workspace.connect().project.jobs
+    _check_declared(declared, name)
     jobs = [j for j in declared if j.name == name] or [j for j in declared if matches(name, j.name, j.manifest)]
-    if not jobs:
-        raise operations.no_such_job(name, [job.name for job in declared])
     if len({job.cluster for job in jobs}) > 1:
         raise Permanent(f"{name} stands for jobs of several clusters.", "Adopt those of one cluster at a time.")
     if workdir and not f"{workdir}/".startswith(("/", "~/")):
@@ -81,6 +88,17 @@ def adopt_finished(workspace: Workspace, name: str, indices: frozenset[int], wor
     return Adopted(f"Recorded {name} as succeeded{count}. It runs only if its work is edited.", warnings)
 
 
+def _check_declared(jobs: Sequence[Job], name: str) -> None:
+    if any(matches(name, job.name, job.manifest) for job in jobs):
+        return
+    if namesake := next((job for job in jobs if Path(job.path).stem == name), None):
+        raise Permanent(f"There is no job {name}.", f"{namesake.path} calls its job {namesake.manifest}.")
+    fix = did_you_mean(
+        name, [job.name for job in jobs[:5000]], "Write its manifest first, or use `reconciler convert`."
+    )
+    raise Permanent(f"There is no job {name}.", fix)
+
+
 def _record(
     workspace: Workspace, cluster: str, decide: Callable[[Adoption], list[Attempt]]
 ) -> tuple[Plan, list[Attempt]]:
@@ -97,6 +115,18 @@ def _record(
         adopted = list(examine(site, plan.survey, Ledger().put(adopted)).ledger)
         Journal(site.ledger, observation).begin(replace(plan, ledger=adoption.ledger_with(adopted)), checkout.commit)
     return plan, adopted
+
+
+def _differences(job: Job, details: Details) -> Iterator[str]:
+    """What may have been given on sbatch's command line. Slurm does not keep a script's arguments to compare."""
+    memory = job.options.get("mem") or job.options.get("mem-per-cpu")
+    for name, ours, theirs, parse in (
+        ("time", job.options.get("time"), details.time_limit, units.parse_duration),
+        ("memory", memory, details.memory, units.parse_memory),
+    ):
+        with suppress(ValueError):
+            if ours and parse(ours) != parse(theirs):
+                yield f"{name} {theirs}, not {ours}"
 
 
 def _tasks(job: Job, indices: frozenset[int]) -> Sequence[int | None]:

@@ -16,6 +16,7 @@ from reconciler.cluster.files import Files
 from reconciler.errors import Permanent
 from reconciler.model.layout import home_of, output_path, work_folder
 from reconciler.model.ledger import Attempt
+from reconciler.planner.editions import is_edition_of
 from reconciler.planner.trail import Trail
 from reconciler.wiring import lookup
 from reconciler.wiring.workspace import Workspace
@@ -62,6 +63,8 @@ def prepare(
         attempt = trail.attempt(number)
         if attempt.outcome != "succeeded":
             download.warnings.append(f"{trail.name} has not succeeded, so its files may be incomplete.")
+        if attempt.outcome == "succeeded" and not number and trail.standing and trail.standing.outdated:
+            download.warnings.append(f"{trail.name} is outdated: it ran older work or files.")
         into = to if to and not several else (to or Path("outputs")) / home_of(attempt.job)
         items |= dict.fromkeys(_items(trail, attempt, paths or _outputs(trail, attempt), into))
     for cluster in {item.cluster for item in items}:
@@ -148,7 +151,7 @@ def _receive(files: Files, folder: str, names: Sequence[str], into: Path, progre
 
 def _outputs(trail: Trail, attempt: Attempt) -> list[str]:
     job = trail.standing.job if trail.standing else None
-    if job and job.fingerprint == attempt.fingerprint:
+    if job and is_edition_of(job, attempt):
         outputs = list(job.work.outputs.values())
     else:
         outputs = [v for key, v in trail.ledger.specs.get(attempt.spec, {}).items() if key.startswith("outputs.")]

@@ -93,3 +93,34 @@ def test_on_change_wait_and_keep(project):
     declare("v2", revision="2", setup="export EXTRA=setup")
     project.finish()
     assert ran("keeps")[2:] == ["v2 v2 setup"]
+
+
+def test_a_new_job_under_a_former_name_has_a_state_of_its_own(project):
+    project.job("train", 'touch "$RECONCILER_STATE/old"')
+    project.finish()
+    project.remove("train")
+    project.job("first", 'touch "$RECONCILER_STATE/old"', renamed_from="train")
+    assert project.reconcile() == {}
+    project.job("first", 'touch "$RECONCILER_STATE/old"')
+    project.job("train", '[ ! -e "$RECONCILER_STATE/old" ]')
+    assert project.finish()["train"]["state"] == "succeeded"
+
+
+def test_a_job_that_becomes_an_array_ends_before_its_tasks_start(project):
+    project.job("train", "trap 'sleep 4; touch \"$HERE/ended\"; exit' TERM; sleep 600 & wait")
+    project.reconcile()
+    project.await_start("train")
+    project.job("train", '[ -e "$HERE/ended" ]', array="0-1")
+    assert project.finish()["train"]["counts"] == {"succeeded": 2}
+
+
+def test_a_success_after_a_requeue_by_hand_is_not_run_again(project):
+    project.job("train", '[ -e "$HERE/mended" ]')
+    slurm_id = project.finish(expect=3)["train"]["slurm_id"]
+    (project.here / "mended").touch()
+    project.slurm.run("scontrol", "requeue", slurm_id).check_returncode()
+    project.await_start("train", times=2)
+    project.await_empty_queue()
+    project.job("train", '[ -e "$HERE/mended" ]', time="10m")
+    assert project.reconcile() == {}
+    assert project.status()["train"]["state"] == "succeeded"

@@ -48,6 +48,20 @@ def test_retry_latest_takes_the_new_version(project, cli):
     assert (cli("logs", "done").stdout, cli("logs", "alive").stdout) == ("new", "second\n")
 
 
+def test_retry_force_runs_one_finished_sample_and_what_needs_it(project, cli):
+    project.job("align", 'cat "$HERE/data" > bam', matrix={"s": ["A", "B"], "lane": [1]}, outputs={"bam": "bam"})
+    each = [{"job": "align", "each": True}]
+    project.job("call", 'cat "$RECONCILER_INPUT_ALIGN_BAM"', matrix={"s": ["A", "B"]}, needs=each)
+    (project.here / "data").write_text("old")
+    cli.settle()
+    (project.here / "data").write_text("new")
+    assert cli.actions("retry", "align.s=B", "--force") == {"align.lane=1,s=B": "submit"}
+    assert {(job["state"], job["outdated"]) for job in cli.settle().values()} == {("succeeded", False)}
+    assert [cli("logs", f"call.s={sample}").stdout for sample in "AB"] == ["old", "new"]
+    assert [len(project.starts(name)) for name in cli.status()] == [1, 2, 1, 2]
+    assert cli.actions("plan") == {}
+
+
 def test_cancelled_stays_cancelled_until_retried(project, cli):
     project.job("train", HOLD, retries={"cancelled": 3})
     project.job("sweep", matrix={"n": [1, 2]}, partition="parked", labels={"kind": "trial"})

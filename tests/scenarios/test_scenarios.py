@@ -1,8 +1,9 @@
 """Each YAML file here is one case for the planner.
 
-`history` lists earlier passes: the `manifests` (and `files`) that each applied, and what was `observed` next, by member.
-An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's `record`. A job that is
-not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are then planned.
+`history` lists earlier passes: the `manifests` (and `files`) that each applied, any `order` that it was, and what was
+`observed` next, by member. An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's
+`record`. A job that is not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are
+then planned.
 `plan` must hold exactly; `states`, `reasons`, `outdated`, `warning` and `next` are checked where given.
 """
 
@@ -13,12 +14,13 @@ import yaml
 
 from reconciler.model.ledger import member_name
 from reconciler.model.observation import Record, Restart, Row
+from reconciler.model.plan import Request, Selection
 from reconciler.model.submission import Receipt
 from reconciler.planner import batches, record
 from tests.support.paper import LAYOUT, Paper, project_of
 
 HERE = Path(__file__).parent
-GIVEN = {"history", "manifests", "files", "config", "later"}
+GIVEN = {"history", "manifests", "files", "config", "later", "order", "only"}
 EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next"}
 
 
@@ -29,12 +31,12 @@ def test_scenario(path):
     paper, seen, stage = Paper(), ([], {}, []), {}
     for then in case.get("history", []):
         stage |= then
-        carry_out(paper, paper.plan(project(stage, case), *seen), then.get("receipt", "accepted"))
+        carry_out(paper, paper.plan(project(stage, case), *seen, request(then)), then.get("receipt", "accepted"))
         paper.now += 10
         seen = observations(paper, then.get("observed", {}))
 
     paper.now += case.get("later", 0)
-    planned = paper.plan(project(stage | case, case), *seen)
+    planned = paper.plan(project(stage | case, case), *seen, request(case))
     steps = {member_name(step.member): step for step in planned.steps}
     standings = {member_name(standing.member): standing for standing in planned.standings}
     assert {name: step.verb for name, step in steps.items()} == case["plan"]
@@ -53,6 +55,10 @@ def test_scenario(path):
             "same": [field for field in ("token", "version", "files") if getattr(draft, field) == getattr(last, field)],
         }
         assert {key: found[key] for key in wanted} == wanted
+
+
+def request(stage):
+    return Request(Selection(tuple(stage.get("only", ()))), stage.get("order", "reconcile"))
 
 
 def project(stage, case):

@@ -1,0 +1,41 @@
+"""Runs of the same declared work that must not stand for each other: its tracked files differ, or it was ordered anew.
+
+Each gets a fingerprint of its own, which ends in the declared one, so its results lie apart and its dependents follow.
+The ledger alone says which edition is in force, and so turning `track_files` on or off runs nothing by itself.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reconciler.model.job import Job
+from reconciler.model.ledger import Attempt
+
+_DECLARED = 16
+"""The length of a declared fingerprint."""
+
+
+def in_force(job: Job, attempts: Sequence[Attempt]) -> Job:
+    """The newest edition on record that will do, or else a first one."""
+    tracked = job.files.digest if job.handling.track_files else ""
+    outdated = set()
+    for attempt in reversed(attempts):
+        if is_edition_of(job, attempt) and attempt.stop != "void" and attempt.fingerprint not in outdated:
+            if tracked in ("", attempt.files):
+                return job if attempt.fingerprint == job.fingerprint else replace(job, fingerprint=attempt.fingerprint)
+            outdated.add(attempt.fingerprint)
+    return _edition(job, tracked) if tracked else job
+
+
+def another(job: Job, attempts: Sequence[Attempt]) -> Job:
+    """The same for every pass, until one has submitted it."""
+    return _edition(job, next(each.token for each in reversed(attempts) if each.stop != "void"))
+
+
+def is_edition_of(job: Job, attempt: Attempt) -> bool:
+    return attempt.fingerprint[-_DECLARED:] == job.fingerprint[-_DECLARED:]
+
+
+def _edition(job: Job, mark: str) -> Job:
+    declared = job.fingerprint[-_DECLARED:]
+    return replace(job, fingerprint=hashlib.sha256(f"{declared} {mark}".encode()).hexdigest()[:16] + declared)

@@ -1,0 +1,7 @@
+# An order is obeyed once.
+history:
+  - manifests: {train: {run: a}}
+    observed: {train: FAILED}
+  - order: retry
+    observed: {train: FAILED}
+plan: {}
