@@ -93,10 +93,8 @@ def _check_declared(jobs: Sequence[Job], name: str) -> None:
         return
     if namesake := next((job for job in jobs if Path(job.path).stem == name), None):
         raise Permanent(f"There is no job {name}.", f"{namesake.path} calls its job {namesake.manifest}.")
-    fix = did_you_mean(
-        name, [job.name for job in jobs[:5000]], "Write its manifest first, or use `reconciler convert`."
-    )
-    raise Permanent(f"There is no job {name}.", fix)
+    fix = "Write its manifest first, or use `reconciler convert`."
+    raise Permanent(f"There is no job {name}.", did_you_mean(name, [job.name for job in jobs[:5000]], fix))
 
 
 def _record(

@@ -48,7 +48,7 @@ def test_a_secret_is_in_one_private_file_and_only_while_needed(project):
         return [path for path in project.root.rglob("*") if path.is_file() and b"s3cr3t" in path.read_bytes()]
 
     project.env["TOKEN"] = "s3cr3t"
-    project.job("user", f'{HOLD}; rev <<< "$TOKEN" > "$HERE/got"', secrets=["TOKEN"], array="0")
+    project.job("user", f'{HOLD}; tr a-z A-Z <<< "$TOKEN" > "$HERE/got"', secrets=["TOKEN"], array="0")
     project.job("lacking", secrets=["ABSENT"])
     done = project.run("reconcile")
     slurm_id = project.await_start("user.0")
@@ -62,7 +62,7 @@ def test_a_secret_is_in_one_private_file_and_only_while_needed(project):
     project.release()
     project.await_empty_queue()
     assert project.reconcile() == {}
-    assert (project.here / "got").read_text() == "t3rc3s\n"
+    assert (project.here / "got").read_text() == "S3CR3T\n"
     assert holders() == []
     lacking = project.status()["lacking"]
     assert lacking["state"] == "waiting"

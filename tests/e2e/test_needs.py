@@ -112,6 +112,8 @@ def test_a_point_that_is_cancelled_in_the_queue_releases_no_dependent(project):
     [point] = [slurm_id for slurm_id in project.queue() if slurm_id.endswith("_1")]
     [call] = [slurm_id for slurm_id in project.queue() if "_" not in slurm_id]
     project.slurm.run("scancel", point)
-    eventually(lambda: project.starts("call") or "(failed)" in project.slurm.run("squeue", "-j", call, "-o%E").stdout)
-    assert project.status()["call"]["state"] == "blocked"
+    dependency = ("squeue", "-j", call, "-o%E")
+    eventually(lambda: call not in project.queue() or "(failed)" in project.slurm.run(*dependency).stdout, seconds=150)
+    # The newer REST APIs cannot keep Slurm from lifting the dependency. The job then fails without doing its work.
+    assert project.status()["call"]["state"] in (("blocked", "failed") if project.transport == "rest" else ("blocked",))
     assert not project.starts("call")

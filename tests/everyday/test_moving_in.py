@@ -67,6 +67,16 @@ def test_a_script_converted_outside_a_project_does_the_same_work(project, cli, t
     assert cli("logs", "go").stdout == "\ta 'b' # 2  \n\n"
 
 
+def test_moving_in_warns_of_a_nameless_script_and_of_its_command_line(project, cli):
+    project.write("slurm/sim.sbatch", text := "#!/bin/sh\n#SBATCH --time=20 --mem=1G -p parked\n")
+    (project.here / "sim.sbatch").write_text(text)
+    slurm_id = project.slurm.run("sbatch", "--parsable", "--time=2:00:00", project.here / "sim.sbatch").stdout.strip()
+    project.job("md", None, script="slurm/sim.sbatch")
+    assert f"reconciler adopt md {slurm_id}" in cli("plan").output
+    assert "It has time 2:00:00, not 00:20:00. " in cli("adopt", "md", slurm_id).stderr
+    project.slurm.run("scancel", slurm_id)
+
+
 def test_an_adopted_job_goes_on_and_its_dependents_wait(project, cli):
     script = f"#!/bin/bash\nHERE={project.here}; echo by hand; {HOLD}; echo made > model"
     slurm_id = sbatch(project, script, "--job-name=train", "--output=%x-%j.log")

@@ -53,6 +53,8 @@ def test_an_old_or_diverged_commit_also_in_a_shallow_clone(project, tmp_path):
     assert "--allow-rollback" in refusal(project, "-C", tmp_path / "old")
     assert "does not descend" in refusal(project, "-C", tmp_path / "side")
     assert "1 submitted" in project.run("-C", tmp_path / "main", "reconcile").stdout
+    shutil.copytree(tmp_path / "old", tmp_path / "tarball", ignore=shutil.ignore_patterns(".git"))
+    assert "not in git" in refusal(project, "-C", tmp_path / "tarball")
     assert "1 cancelled" in project.run("-C", tmp_path / "old", "reconcile", "--allow-rollback").stdout
 
 

@@ -170,8 +170,8 @@ def test_fingerprints_follow_meaning(project):
     base = "run: x\nenv: {A: 1, B: 2}\nfiles: [f, g]\n"
     same = [
         "# note\nfiles: [./g, f]\nenv: {B: '2', A: 1}\nrun: |\n  x\n",
-        base
-        + "name: b\nmem: 1G\narray: 0-3\ncheckpoint: true\nlabels: {a: b}\nsrun: false\nmodules: []\ntrack_files: true",
+        base + "name: b\nmem: 1G\narray: 0-3\ncheckpoint: true\nlabels: {a: b}\nsrun: false\nmodules: []",
+        base + "track_files: true",
     ]
     other = ["srun: true", "revision: 1", "setup: y", "workdir: /w", "matrix: {v: [1]}"]
     assert {fingerprint(manifest) for manifest in same} == {before := fingerprint(base)}
