@@ -38,19 +38,17 @@ def count(work: str, found: float, unit: str, most: float) -> Figure:
     return Figure(work, "", f"{found:.0f} {unit}", f"{most:g}", found <= most)
 
 
-def submitting(jobs: int, submit: Callable[[Rig], Measure], repeats: int = 1) -> float:
-    measures = []
-    for _ in range(repeats):
-        with fresh() as rig:
-            measures.append(submit(rig))
-            rig.expect_queued(jobs)
-    return median(measures)
+def submitting(jobs: int, submit: Callable[[Rig], Measure]) -> Measure:
+    with fresh() as rig:
+        measure = submit(rig)
+        rig.expect_queued(jobs)
+        return measure
 
 
-def shell_loop(jobs: int, repeats: int) -> float:
+def shell_loop(jobs: int) -> Measure:
     script = "printf '#!/bin/bash\\necho $1\\n' >job.sh"
     loop = f"for n in $(seq {jobs}); do sbatch -p parked -J job$n -t $n --mem=1G job.sh $n || exit; done"
-    return submitting(jobs, lambda rig: rig.ssh(f"{script}; {loop}"), repeats)
+    return submitting(jobs, lambda rig: rig.ssh(f"{script}; {loop}"))
 
 
 def alternating(one: Callable[[], Measure], other: Callable[[], Measure], times: int = 7) -> tuple[float, float]:
@@ -71,12 +69,16 @@ def unlike(peers: str) -> Iterator[Figure]:
     def submitit(rig: Rig) -> Measure:
         return rig.measure([peers, PEERS, "submitit-unlike", "1000", str(rig.folder / "submitit")])
 
-    work, seconds = "submit 1,000 unlike jobs", submitting(1000, ours, REPEATS)
-    yield ratio(work, seconds, "a shell loop of `sbatch` over one connection", shell_loop(1000, REPEATS), 1.0)
-    if peers:
-        yield ratio(work, seconds, "`flyteplugins-slurm`", submitting(1000, lambda rig: flyte(rig, 1)), 0.25)
-        yield ratio(work, seconds, "`flyteplugins-slurm`, 4 at once", submitting(1000, lambda rig: flyte(rig, 4)))
-        yield ratio(work, seconds, "submitit, which sleeps 0.2 s a job by design", submitting(1000, submitit))
+    work = "submit 1,000 unlike jobs"
+    seconds, loop = alternating(lambda: submitting(1000, ours), lambda: shell_loop(1000))
+    yield ratio(work, seconds, "a shell loop of `sbatch` over one connection", loop, 1.0)
+    for peer, submit, most in (
+        ("`flyteplugins-slurm`", lambda rig: flyte(rig, 1), 0.25),
+        ("`flyteplugins-slurm`, 4 at once", lambda rig: flyte(rig, 4), None),
+        ("submitit, which sleeps 0.2 s a job by design", submitit, None),
+    ):
+        if peers:
+            yield ratio(work, seconds, peer, submitting(1000, submit).seconds, most)
 
 
 def matrix(peers: str) -> Iterator[Figure]:
@@ -92,11 +94,12 @@ def matrix(peers: str) -> Iterator[Figure]:
     def submitit(rig: Rig) -> Measure:
         return rig.measure([peers, PEERS, "submitit-array", "10000", str(rig.folder / "submitit")])
 
-    work, seconds = "submit a 10,000-point matrix", submitting(10_000, ours, REPEATS)
-    yield ratio(work, seconds, "the shell loop", shell_loop(10_000, 1), 0.06)
+    work, seconds = "submit a 10,000-point matrix", median([submitting(10_000, ours) for _ in range(REPEATS)])
+    yield ratio(work, seconds, "the shell loop", shell_loop(10_000).seconds, 0.06)
     yield count(work, calls.count("sbatch"), "`sbatch` calls", 10)
     if peers:
-        yield ratio(work, seconds, "submitit's `map_array`", submitting(10_000, submitit, REPEATS))
+        theirs = median([submitting(10_000, submitit) for _ in range(REPEATS)])
+        yield ratio(work, seconds, "submitit's `map_array`", theirs)
 
 
 def steady(peers: str) -> Iterator[Figure]:

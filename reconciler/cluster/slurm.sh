@@ -22,26 +22,35 @@ answer() {
 
 # Each line is "N QUEUE ARGS...". Once a queue is full, or the controller is silent, asking on would only load it.
 submit_share() {
-    local i output status parsable=(--parsable)
+    local i output status parsable=(--parsable) answers=() told=$SECONDS
     local -A full=()
     for ((i = $1; i < ${#lines[@]}; i += workers)); do
         eval "set -- ${lines[i]}"
         if [[ ${full[$2]-} ]]; then
-            answer "$1" 1 "${full[$2]}"
+            answers+=("$1" 1 "${full[$2]}")
             continue
         fi
-        output=$(sbatch "${parsable[@]}" "${@:3}" 2>&1 </dev/null)
+        output=$(exec 2>&1; sbatch "${parsable[@]}" "${@:3}") # A redirection of sbatch itself would cost a second fork.
         status=$?
         if ((status && ${#parsable[@]})) && [[ $output == *--parsable* ]]; then # A site's wrapper does not know it.
             parsable=()
-            output=$(sbatch "${@:3}" 2>&1 </dev/null)
+            output=$(sbatch "${@:3}" 2>&1)
             status=$?
         fi
-        answer "$1" "$status" "$output"
-        ((status)) && [[ $output =~ $no_answer ]] && return
+        answers+=("$1" "$status" "$output")
+        ((status)) && [[ $output =~ $no_answer ]] && break
         ((status)) && [[ $output =~ $limit ]] && full[$2]=$output
+        ((SECONDS == told)) || tell
         [[ $pause == 0 ]] || sleep "$pause"
-    done
+    done </dev/null
+    tell
+}
+
+# Answers go in bursts, once a second: a packet for each would cost a fifth as much again as its sbatch.
+tell() {
+    local n
+    for ((n = 0; n < ${#answers[@]}; n += 3)); do answer "${answers[n]}" "${answers[n + 1]}" "${answers[n + 2]}"; done
+    answers=() told=$SECONDS
 }
 
 # The heartbeat tells other passes that attempts without an id are in hand, so that they wait rather than send twins.

@@ -39,6 +39,8 @@ unpack() {
     mkdir -p "$1" && stage=$(mktemp -d "$1/.incoming.XXXXXX") || exit
     trap 'rm -rf "$stage"' EXIT
     tar -x -m --no-same-owner -f - -C "$stage" && rm "$stage/.whole" || exit
+    # A new attempt's folder moves whole, which is quicker. One that is there already stays behind, and is merged.
+    (cd "$stage/attempts" && mkdir -p "$1/attempts" && mv -n -- * "$1/attempts") 2>/dev/null
     cp -Rlf "$stage"/* "$1" 2>/dev/null || move_each "$stage" "$1"
 }
 
