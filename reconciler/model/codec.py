@@ -10,6 +10,8 @@ import json
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator
+from itertools import compress
+from operator import ne
 from typing import Any, get_args
 
 from reconciler.errors import Permanent
@@ -30,7 +32,7 @@ _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
 _MAPS = {"options": str, "updating": str, "spent": int, "requeues": int}
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
-_dump = json.JSONEncoder(separators=(",", ":"), default=dict).encode
+_dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
 
 
 class Damaged(Permanent):
@@ -129,7 +131,7 @@ def _seal(body: bytes) -> bytes:
 def _rows(attempts: Iterable[Attempt]) -> Iterator[dict[str, object]]:
     previous = _BLANK
     for attempt in attempts:
-        yield {name: new for name, old, new in zip(Attempt._fields, previous, attempt, strict=True) if old != new}
+        yield dict(compress(zip(Attempt._fields, attempt, strict=True), map(ne, previous, attempt)))
         previous = attempt
 
 

@@ -173,12 +173,15 @@ def _files_folder(attempt: Attempt) -> str:
 
 def _log_folders(attempts: Iterable[Attempt]) -> Iterator[str]:
     """Slurm opens the logs before the wrapper starts, so their folders must be there."""
+    seen = {""}
     for attempt in attempts:
-        for pattern in filter(None, (attempt.stdout, attempt.stderr)):
+        for pattern in {attempt.stdout, attempt.stderr} - seen:
             folder = posixpath.dirname(pattern)
             if "%" not in folder.replace("%%", ""):
                 above = f"{attempt.workdir}/./" if attempt.workdir else work_folder(attempt)
                 yield posixpath.join(above, folder.replace("%%", "%"))
+            if pattern.startswith("/"):
+                seen.add(pattern)
 
 
 def _as_file(recipes: Mapping[int, Recipe]) -> bytes:

@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from reconciler.model.ledger import Attempt, ticket_text
 from reconciler.model.observation import Record, Restart, Row
+from reconciler.model.plan import Request
 from reconciler.model.submission import Receipt
 from reconciler.model.verdict import ExitCode
 from reconciler.planner import batches, record
@@ -20,7 +21,7 @@ from reconciler.script.recipe import fences_of
 from reconciler.slurm import dependency
 from tests.support.paper import LAYOUT, Paper, project_of
 
-SHAPES = {"prep": {}, "train": {"needs": ["prep"]}, "sweep": {"array": "0-1"}}
+SHAPES = {"prep": {"files": ["code"]}, "train": {"needs": ["prep"]}, "sweep": {"array": "0-1"}}
 VERDICTS = {"COMPLETED": "succeeded", "FAILED": "failed", "PREEMPTED": "preempted", "CANCELLED": "terminated"}
 STRANGER = Row("101", None, "RUNNING", "/home/me", "train")
 picks = st.integers(0, 50)
@@ -48,6 +49,12 @@ class Entry:
     def ticket(self):
         return ticket_text(self.attempt.ticket)
 
+    @property
+    def work(self):
+        """Whatever its edition, `prep` is the same work with the same manifest and the same files."""
+        attempt = self.attempt
+        return attempt.member, (attempt.fingerprint[-16:], attempt.files) if attempt.job == "prep" else attempt.version
+
 
 @seed(int(os.environ.get("SEED", 1)))
 class Promises(RuleBasedStateMachine):
@@ -55,7 +62,7 @@ class Promises(RuleBasedStateMachine):
         super().__init__()
         self.paper = Paper()
         self.manifests = {name: {"run": "a", "retries": {"failed": 1}, **shape} for name, shape in SHAPES.items()}
-        self.removed = set()
+        self.removed, self.files = set(), {"code": "a"}
         self.queue, self.in_flight = [], []
         self.claims, self.retired, self.succeeded = {}, set(), set()
 
@@ -71,6 +78,10 @@ class Promises(RuleBasedStateMachine):
     def edit_resources(self, name, key, value):
         self.manifests[name][key] = value
 
+    @rule(code=st.sampled_from("ab"), tracked=st.booleans())
+    def edit_files(self, code, tracked):
+        self.files["code"], self.manifests["prep"]["track_files"] = code, tracked
+
     @rule(name=st.sampled_from(["train", "sweep"]))
     def remove_or_restore(self, name):
         self.removed ^= {name}
@@ -84,10 +95,11 @@ class Promises(RuleBasedStateMachine):
         answer=st.sampled_from(["accepted", "lost", "late", "refused", "limit"]),
         dies_at=st.sampled_from([None, "submit", "record", "update", "cancel"]),
         meanwhile=st.none() | picks,
+        order=st.sampled_from(["reconcile"] * 4 + ["retry", "cancel"]),
     )
-    def one_pass(self, answer, dies_at, meanwhile=None):
+    def one_pass(self, answer, dies_at, meanwhile=None, order="reconcile"):
         self.paper.now += 1000
-        planned = self.paper.begin(self.plan())
+        planned = self.paper.begin(self.plan(order))
         if meanwhile is not None:
             self.start(meanwhile)
         if dies_at == "submit":
@@ -137,7 +149,7 @@ class Promises(RuleBasedStateMachine):
         if any(self.claims[t].state == "COMPLETED" for t in entry.inherits if t in self.claims):
             self.end(entry, "COMPLETED")
             return
-        assert (entry.attempt.member, entry.attempt.version) not in self.succeeded, "finished work ran again"
+        assert entry.work not in self.succeeded, "finished work ran again"
         if entry.attempt.job == "train":
             assert any(member == ("prep", None) for member, _ in self.succeeded), "it ran ahead of what it needs"
 
@@ -172,11 +184,11 @@ class Promises(RuleBasedStateMachine):
         if any(each.member == ("prep", None) and each.state == "succeeded" for each in standings):
             assert not [entry for entry in self.queue if entry.live]
 
-    def plan(self):
+    def plan(self, order="reconcile"):
         rows = [STRANGER, *(self.row(entry) for entry in self.queue if entry.known)]
         records = {each.attempt.ticket: Record(each.slurm_id, tuple(each.restarts)) for each in self.claims.values()}
         declared = {name: keys for name, keys in self.manifests.items() if name not in self.removed}
-        return self.paper.plan(project_of(declared), rows, records)
+        return self.paper.plan(project_of(declared, self.files), rows, records, request=Request(order=order))
 
     def row(self, entry):
         unmet = self.unmet(entry) if entry.state == "PENDING" else {}
@@ -219,7 +231,8 @@ class Promises(RuleBasedStateMachine):
         )
         for ending in endings:
             assert ending.row is not STRANGER
-            if ending.row and ending.row.state == "RUNNING" and not ending.attempt.stop and ending.stop != "removed":
+            asked_for = ending.attempt.stop or ending.stop in ("removed", "cancelled")
+            if ending.row and ending.row.state == "RUNNING" and not asked_for:
                 wanted = planned.current[ending.attempt.member]
                 assert (
                     wanted.version != ending.attempt.version or wanted.number > ending.attempt.number or wanted.outcome
@@ -238,7 +251,7 @@ class Promises(RuleBasedStateMachine):
             verdict = VERDICTS.get(state, "requeued")
             entry.restarts[-1] = entry.restarts[-1]._replace(ended=self.paper.now, verdict=verdict, asked_slurm=True)
         if state == "COMPLETED":
-            self.succeeded.add((entry.attempt.member, entry.attempt.version))
+            self.succeeded.add(entry.work)
         entry.state = state
 
 
