@@ -58,12 +58,13 @@ class Adoption:
                 continue
             if job.indices and member[1] not in shown and member in settled:
                 continue
-            attempt = self._draft(member, versions[member], "adopted")._replace(
+            draft = self._draft(member, versions[member], "adopted")
+            attempt = draft._replace(
                 slot=member[1] if job.indices else slot,
                 adopted=first.name,
                 slurm_id=slurm_id,
                 peer=first.peer,
-                workdir=first.workdir,
+                workdir=draft.workdir if project_of(first.workdir) else first.workdir,
             )
             adopted.append(_with_logs(attempt, details, self._findings.survey.user))
         return adopted
@@ -119,7 +120,9 @@ class Adoption:
                 f"Slurm knows no job {ref} of {survey.user}'s.",
                 f"`squeue --me` lists them. If it is done, `reconciler adopt {job.name} --succeeded` records that.",
             )
-        if project := project_of(rows[0].workdir):
+        project, ours = project_of(rows[0].workdir), survey.layout.token_pattern().search(rows[0].workdir)
+        # One of a ledger that was given up is nobody's any more.
+        if project and not (ours and all(each.token != ours[1] for each in self._ledger)):
             raise Permanent(f"Job {ref} is managed already: the project {project} submitted it.")
         if not rows[0].name:
             raise Permanent(f"Job {ref} has no name to know it by.", f"Run `scontrol update JobId={ref} Name=NAME`.")

@@ -5,21 +5,21 @@ The ledger alone says which edition is in force, and so turning `track_files` on
 """
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt
+from reconciler.planner.history import History
 
 _DECLARED = 16
 """The length of a declared fingerprint."""
 
 
-def in_force(job: Job, attempts: Sequence[Attempt]) -> Job:
+def in_force(job: Job, history: History) -> Job:
     """The newest edition on record that will do, or else a first one."""
     tracked = job.files.digest if job.handling.track_files else ""
     outdated = set()
-    for attempt in reversed(attempts):
+    for attempt in reversed([*history.attempts, *history.reinstated()]):
         if is_edition_of(job, attempt) and attempt.stop != "void" and attempt.fingerprint not in outdated:
             if tracked in ("", attempt.files):
                 return job if attempt.fingerprint == job.fingerprint else replace(job, fingerprint=attempt.fingerprint)
@@ -27,9 +27,9 @@ def in_force(job: Job, attempts: Sequence[Attempt]) -> Job:
     return _edition(job, tracked) if tracked else job
 
 
-def another(job: Job, attempts: Sequence[Attempt]) -> Job:
+def another(job: Job, history: History) -> Job:
     """The same for every pass, until one has submitted it."""
-    return _edition(job, next(each.token for each in reversed(attempts) if each.stop != "void"))
+    return _edition(job, next(each.token for each in reversed(history.attempts) if each.stop != "void"))
 
 
 def is_edition_of(job: Job, attempt: Attempt) -> bool:

@@ -28,12 +28,15 @@ class History(NamedTuple):
         last = next((each for each in self.attempts[::-1] if each.revision == revision and each.stop != "void"), None)
         return last if last and last.outcome == "succeeded" else None
 
+    def reinstated(self) -> list[Attempt]:
+        """The older success that the manifest last went back to, if no attempt has been made since."""
+        return [each for each in self.attempts if self.current and each.stands_over == self.current.number]
+
     def facing(self, version: str) -> "History":
         """An edit follows on the version that the manifest last went back to, and not on the one that it abandoned."""
         if not self.current or self.current.version == version:
             return self
-        reinstated = (each for each in self.attempts if each.stands_over == self.current.number)
-        return self._replace(current=next(reinstated, self.current))
+        return self._replace(current=next(iter(self.reinstated()), self.current))
 
     def notes(self, pending: Retry, settled_by: Attempt | None) -> Iterator[Attempt]:
         """What no later pass could work out: that an order is pending, or that an older attempt stands again."""
@@ -54,9 +57,12 @@ def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> Histo
     wanted = [each for each in attempts if each.stop != "void"]
     successor = wanted.pop() if wanted and wanted[-1].is_draft else None
     current = wanted[-1] if wanted else None
-    if current and len(live) > 1 and not successor and _is(current, "queued", rows) and not current.stop:
-        running = [each for each in wanted if not (each.stop or each.outcome) and _is(each, "running", rows)]
-        if running:
+    # An attempt may start just as it is being replaced. While it runs, it is the one that counts.
+    running = [each for each in wanted[:-1] if not (each.stop or each.outcome) and _is(each, "running", rows)]
+    if current and running and current.outcome != "succeeded":
+        if current.stop or current.outcome:
+            current = running[-1]
+        elif not successor and _is(current, "queued", rows):
             current, successor = running[-1], current
     return History(tuple(each for each in attempts if each is not successor), current, successor, live)
 

@@ -69,18 +69,18 @@ class _Planner:
             live={member: history.live for member, history in self.histories.items() if history.live},
             unproven=frozenset(self.unproven),
             warnings=[
-                *warnings.doubles(steps, self.findings.strangers, [e.current for e in gone.values() if e.current]),
+                *warnings.doubles(steps, self.findings, [e.current for e in gone.values() if e.current]),
                 *warnings.inherited_state(steps, self.histories),
             ],
         )
 
     def declared(self, member: Member, job: Job) -> tuple[Standing | None, Step | None]:
         history, upstream = self.histories.get(member) or History(), self.needs.upstream(job, member[1])
-        subject = self.subject(member, editions.in_force(job, history.attempts), history, upstream)
+        subject = self.subject(member, editions.in_force(job, history), history, upstream)
         acts = self.request.selection.holds_job(job) and self.request.reaches(member) and not job.handling.frozen
         ruling = self.ruling(subject.case, history) if acts else orders.untouched(rule(subject.case))
         if ruling.move in SUBMITS and history.done(subject.case.version) and not job.handling.service:
-            subject = self.subject(member, editions.another(job, history.attempts), history, upstream)
+            subject = self.subject(member, editions.another(job, history), history, upstream)
         case, version = subject.case, subject.case.version
         hold = self.gates.admit(case, ruling, upstream) if ruling.move in SUBMITS else None
         standing = standing_of(subject, ruling, self.findings.rows, hold, acts)

@@ -101,7 +101,8 @@ class Steps:
         if not self._tidy:
             return []
         twins = self._findings.twins
-        endings = [Ending(each, "", twin) for each in history.attempts if twins for twin in twins.get(each.ticket, ())]
+        attempts = filter(None, (*history.attempts, history.successor)) if twins else ()
+        endings = [Ending(each, "", twin) for each in attempts for twin in twins.get(each.ticket, ())]
         for attempt, row in history.live:
             if row.state == "COMPLETING" or attempt is history.successor or attempt.outcome == "succeeded":
                 continue

@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from reconciler.model.job import Job
 from reconciler.model.layout import project_of
 from reconciler.model.ledger import Attempt, Member
-from reconciler.model.observation import Row
 from reconciler.model.plan import Step
+from reconciler.planner.evidence import Findings
 from reconciler.planner.history import History
 
 _Warnings = Iterator[tuple[str, str]]
 """By manifest, each of which gets one at most."""
 
 
-def doubles(steps: Iterable[Step], strangers: Iterable[Row], undeclared: Sequence[Attempt]) -> list[str]:
+def doubles(steps: Iterable[Step], findings: Findings, undeclared: Sequence[Attempt]) -> list[str]:
     """`undeclared` are the current attempts of members that no manifest has any more."""
     firsts = [(step.job, step.draft) for step in steps if step.job and step.draft and step.draft.number == 1]
     if not firsts:
         return []
     worth_keeping = [each for each in undeclared if each.outcome in ("", "succeeded") and not each.stop]
-    found = _namesakes(firsts, strangers), _new_keys(firsts, worth_keeping), _renames(firsts, worth_keeping)
+    found = _namesakes(firsts, findings), _new_keys(firsts, worth_keeping), _renames(firsts, worth_keeping)
     return list(dict(warning for some in found for warning in some).values())
 
 
@@ -43,8 +43,9 @@ def _keeps_state(job: Job) -> bool:
     return bool(job.checkpoint) or in_script or any("RECONCILER_STATE" in text for text in job.fields.values())
 
 
-def _namesakes(firsts: Iterable[tuple[Job, Attempt]], strangers: Iterable[Row]) -> _Warnings:
-    by_name = {row.name: row.slurm_id for row in strangers if not project_of(row.workdir)}
+def _namesakes(firsts: Iterable[tuple[Job, Attempt]], findings: Findings) -> _Warnings:
+    ours = findings.survey.layout.token_pattern().search
+    by_name = {row.name: row.slurm_id for row in findings.strangers if ours(row.workdir) or not project_of(row.workdir)}
     for job, _ in firsts if by_name else ():
         by_plain_sbatch = posixpath.basename(job.work.script.path) if job.work.script else job.manifest
         if slurm_id := by_name.get(job.options.get("job-name", job.manifest)) or by_name.get(by_plain_sbatch):

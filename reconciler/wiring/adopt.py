@@ -46,7 +46,7 @@ def adopt_job(workspace: Workspace, name: str, slurm_ref: str) -> Adopted:
 
     warnings = list(_unmet_needs([job], plan))
     folder = adopted[0].workdir
-    if not job.work.workdir or plan.survey.layout.absolute(job.work.workdir).rstrip("/") != folder:
+    if folder and (not job.work.workdir or plan.survey.layout.absolute(job.work.workdir).rstrip("/") != folder):
         warnings.append(
             f"It runs in {folder}, but a later attempt would run elsewhere, and not find its files. To keep it there, "
             f"set `workdir: {folder}`, and adopt it again before the next pass, which would otherwise replace it."

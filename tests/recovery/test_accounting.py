@@ -37,7 +37,7 @@ def test_every_end_is_known_after_slurm_has_forgotten_it(new_project, new_sandbo
         slurm.stop("slurmdbd")
     slurm.preempt(ids["preempted"])
     slurm.preempt(ids["exits-0-in-grace"])
-    slurm.run("scontrol", "update", f"JobId={ids['times-out']}", "EndTime=now", admin=True).check_returncode()
+    slurm.run("scontrol", "update", f"JobId={ids['times-out']}", "EndTime=now+3", admin=True).check_returncode()
     slurm.run("scancel", ids["cancelled"])
     project.release()
     eventually(lambda: not project.queue("all"), seconds=180, every=1)

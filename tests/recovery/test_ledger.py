@@ -104,6 +104,11 @@ def test_with_the_records_gone_too_only_new_ledger_goes_on(project):
     project.await_start("finished", times=2)
     assert project.queue()[old] == "RUNNING"
 
+    project.run("cancel", "running")
+    eventually(lambda: [each for each, state in project.queue().items() if state != "PENDING"] == [old])
+    project.run("adopt", "running", old)
+    assert (passes.status(project)["running"]["slurm_id"], passes.plan(project)) == (old, {"queued": "update"})
+
 
 def test_what_was_archived_stays_finished_through_a_recovery(project, monkeypatch):
     monkeypatch.setattr("reconciler.planner.upkeep.ARCHIVE_AT", 1)

@@ -7,7 +7,7 @@ guarantees on real Slurm, its claim and its fence, is taken as given.
 import os
 from dataclasses import dataclass, field
 
-from hypothesis import HealthCheck, seed, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
@@ -261,5 +261,6 @@ TestPromises.settings = settings(
     stateful_step_count=40,
     deadline=None,
     database=None,
+    phases=[Phase.generate, *([Phase.shrink] if "SEED" in os.environ else [])],  # Shrinking takes minutes.
     suppress_health_check=list(HealthCheck),
 )
