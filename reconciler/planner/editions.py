@@ -6,6 +6,7 @@ The ledger alone says which edition is in force, and so turning `track_files` on
 
 import hashlib
 from dataclasses import replace
+from itertools import chain
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt
@@ -16,14 +17,12 @@ _DECLARED = 16
 
 
 def in_force(job: Job, history: History) -> Job:
-    """The newest edition on record that will do, or else a first one."""
+    """The edition that stands now if it will do, or else the last that succeeded and will, or else a first one."""
     tracked = job.files.digest if job.handling.track_files else ""
-    outdated = set()
-    for attempt in reversed([*history.attempts, *history.reinstated()]):
-        if is_edition_of(job, attempt) and attempt.stop != "void" and attempt.fingerprint not in outdated:
-            if tracked in ("", attempt.files):
-                return job if attempt.fingerprint == job.fingerprint else replace(job, fingerprint=attempt.fingerprint)
-            outdated.add(attempt.fingerprint)
+    successes = (each for each in reversed(history.attempts) if each.outcome == "succeeded")
+    for attempt in chain(history.reinstated(), [history.current], successes):
+        if attempt and is_edition_of(job, attempt) and tracked in ("", attempt.files):
+            return job if attempt.fingerprint == job.fingerprint else replace(job, fingerprint=attempt.fingerprint)
     return _edition(job, tracked) if tracked else job
 
 

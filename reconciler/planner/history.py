@@ -17,9 +17,11 @@ class History(NamedTuple):
     live: tuple[tuple[Attempt, Row], ...] = ()
 
     def done(self, version: str) -> Attempt | None:
-        """The attempt by which `version` succeeded, unless it was retried since."""
+        """The attempt by which `version` succeeded, unless a rerun by hand has been adopted since."""
         for attempt in reversed(self.attempts):
-            if attempt.version == version and attempt.stop in ("", "cancelled"):
+            if attempt.version == version and (
+                attempt.outcome == "succeeded" or (attempt.adopted and not attempt.stop)
+            ):
                 return attempt if attempt.outcome == "succeeded" else None
         return None
 
@@ -62,8 +64,8 @@ def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> Histo
     if current and running and current.outcome != "succeeded":
         if current.stop or current.outcome:
             current = running[-1]
-        elif not successor and _is(current, "queued", rows):
-            current, successor = running[-1], current
+        elif _is(current, "queued", rows):
+            current, successor = running[-1], successor or current
     return History(tuple(each for each in attempts if each is not successor), current, successor, live)
 
 

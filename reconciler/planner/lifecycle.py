@@ -104,6 +104,8 @@ def _alive(case: Case, attempt: Attempt, row: Row) -> Ruling:
             return standing._replace(move="cancel", why="this version has succeeded before", settled_by=case.done)
         move: Move = "replace" if interrupts(case, attempt) else "requeue"
         return standing._replace(move=move, why=_edit(case, attempt))
+    if case.done and not (edited or case.job.handling.service):
+        return standing  # The attempt that it replaces has succeeded after all, so it will end without working.
     if queued and (options := options_in_force(attempt, case.options)) != case.options and not attempt.adopted:
         if not attempt.fixed and can_update(options, case.options, held=row.reason.startswith("JobHeld")):
             return standing._replace(move="update", why="resources changed")
