@@ -10,6 +10,7 @@ from reconciler.planner.evidence import Findings
 from reconciler.planner.history import History
 from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, interrupts, options_in_force
 from reconciler.planner.needs import Upstream
+from reconciler.slurm import dependency
 from reconciler.slurm.states import phase
 
 
@@ -26,6 +27,7 @@ class Steps:
     def __init__(self, findings: Findings, drafts: Drafts, dependencies: Dependencies, tidy: bool) -> None:
         """Only a pass that is `tidy` also clears up after earlier ones. A user's order does just what it says."""
         self._findings, self._drafts, self._dependencies, self._tidy = findings, drafts, dependencies, tidy
+        self._twin_ids = {row.slurm_id for rows in findings.twins.values() for row in rows} if tidy else set()
         self.closed: list[Attempt] = []
         """Attempts given up before Slurm had them, which is a change to the ledger and none to the cluster."""
 
@@ -93,8 +95,11 @@ class Steps:
         _, case, _, upstream = subject
         if not (case.row and case.job.needs and attempt.version == case.version) or attempt.adopted:
             return False
-        own = case.options.get("dependency", "")
-        return not (upstream.bad or upstream.later) and self._dependencies.falls_short(upstream.awaits, case.row, own)
+        if upstream.bad or upstream.later:
+            return False
+        if self._twin_ids and any(term.slurm_id in self._twin_ids for term in dependency.read(case.row.dependency)):
+            return True  # This pass cancels what it waits for.
+        return self._dependencies.falls_short(upstream.awaits, case.row, case.options.get("dependency", ""))
 
     def _leftovers(self, history: History, case: Case | None) -> list[Ending]:
         """Jobs in the queue that no longer speak for their member: twins, and attempts that were given up."""
