@@ -4,12 +4,13 @@ Each loads the project and connects afresh, as a new runner would, but without t
 """
 
 import itertools
-import multiprocessing
+import multiprocessing.connection
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 from pathlib import Path
 
 from reconciler import api
@@ -23,6 +24,8 @@ LIVE = ("new", "waiting", "queued", "running", "retrying")
 
 _children = multiprocessing.get_context("forkserver")
 _children.set_forkserver_preload([__name__, "reconciler.transport.ssh.link", "jsonschema"])
+_reaping = threading.Lock()
+"""Starting a child collects the exit codes of all others, and of two threads that read one, the second gets 255."""
 
 
 def reconcile(project, **flags):
@@ -93,7 +96,8 @@ class Pass:
         self._scratch = tempfile.TemporaryDirectory()
         self._process = _children.Process(target=_run, args=(theirs, folder, self._scratch.name, at, hold, flags))
         self._process.daemon = True  # One that is held must not keep a failed test from ending.
-        self._process.start()
+        with _reaping:
+            self._process.start()
         theirs.close()
 
     def wait(self):
@@ -106,10 +110,12 @@ class Pass:
             setattr(self, *message)
         except (EOFError, ConnectionResetError):
             pass
-        self._process.join()
+        multiprocessing.connection.wait([self._process.sentinel])
+        with _reaping:
+            self._process.join()
         self._pipe.close()
         self._scratch.cleanup()
-        assert self.was_killed or self.error or self.actions is not None, "the pass crashed"
+        assert self.was_killed or self.error or self.actions is not None, f"it crashed: {self._process.exitcode}"
         return self
 
     def resume(self):
