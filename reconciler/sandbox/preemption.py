@@ -55,6 +55,11 @@ def preempt(slurm: Administrator, slurm_id: str) -> None:
     finally:
         if bystanders:
             slurm("scontrol", "resume", bystanders, check=False)
+            # On a busy node Slurm may take suspended jobs too. It requeues them with priority 0, which is a hold.
+            suspended = {job.raw_id for job in running}
+            for job in _queue(slurm, "--array", "--states=PENDING,COMPLETING"):
+                if job.raw_id in suspended:
+                    slurm("scontrol", "release", job.id, check=False)
 
 
 def _push_out(slurm: Administrator, victim: _Job, *request: str) -> None:

@@ -36,6 +36,8 @@ def main():
             chaos = Chaos(workload, random.Random(options.seed))
             chaos.run(options.jobs)
             broken = workload.audit()
+            for slurm_id in sorted(broken["left behind"])[:3]:
+                print(workload.explain(slurm_id))
             print(", ".join(f"{count} {what}" for what, count in (chaos.counts | workload.counts).items()))
     for promise, jobs in broken.items():
         print(f"{promise + ':':13}{len(jobs)}  {' '.join(sorted(jobs)[:8])}".rstrip())

@@ -80,6 +80,13 @@ class Workload:
             "left behind": set(self.project.queue()),
         }
 
+    def explain(self, slurm_id):
+        """What Slurm knows of a job that was left behind, before the sandbox goes."""
+        slurm, named = self.project.slurm, re.compile(rf"\b{slurm_id.partition('_')[0]}\b")
+        logs = (slurm.log(daemon).read_text(errors="replace") for daemon in ("slurmctld", "n1", "n2"))
+        lines = [line for log in logs for line in log.splitlines() if named.search(line.partition("] ")[2])]
+        return "\n".join([slurm.run("scontrol", "show", "job", slurm_id).stdout, *lines[-60:]])
+
     def _finish_stage(self, stage):
         if stage >= 0:
             self.project.remove(f"removed{stage}")
