@@ -66,19 +66,22 @@ def unlike(peers: str) -> Iterator[Figure]:
         login = (at_once, box.user, box.ssh_port, box.ssh_key, box.known_hosts, box.home)
         return rig.measure([peers, PEERS, "flyte", "1000", *map(str, login)])
 
-    def submitit(rig: Rig) -> Measure:
-        return rig.measure([peers, PEERS, "submitit-unlike", "1000", str(rig.folder / "submitit")])
+    def submitit(rig: Rig, executors: str) -> Measure:
+        return rig.measure([peers, PEERS, "submitit-unlike", "1000", str(rig.folder / "submitit"), executors])
 
     work = "submit 1,000 unlike jobs"
     seconds, loop = alternating(lambda: submitting(1000, ours), lambda: shell_loop(1000))
     yield ratio(work, seconds, "a shell loop of `sbatch` over one connection", loop, 1.0)
-    for peer, submit, most in (
-        ("`flyteplugins-slurm`", lambda rig: flyte(rig, 1), 0.25),
-        ("`flyteplugins-slurm`, 4 at once", lambda rig: flyte(rig, 4), None),
-        ("submitit, which sleeps 0.2 s a job by design", submitit, None),
+    if not peers:
+        return
+    pair = alternating(lambda: submitting(1000, ours), lambda: submitting(1000, lambda rig: flyte(rig, 1)), REPEATS)
+    yield ratio(work, pair[0], "`flyteplugins-slurm`", pair[1], 0.25)
+    for peer, submit in (
+        ("`flyteplugins-slurm`, 4 at once", lambda rig: flyte(rig, 4)),
+        ("submitit, which sleeps 0.2 s a job by design", lambda rig: submitit(rig, "one")),
+        ("submitit with an executor for each job, so no sleep", lambda rig: submitit(rig, "many")),
     ):
-        if peers:
-            yield ratio(work, seconds, peer, submitting(1000, submit).seconds, most)
+        yield ratio(work, seconds, peer, submitting(1000, submit).seconds)
 
 
 def matrix(peers: str) -> Iterator[Figure]:

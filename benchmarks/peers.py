@@ -19,11 +19,14 @@ async def flyte(count: int, at_once: str, user: str, port: str, key: str, known_
     await asyncio.gather(*map(submit, range(count)))
 
 
-def submitit_unlike(count: int, folder: str) -> None:
+def submitit_unlike(count: int, folder: str, executors: str) -> None:
+    """An executor sleeps between its submissions, which `many` of them get round."""
     import submitit
 
+    executor = None
     for n in range(count):
-        executor = submitit.AutoExecutor(folder=folder, cluster="slurm")
+        if executor is None or executors == "many":
+            executor = submitit.AutoExecutor(folder=folder, cluster="slurm")
         executor.update_parameters(slurm_partition="parked", name=f"job{n}", timeout_min=n + 1, mem_gb=1)
         executor.submit(print, n)
 
