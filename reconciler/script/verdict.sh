@@ -1,14 +1,18 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh, of which it is a part.
 # Decides how the job ended, records that, and requeues it if it is to resume.
 
+# Slurm signals every process of a job that it ends, and so may kill the very question.
 ask_slurm() {
-    local line
+    local _ line asked=$SECONDS
     slurm_state=''
-    while IFS= read -r line; do
-        [[ $line == *'|'*'|'*'|'*'|'*'|' ]] || continue
-        IFS='|' read -r slurm_state slurm_preempted slurm_end slurm_restarts slurm_reason _ < <(echo "$line")
-        break
-    done < <(slurm_says "$ref" 'State:|,PreemptTime:|,EndTime:|,RestartCnt:|,Reason:|')
+    for _ in 1 2 3; do
+        while IFS= read -r line; do
+            [[ $line == *'|'*'|'*'|'*'|'*'|' ]] || continue
+            IFS='|' read -r slurm_state slurm_preempted slurm_end slurm_restarts slurm_reason _ <<<"$line"
+            break
+        done < <(slurm_says "$ref" 'State:|,PreemptTime:|,EndTime:|,RestartCnt:|,Reason:|')
+        if [[ $slurm_state ]] || ((SECONDS - asked >= 5)); then break; fi
+    done
     [[ $slurm_preempted =~ ^[1-9][0-9]*$ ]] || slurm_preempted=''
     slurm_reason=${slurm_reason//[^A-Za-z]/}
 }

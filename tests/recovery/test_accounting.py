@@ -15,13 +15,14 @@ SAVES = "srun bash -c 'trap \"exit 0\" TERM; touch $HERE/ready; sleep 600 & wait
 )
 def test_every_end_is_known_after_slurm_has_forgotten_it(new_project, new_sandbox, accounting):
     slurm = new_sandbox(accounting=accounting != "absent", settings={"MinJobAge": 2})
-    project = new_project(slurm, transport="ssh")
+    # The victims get a node of their own, as the sandbox suspends a victim's neighbours.
+    project = new_project(slurm, transport="ssh", defaults=(defaults := {"nodelist": "n1"}))
     project.job("succeeds", 'until [ -e "$HERE/go" ]; do sleep 0.5; done')
     project.job("fails", 'until [ -e "$HERE/go" ]; do sleep 0.5; done; exit 7')
     project.job("times-out", "trap 'exit 0' TERM; sleep 600 & wait", time="1h")
     project.job("cancelled", "trap 'exit 0' TERM; sleep 600 & wait")
-    project.job("preempted", f"{AGAIN}; sleep 600", partition="spot")
-    project.job("exits-0-in-grace", f"{AGAIN}; {SAVES}", partition="grace")
+    project.job("preempted", f"{AGAIN}; sleep 600", partition="spot", nodelist="n2")
+    project.job("exits-0-in-grace", f"{AGAIN}; {SAVES}", partition="grace", nodelist="n2")
     names = list(passes.reconcile(project))
     ids = {name: project.await_start(name) for name in names}
     eventually((project.here / "ready").exists)
@@ -29,10 +30,8 @@ def test_every_end_is_known_after_slurm_has_forgotten_it(new_project, new_sandbo
     if accounting == "lagging":
         # The real sacct, with the clock put back: it knows the jobs as they are now, and learns no more.
         eventually(lambda: slurm.run("sacct", "-nX", "--state=RUNNING").stdout.count("RUNNING") == len(names))
-        passes.wrap(
-            project,
-            sacct='"$real" "$@" | sed -E "s/\\|(COMPLETED|FAILED|TIMEOUT|PREEMPTED|CANCELLED[^|]*)\\|/|RUNNING|/"',
-        )
+        stale = '"$real" "$@" | sed -E "s/\\|(COMPLETED|FAILED|TIMEOUT|PREEMPTED|CANCELLED[^|]*)\\|/|RUNNING|/"'
+        project.configure(passes.wrap(project, sacct=stale), defaults)
     if accounting == "down":
         slurm.stop("slurmdbd")
     slurm.preempt(ids["preempted"])
@@ -47,13 +46,15 @@ def test_every_end_is_known_after_slurm_has_forgotten_it(new_project, new_sandbo
     # Only accounting can tell a cancellation from any other TERM. Either way the job is not run again.
     expected["cancelled"] = "cancelled" if accounting == "up" else "unknown"
     resumed = ["preempted", "exits-0-in-grace"]
-    assert {name: job["state"] for name, job in jobs.items()} == expected | dict.fromkeys(resumed, "retrying")
+    states = {name: job["state"] for name, job in jobs.items()}
+    records = "\n".join(path.read_text() for path in project.root.glob("*/*/attempts/*/record.*"))
+    assert states == expected | dict.fromkeys(resumed, "retrying"), records
     assert (jobs["fails"]["exit_code"], jobs["times-out"]["reason"]) == (7, "timed out")
     assert passes.reconcile(project) == dict.fromkeys(resumed, "resubmit")
     assert passes.finish(project) == expected | dict.fromkeys(resumed, "succeeded")
     assert {name: len(project.starts(name)) for name in names} == dict.fromkeys(names, 1) | dict.fromkeys(resumed, 2)
 
     if accounting in ("lagging", "down"):
-        project.configure() if accounting == "lagging" else slurm.start("slurmdbd")
+        project.configure(defaults=defaults) if accounting == "lagging" else slurm.start("slurmdbd")
         eventually(lambda: passes.states(project)["cancelled"] == "cancelled", seconds=180, every=2)
         assert passes.reconcile(project) == {}
