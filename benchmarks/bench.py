@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.rig import Measure, Rig, fresh, median
+from reconciler.commands import operations
 from reconciler.model.plan import Request
-from reconciler.wiring import operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 from tests.support.link import Proxy
 
 PEERS = str(Path(__file__).with_name("peers.py"))

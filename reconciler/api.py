@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from reconciler.engine.wait import wait as wait_for_jobs
+from reconciler.commands import operations
+from reconciler.commands.wait import wait as wait_for_jobs
 from reconciler.model.plan import Request, Selection
 from reconciler.views.plan_document import PlanDocument
 from reconciler.views.status_document import StatusDocument
-from reconciler.wiring import operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 
 class Project:

@@ -28,7 +28,7 @@ def shell(
     node: Annotated[str, typer.Option(metavar="NAME", help="Which of the job's nodes.")] = "",
 ) -> None:
     """Open a shell inside a running job's allocation, in its work folder."""
-    from reconciler.wiring import access, lookup
+    from reconciler.commands import access, lookup
 
     workspace = options.workspace(context)
     if code := access.enter(workspace, lookup.trail(workspace, name, index), node, command or ()):
@@ -50,7 +50,7 @@ def fetch(
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that are here already.")] = False,
 ) -> None:
     """Download a job's outputs. Each job of a sweep gets a folder of its own."""
-    from reconciler.wiring import fetch, lookup
+    from reconciler.commands import fetch, lookup
 
     workspace = options.workspace(context)
     trails = lookup.trails(workspace, name, index, archived=attempt is not None)

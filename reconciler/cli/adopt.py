@@ -25,7 +25,7 @@ def adopt(
     workdir: Annotated[str, typer.Option(metavar="DIR", help="With --succeeded: where its outputs are.")] = "",
 ) -> None:
     """Take over a job that was started by hand, without restarting it, or record finished work."""
-    from reconciler.wiring.adopt import adopt_finished, adopt_job
+    from reconciler.commands.adopt import adopt_finished, adopt_job
 
     if bool(slurm_id) == succeeded:
         raise Permanent("Give either a Slurm id or --succeeded.", "`squeue --me` lists your jobs' ids.")

@@ -24,8 +24,8 @@ from reconciler.views import annotations
 from reconciler.views.plan_markdown import faults_markdown, plan_markdown
 
 if TYPE_CHECKING:
-    from reconciler.wiring.pipeline import Pipeline
-    from reconciler.wiring.workspace import Workspace
+    from reconciler.commands.ci.pipeline import Pipeline
+    from reconciler.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -66,7 +66,7 @@ def ci(
     allow_rollback: AllowRollback = False,
 ) -> None:
     """In GitHub Actions or GitLab CI: annotate faults, keep the plan in one comment, and reconcile after a merge."""
-    from reconciler.wiring.pipeline import Pipeline
+    from reconciler.commands.ci.pipeline import Pipeline
 
     pipeline = Pipeline.of(os.environ)
     if task is Task.auto:
@@ -102,8 +102,8 @@ def _work(
     check: bool,
     outcome: _Outcome,
 ) -> None:
-    from reconciler.wiring import operations
-    from reconciler.wiring.review import Review
+    from reconciler.commands import operations
+    from reconciler.commands.ci.review import Review
 
     review = Review.of(workspace, pipeline.proposal) if pipeline.proposal else None
     outcome.diagnostics = review.validate() if review else workspace.project.warnings
@@ -142,7 +142,7 @@ def _commands_stopped(pipeline: "Pipeline") -> Iterator[None]:
 
 
 def _publish(outcome: _Outcome, pipeline: "Pipeline", workspace: "Workspace", comment: bool) -> None:
-    from reconciler.wiring.pipeline import TOKEN
+    from reconciler.commands.ci.pipeline import TOKEN
 
     folder = Path(os.path.relpath(workspace.root, pipeline.top)).as_posix()
     if pipeline.service == "github":

@@ -28,7 +28,7 @@ def convert(
     """Turn an sbatch script into a manifest that queues the same job. It needs no project and no cluster."""
     from reconciler.manifests.resources import OPTION_OF
     from reconciler.views import conversion
-    from reconciler.wiring.project import find_root
+    from reconciler.workspace.project import find_root
 
     here: Path = context.obj.folder
     try:

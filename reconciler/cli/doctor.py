@@ -13,8 +13,8 @@ app = typer.Typer()
 @app.command(epilog=options.example("doctor", "doctor --format json"), rich_help_panel="Getting started")
 def doctor(context: typer.Context, cluster: Clusters = None, form: AsFormat = Format.text) -> None:
     """Check the project, the connection and the site, and say how to fix each fault. It submits nothing."""
+    from reconciler.commands.doctor import examine
     from reconciler.views.checks import doctor_text
-    from reconciler.wiring.doctor import examine
 
     given: Globals = context.obj
     document = examine(given.folder, given.project, given.config_from, tuple(cluster or ()))

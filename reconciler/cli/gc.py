@@ -24,7 +24,7 @@ def gc(
     form: AsFormat = Format.text,
 ) -> None:
     """Delete the folders and logs of removed jobs and of old versions. It lists them and asks first."""
-    from reconciler.wiring.gc import delete, find
+    from reconciler.commands.gc import delete, find
 
     workspace = options.workspace(context)
     items = find(workspace, options.selection(jobs, None, cluster))

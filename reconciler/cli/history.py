@@ -32,8 +32,8 @@ def history(
     form: AsFormat = Format.text,
 ) -> None:
     """List every attempt and restart with its commit, cause, nodes and duration, also of jobs that were removed."""
+    from reconciler.commands.history import history
     from reconciler.views import history_text
-    from reconciler.wiring.history import history
 
     document = history(options.workspace(context), options.selection(jobs, label, cluster), slurm_id or ())
     if form is Format.json:

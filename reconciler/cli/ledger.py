@@ -24,7 +24,7 @@ class Store(StrEnum):
 @app.command(epilog=options.example("ledger recover"))
 def recover(context: typer.Context, cluster: Clusters = None) -> None:
     """Rebuild a ledger that is damaged or gone. It submits and cancels nothing."""
-    from reconciler.engine.recover import recover as rebuild
+    from reconciler.commands.ledger.recover import recover as rebuild
 
     for name, site in options.workspace(context).sites.items():
         if cluster and name not in cluster:
@@ -38,8 +38,8 @@ def recover(context: typer.Context, cluster: Clusters = None) -> None:
 @app.command(epilog=options.example("ledger move git"))
 def move(context: typer.Context, to: Annotated[Store, typer.Argument(help="The store to move it to.")]) -> None:
     """Move the ledger, with its whole history, between the cluster and the git remote. Jobs go on meanwhile."""
-    from reconciler.engine.move import move as move_ledger
-    from reconciler.wiring.sites import ledger_store
+    from reconciler.commands.ledger.move import move as move_ledger
+    from reconciler.workspace.sites import ledger_store
 
     workspace = options.workspace(context)
     for name, cluster in workspace.config.clusters.items():

@@ -27,7 +27,7 @@ def logs(
     tail: Annotated[int | None, typer.Option("--tail", "-n", metavar="N", min=0, help="Only the last N lines.")] = None,
 ) -> None:
     """Print a job's log."""
-    from reconciler.wiring import access, lookup
+    from reconciler.commands import access, lookup
 
     workspace = options.workspace(context)
     trail = lookup.trail(workspace, name, index, archived=attempt is not None)

@@ -46,10 +46,10 @@ def validate(context: typer.Context, form: AsFormat = Format.text) -> None:
 @app.command(epilog=example("render train"), rich_help_panel="Offline")
 def render(context: typer.Context, name: Job) -> None:
     """Print the script that a job would run, with what it asks of Slurm."""
-    from reconciler.planner.against import first_plan
-    from reconciler.planner.batches import trial_parts
+    from reconciler.commands.against import first_plan
+    from reconciler.commands.operations import find_job
     from reconciler.script.render import render as script_of
-    from reconciler.wiring.operations import find_job
+    from reconciler.submission.batches import trial_parts
 
     project = workspace(context).project
     job = find_job(project.jobs, name)

@@ -12,7 +12,7 @@ from reconciler.model.plan import Selection
 from reconciler.slurm import ranges
 
 if TYPE_CHECKING:
-    from reconciler.wiring.workspace import Workspace
+    from reconciler.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Format(StrEnum):
 
 def workspace(context: typer.Context) -> "Workspace":
     """The project that the command is about. Its connections end with the command."""
-    from reconciler.wiring.workspace import Workspace
+    from reconciler.workspace.workspace import Workspace
 
     given: Globals = context.obj
     return context.with_resource(Workspace(given.folder, given.project, given.config_from))
@@ -47,7 +47,7 @@ def workspace(context: typer.Context) -> "Workspace":
 
 def job_names(context: typer.Context, incomplete: str) -> list[str]:
     """For the shell's completion, which must not run the policy, connect or complain."""
-    from reconciler.wiring.project import find_root, load_project
+    from reconciler.workspace.project import find_root, load_project
 
     try:
         jobs = load_project(find_root(Path(context.find_root().params.get("folder") or ".")), policy=False).project.jobs

@@ -81,7 +81,7 @@ def cancel(
 
 
 def _give(context: typer.Context, request: Request, form: Format, must_act: bool) -> None:
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
 
     workspace = options.workspace(context)
     arrays = {job.name for job in workspace.connect().project.jobs if job.indices}

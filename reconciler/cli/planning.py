@@ -18,7 +18,7 @@ from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.views.plan_text import plan_text
 
 if TYPE_CHECKING:
-    from reconciler.wiring.workspace import Workspace
+    from reconciler.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -46,7 +46,7 @@ def plan(
     new_ledger: NewLedger = False,
 ) -> None:
     """Show what a pass would do, and why. It changes nothing."""
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
 
     if against and (check or out):
         raise Permanent("--against looks at no cluster, so its plan can be neither checked nor applied.")
@@ -108,7 +108,7 @@ def carry_out(
     workspace: "Workspace", request: Request, form: Format, ask: bool, approved: Approved | None = None
 ) -> None:
     """The cluster is read again after the question, since a person may take hours to answer."""
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
 
     if approved is None and ask:
         document = operations.plan(workspace, request)

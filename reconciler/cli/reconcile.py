@@ -19,7 +19,7 @@ from reconciler.views.status_document import selected, status_document
 
 if TYPE_CHECKING:
     from reconciler.engine.passes import Report
-    from reconciler.wiring.workspace import Workspace
+    from reconciler.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -54,7 +54,7 @@ def reconcile(
     new_ledger: NewLedger = False,
 ) -> None:
     """Make the cluster match the manifests, without asking."""
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
 
     if wait and watch:
         raise Permanent("--wait ends with the jobs, and --watch does not.", "Choose one.")
@@ -72,7 +72,7 @@ def reconcile(
     )
     if watch:
         from reconciler.cli import watch as watching
-        from reconciler.engine.watch import INTERVAL
+        from reconciler.commands.watch.loop import INTERVAL
 
         webhook = webhook or os.environ.get("RECONCILER_WEBHOOK_URL", "")
         settings = watching.Settings(interval or INTERVAL, timeout, repo, ref, listen, webhook, form is Format.json)
@@ -88,7 +88,7 @@ def reconcile(
 
 def conclude(workspace: "Workspace", report: "Report", request: Request, form: Format) -> None:
     """Shows what a pass did, and which jobs it leaves ended badly, and exits."""
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
 
     show_plan(operations.applied(workspace, report, request.selection), form, applied=True)
     if request.order == "reconcile":
@@ -97,7 +97,7 @@ def conclude(workspace: "Workspace", report: "Report", request: Request, form: F
 
 
 def show_troubles(workspace: "Workspace", report: "Report", request: Request) -> None:
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
 
     untouched = [
         replace(
@@ -112,8 +112,8 @@ def show_troubles(workspace: "Workspace", report: "Report", request: Request) ->
 def _wait(
     workspace: "Workspace", request: Request, form: Format, interval: float | None, timeout: float | None
 ) -> None:
-    from reconciler.engine.wait import wait
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
+    from reconciler.commands.wait import wait
 
     tally = ""
 

@@ -22,8 +22,8 @@ def report(
     cluster: Clusters = None,
 ) -> None:
     """Write one HTML page: a timeline of attempts, the dependencies, the hours used and lost, and a table."""
+    from reconciler.commands.history import report
     from reconciler.views.report.page import report_page
-    from reconciler.wiring.history import report
 
     if not out.parent.is_dir():
         raise Permanent(f"There is no folder {out.parent} to write the report in.", "Make it, or change --out.")

@@ -18,7 +18,7 @@ from reconciler.views.status_document import StatusDocument
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from reconciler.wiring.workspace import Workspace
+    from reconciler.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -34,7 +34,7 @@ def status(
     form: AsFormat = Format.text,
 ) -> None:
     """Show how every job stands. A large sweep is one row, unless you name it."""
-    from reconciler.wiring import operations
+    from reconciler.commands import operations
 
     workspace, request = options.workspace(context), Request(options.selection(jobs, label, cluster))
     if watch:
@@ -61,8 +61,8 @@ def show_status(document: StatusDocument, form: Format, unfold: bool = False) ->
 
 def _looks(workspace: "Workspace", request: Request, interval: float) -> "Iterator[StatusDocument]":
     """The manifests are read anew each time. A look that fails leaves the last one standing, marked as such."""
-    from reconciler.wiring import operations
-    from reconciler.wiring.project import load_project
+    from reconciler.commands import operations
+    from reconciler.workspace.project import load_project
 
     document = operations.status(workspace, request)
     while True:

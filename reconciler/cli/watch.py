@@ -12,13 +12,13 @@ from pathlib import Path
 
 from reconciler.cli.options import Globals
 from reconciler.cli.watch_log import Log, Reporter
-from reconciler.engine.watch import Watch
+from reconciler.commands.watch.loop import Watch
+from reconciler.commands.watch.watching import Watched
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.plan import Request
 from reconciler.source.mirror import Mirror
-from reconciler.wiring.project import Loaded
-from reconciler.wiring.watching import Watched
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.project import Loaded
+from reconciler.workspace.workspace import Workspace
 
 _GRACE = 5
 """Seconds that a pass gets to finish after a signal. It may be cut anywhere, and the next one does the rest."""

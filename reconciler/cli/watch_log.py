@@ -8,17 +8,17 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 
+from reconciler.commands import operations
+from reconciler.commands.watch.news import Item, bundled
+from reconciler.commands.watch.watching import Watched
 from reconciler.engine.passes import Report
 from reconciler.engine.ports import Source
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.ledger import member_name
 from reconciler.model.plan import Execution, Selection, State
-from reconciler.planner.news import Item, bundled
 from reconciler.views import escape
 from reconciler.views.plan_lines import fold
 from reconciler.views.status_document import selected
-from reconciler.wiring import operations
-from reconciler.wiring.watching import Watched
 
 if TYPE_CHECKING:
     from reconciler.notify.metrics import Metrics

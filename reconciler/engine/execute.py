@@ -14,8 +14,8 @@ from reconciler.engine.submit import Submitter, single_out
 from reconciler.model.ledger import Attempt, Ledger, Member, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import Ending, Execution, Plan, Result, Step
-from reconciler.planner import batches, record
 from reconciler.slurm.states import phase
+from reconciler.submission import batches, record
 
 Results = dict[Member, Result]
 

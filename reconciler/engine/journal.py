@@ -7,8 +7,8 @@ from reconciler.engine.ports import LedgerStore
 from reconciler.errors import Temporary
 from reconciler.model.ledger import Attempt, Ledger, Ticket
 from reconciler.model.plan import Execution, Plan
-from reconciler.planner.record import merge_receipts
 from reconciler.planner.upkeep import shelve
+from reconciler.submission.record import merge_receipts
 
 
 class Overtaken(Temporary):

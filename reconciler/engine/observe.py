@@ -12,8 +12,9 @@ from reconciler.model.ledger import Ledger, Missing
 from reconciler.model.observation import Evidence, Survey
 from reconciler.model.plan import Request
 from reconciler.model.project import Config
-from reconciler.planner import evidence, guards
-from reconciler.planner.evidence import Findings
+from reconciler.observation import evidence
+from reconciler.observation.evidence import Findings
+from reconciler.planner import guards
 
 LEASE = 4
 """Seconds after another pass's last sign of life for which its unanswered submissions are left to it."""

@@ -13,12 +13,12 @@ from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger, Member, member_name
 from reconciler.model.plan import Plan, Step
 from reconciler.model.submission import Bundle, Receipt, Submission
-from reconciler.planner import batches
-from reconciler.planner.batches import Batch
-from reconciler.planner.evidence import Rows
-from reconciler.planner.record import acknowledge
+from reconciler.observation.evidence import Rows
 from reconciler.script import programs
 from reconciler.script.recipe import Recipes
+from reconciler.submission import batches
+from reconciler.submission.batches import Batch
+from reconciler.submission.record import acknowledge
 
 _BACK_OFF = (2, 6)
 """Seconds to leave a busy controller alone, before sending what it was never asked about."""

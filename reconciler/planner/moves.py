@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from reconciler.model.job import Job
 from reconciler.model.plan import Request
 from reconciler.model.project import Project
-from reconciler.planner.evidence import Findings
+from reconciler.observation.evidence import Findings
 from reconciler.planner.renames import former_name
 from reconciler.slurm.states import phase
 

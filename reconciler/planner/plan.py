@@ -7,10 +7,10 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Plan, Request, Standing, State, Step
 from reconciler.model.project import Project
+from reconciler.observation.evidence import Findings
 from reconciler.planner import editions, orders, warnings
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts, options_of
-from reconciler.planner.evidence import Findings
 from reconciler.planner.gates import Gates
 from reconciler.planner.history import History, sort_out
 from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, keeps, rule

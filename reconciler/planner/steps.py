@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from reconciler.model.ledger import Attempt, Member, Stop
 from reconciler.model.plan import Ending, Step
+from reconciler.observation.evidence import Findings
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts, differences, same_submission
-from reconciler.planner.evidence import Findings
 from reconciler.planner.history import History
 from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, interrupts, options_in_force
 from reconciler.planner.needs import Upstream

@@ -7,7 +7,7 @@ from reconciler.model.job import Job
 from reconciler.model.layout import project_of
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Step
-from reconciler.planner.evidence import Findings
+from reconciler.observation.evidence import Findings
 from reconciler.planner.history import History
 
 _Warnings = Iterator[tuple[str, str]]

@@ -8,9 +8,9 @@ import tarfile
 
 import pytest
 
+from reconciler.commands.fetch import unpack
 from reconciler.errors import Permanent
 from reconciler.views.log_text import LogText
-from reconciler.wiring.fetch import unpack
 from tests.support.project import HOLD, eventually
 
 

@@ -11,7 +11,7 @@ from reconciler.model.ledger import ticket_text
 from reconciler.model.plan import Selection
 from reconciler.script import records
 from reconciler.views.plan_document import plan_document
-from reconciler.wiring.project import load_project
+from reconciler.workspace.project import load_project
 from tests.support.paper import Paper
 
 HERE = Path(__file__).parent

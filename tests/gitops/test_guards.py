@@ -2,7 +2,7 @@
 
 import shutil
 
-from reconciler.wiring.project import load_project
+from reconciler.workspace.project import load_project
 from tests.support.project import HOLD, eventually
 
 

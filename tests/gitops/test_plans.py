@@ -5,12 +5,12 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
+from reconciler.commands import operations
 from reconciler.model.plan import Request
 from reconciler.slurm.usage import usage
 from reconciler.views.plan_markdown import plan_markdown
 from reconciler.views.plan_text import plan_text
-from reconciler.wiring import operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 from tests.support.project import HOLD, eventually
 
 POLICY = """

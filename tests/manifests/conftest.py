@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from reconciler.errors import Invalid
-from reconciler.wiring.project import load_project
+from reconciler.workspace.project import load_project
 
 CONFIG = "project: demo\nclusters: {main: {}}\n"
 

@@ -128,9 +128,8 @@ def test_the_schemas_suit_editors_and_each_other():
 
 def test_a_valid_project_does_not_import_jsonschema(project):
     project.write({"jobs/a.yaml": "run: x"})
-    code = (
-        "import sys; from reconciler.wiring.project import *; load_project(Path()); print('jsonschema' in sys.modules)"
-    )
+    code = "from reconciler.workspace.project import *; load_project(Path())\n"
+    code += "import sys; print('jsonschema' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=project.root, text=True) == "False\n"
 
 

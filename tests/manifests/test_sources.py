@@ -4,7 +4,7 @@ import pytest
 
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.project import Checkout
-from reconciler.wiring.project import find_root, load_config
+from reconciler.workspace.project import find_root, load_config
 
 TREE = {".gitignore": ".env\n*.pyc\n", ".env": "SECRET=1", "src/a.py": "a", "src/a.pyc": "", "src/.rc": "", "b.py": "b"}
 

@@ -9,7 +9,7 @@ import yaml
 
 from reconciler.cli.main import app
 from reconciler.errors import Invalid
-from reconciler.wiring.project import load_config, load_project
+from reconciler.workspace.project import load_config, load_project
 
 CHECKOUT = Path(__file__).parents[2]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

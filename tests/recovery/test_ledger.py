@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from reconciler.engine.recover import recover
+from reconciler.commands.ledger.recover import recover
 from reconciler.errors import Permanent
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 from tests.support import passes
 from tests.support.project import HOLD, eventually
 

@@ -2,12 +2,12 @@
 
 import pytest
 
+from reconciler.commands import operations
+from reconciler.commands.history import history, report
 from reconciler.errors import Permanent
 from reconciler.model.plan import Request, Selection
 from reconciler.planner import upkeep
-from reconciler.wiring import operations
-from reconciler.wiring.history import history, report
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 from tests.support.project import HOLD
 
 

@@ -16,7 +16,7 @@ from reconciler.model.ledger import member_name
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.plan import Request, Selection
 from reconciler.model.submission import Receipt
-from reconciler.planner import batches, record
+from reconciler.submission import batches, record
 from tests.support.paper import LAYOUT, Paper, project_of
 
 HERE = Path(__file__).parent

@@ -14,10 +14,11 @@ from reconciler.model.layout import Layout
 from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Survey
 from reconciler.model.plan import Request
-from reconciler.planner import evidence, record
+from reconciler.observation import evidence
 from reconciler.planner.plan import Context, plan
 from reconciler.planner.upkeep import shelve
-from reconciler.wiring.project import load_project
+from reconciler.submission import record
+from reconciler.workspace.project import load_project
 
 LAYOUT = Layout("/root/p/main", "/root/p/main")
 

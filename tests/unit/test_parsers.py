@@ -18,7 +18,8 @@ from reconciler.model import codec
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger, Run
 from reconciler.model.observation import Evidence, Survey
-from reconciler.planner import evidence, lifecycle
+from reconciler.observation import evidence
+from reconciler.planner import lifecycle
 from reconciler.script import records
 from reconciler.slurm import dependency, queries, states, submit
 

@@ -16,9 +16,9 @@ from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.plan import Request
 from reconciler.model.submission import Receipt
 from reconciler.model.verdict import ExitCode
-from reconciler.planner import batches, record
 from reconciler.script.recipe import fences_of
 from reconciler.slurm import dependency
+from reconciler.submission import batches, record
 from tests.support.paper import LAYOUT, Paper, project_of
 
 SHAPES = {"prep": {"files": ["code"]}, "train": {"needs": ["prep"]}, "sweep": {"array": "0-1"}}

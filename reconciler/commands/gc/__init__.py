@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reconciler.cluster.files import Files
+from reconciler.commands import lookup, operations
+from reconciler.commands.gc import garbage
+from reconciler.commands.gc.garbage import Piece, Sorting
 from reconciler.engine.passes import check
 from reconciler.model.plan import Plan, Request, Selection
-from reconciler.planner import garbage
-from reconciler.planner.garbage import Piece, Sorting
 from reconciler.views.garbage import Item
-from reconciler.wiring import lookup, operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 _ASIDE = ".gc"
 

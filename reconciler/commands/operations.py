@@ -4,7 +4,8 @@ import difflib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from reconciler.engine.logs import last_words
+from reconciler.commands.against import plan_against
+from reconciler.commands.logs.paths import last_words
 from reconciler.engine.passes import Report, run_pass
 from reconciler.engine.ports import Progress
 from reconciler.engine.preview import Preview, preview
@@ -13,13 +14,13 @@ from reconciler.model.job import Job, Options
 from reconciler.model.ledger import Member
 from reconciler.model.plan import Plan, Request, Selection, matches
 from reconciler.model.submission import Forecast
-from reconciler.planner import batches, guards
-from reconciler.planner.against import plan_against
+from reconciler.planner import guards
+from reconciler.submission import batches
 from reconciler.views import escape
 from reconciler.views.plan_document import Check, PlanDocument, plan_document
 from reconciler.views.status_document import StatusDocument, selected, status_document
-from reconciler.wiring.project import load_project
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.project import load_project
+from reconciler.workspace.workspace import Workspace
 
 _TAILS = 10
 

@@ -7,7 +7,7 @@ from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.observation import Evidence, Row, Survey
 from reconciler.model.plan import Plan, Request
 from reconciler.model.project import Limits, Project
-from reconciler.planner.evidence import settle
+from reconciler.observation.evidence import settle
 from reconciler.planner.plan import Context, plan
 
 

@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 
 from reconciler.cluster import jobs
 from reconciler.cluster.files import Files
-from reconciler.engine.follow import Reader, Sink
-from reconciler.engine.logs import log_paths
+from reconciler.commands import lookup
+from reconciler.commands.logs.follow import Reader, Sink
+from reconciler.commands.logs.paths import log_paths
+from reconciler.commands.trail import Trail
 from reconciler.errors import Permanent
 from reconciler.model.layout import work_folder
 from reconciler.model.ledger import Attempt
 from reconciler.planner.editions import is_edition_of
-from reconciler.planner.trail import Trail
 from reconciler.script import recipe
 from reconciler.slurm import filenames
-from reconciler.wiring import lookup
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 
 def log_reader(

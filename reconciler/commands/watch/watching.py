@@ -5,20 +5,20 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
+from reconciler.commands import operations
+from reconciler.commands.watch.loop import SETTLING, Vet, back_off
+from reconciler.commands.watch.news import Item, News, explained
 from reconciler.engine.journal import Overtaken
 from reconciler.engine.observe import observe
 from reconciler.engine.passes import Report
 from reconciler.engine.preview import on_each
-from reconciler.engine.watch import SETTLING, Vet, back_off
 from reconciler.errors import Invalid, ReconcilerError, Refused, Temporary
 from reconciler.model.plan import Plan, Request
-from reconciler.planner.news import Item, News, explained
 from reconciler.source import changes
 from reconciler.source.mirror import Mirror
 from reconciler.source.repository import Repository
-from reconciler.wiring import operations
-from reconciler.wiring.project import Loaded, load_project
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.project import Loaded, load_project
+from reconciler.workspace.workspace import Workspace
 
 _LONGEST_POLL = 10.0
 

@@ -11,8 +11,8 @@ from reconciler.model.ledger import Attempt, Ledger, Member, member_name
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
 from reconciler.model.project import Checkout
+from reconciler.observation.evidence import Findings
 from reconciler.planner.drafts import Drafts, options_of
-from reconciler.planner.evidence import Findings
 from reconciler.planner.lifecycle import Case, Ruling
 from reconciler.planner.needs import tasks_of
 from reconciler.planner.upkeep import refresh

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from reconciler.commands import operations
+from reconciler.commands.ci.pipeline import Proposal
 from reconciler.errors import Diagnostic, Permanent
 from reconciler.manifests.config import FILE
 from reconciler.model.plan import Request
 from reconciler.source.repository import Repository
 from reconciler.views.plan_document import PlanDocument
-from reconciler.wiring import operations
-from reconciler.wiring.pipeline import Proposal
-from reconciler.wiring.project import load_project
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.project import load_project
+from reconciler.workspace.workspace import Workspace
 
 Reach = Literal["auto", "always", "never"]
 """Whether the clusters are asked. `auto` asks them unless the request is foreign."""

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from reconciler.cluster.probe import Probe
+from reconciler.commands import lookup, operations
 from reconciler.engine.observe import observe
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.observation import Survey
@@ -15,8 +16,7 @@ from reconciler.planner.needs import tasks_of
 from reconciler.transport.settings import Connection
 from reconciler.views import checks
 from reconciler.views.checks import DoctorDocument, Finding
-from reconciler.wiring import lookup, operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 
 def examine(folder: Path, name: str, config_from: str, clusters: tuple[str, ...]) -> DoctorDocument:

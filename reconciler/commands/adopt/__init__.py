@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from reconciler.cluster import jobs as slurm_jobs
 from reconciler.cluster.files import Files
+from reconciler.commands import lookup, operations
+from reconciler.commands.adopt.adoption import Adoption
 from reconciler.engine.journal import Journal
 from reconciler.engine.observe import examine
 from reconciler.engine.passes import check
@@ -20,12 +22,10 @@ from reconciler.model.job import Job
 from reconciler.model.layout import output_path, result_folder
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan, Request, matches
-from reconciler.planner.adoption import Adoption
 from reconciler.planner.needs import tasks_of
 from reconciler.slurm import ranges, units
 from reconciler.slurm.details import Details
-from reconciler.wiring import lookup, operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 
 class Adopted(NamedTuple):

@@ -13,13 +13,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from reconciler.cluster.files import Files
+from reconciler.commands import lookup
+from reconciler.commands.trail import Trail
 from reconciler.errors import Permanent
 from reconciler.model.layout import home_of, output_path, work_folder
 from reconciler.model.ledger import Attempt
 from reconciler.planner.editions import is_edition_of
-from reconciler.planner.trail import Trail
-from reconciler.wiring import lookup
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 _CHUNK = 1 << 20
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Literal, Protocol
 
+from reconciler.commands.trail import Trail
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.ledger import Attempt, Ticket
-from reconciler.planner.trail import Trail
 
 Sink = Callable[[bytes], None]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from reconciler.commands import operations
 from reconciler.engine.observe import observe
 from reconciler.engine.ports import SiteReader
 from reconciler.engine.preview import on_each
@@ -10,12 +11,11 @@ from reconciler.errors import Permanent, ReconcilerError, Refused
 from reconciler.model.ledger import Attempt, Ledger, by_member
 from reconciler.model.observation import Record
 from reconciler.model.plan import Request, Selection, matches
-from reconciler.planner.evidence import Findings, Rows
+from reconciler.observation.evidence import Findings, Rows
 from reconciler.views.history_document import HistoryDocument, Trace, history_document
 from reconciler.views.history_runs import explained, is_vague, runs_of
 from reconciler.views.report.document import ReportDocument, report_document
-from reconciler.wiring import operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 _SLURM_ID = re.compile(r"([0-9]+(?:_[0-9]+)?)(?:\+[0-9]+)?")
 """`12`, an array's task `12_3`, or a part of a heterogeneous job, `12+1`, which stands for the whole."""

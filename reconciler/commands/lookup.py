@@ -3,15 +3,15 @@
 import re
 from collections.abc import Collection
 
+from reconciler.commands import operations
+from reconciler.commands.trail import Trail
 from reconciler.engine.observe import observe
 from reconciler.engine.preview import Preview, on_each
 from reconciler.errors import Invalid, Permanent
 from reconciler.model.ledger import Member
 from reconciler.model.plan import Request, matches
-from reconciler.planner.trail import Trail
 from reconciler.slurm import ranges
-from reconciler.wiring import operations
-from reconciler.wiring.workspace import Workspace
+from reconciler.workspace.workspace import Workspace
 
 
 def has_shell(workspace: Workspace, cluster: str) -> bool:

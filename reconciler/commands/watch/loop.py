@@ -11,11 +11,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Generic, Protocol, TypeVar
 
+from reconciler.commands.watch import caution
 from reconciler.engine.passes import Report
 from reconciler.engine.ports import Source
 from reconciler.errors import ReconcilerError, Refused
 from reconciler.model.plan import Plan, Request
-from reconciler.planner import caution
 
 INTERVAL = 30.0
 SETTLING = 4.0

@@ -9,7 +9,7 @@ from reconciler.engine.ports import Site
 from reconciler.errors import Refused
 from reconciler.model import codec
 from reconciler.model.ledger import Ledger, Missing
-from reconciler.planner.evidence import Findings
+from reconciler.observation.evidence import Findings
 
 
 def recover(site: Site) -> Ledger | None:

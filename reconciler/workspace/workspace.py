@@ -12,8 +12,8 @@ from reconciler.engine.ports import Site, Storage
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.project import Config, Project
 from reconciler.transport.shell import Shell
-from reconciler.wiring.project import Loaded, find_root, load_config, load_project
-from reconciler.wiring.sites import open_site
+from reconciler.workspace.project import Loaded, find_root, load_config, load_project
+from reconciler.workspace.sites import open_site
 
 
 class _Failing:

@@ -20,7 +20,7 @@ from reconciler.model.project import Checkout, Config, Project
 from reconciler.source.commit import Commit
 from reconciler.source.folder import Folder
 from reconciler.source.repository import Repository
-from reconciler.wiring.trust import under_policy, warn_of_ignored_edits, with_files_located
+from reconciler.workspace.trust import under_policy, warn_of_ignored_edits, with_files_located
 
 _KEPT_BYTES = 64 << 20
 _EARLIER_COMMITS = 20

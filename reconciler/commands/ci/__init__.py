@@ -1,0 +1,1 @@
+"""Running in GitHub Actions or GitLab CI."""

@@ -1,0 +1,1 @@
+"""Passes for ever, on every change of the project and on an interval."""
