@@ -1,6 +1,6 @@
 RELEASES ?= bookworm trixie forky
 TRANSPORTS ?= ssh rest
-TESTS ?= tests/e2e
+TESTS ?= tests/e2e/jobs
 
 .PHONY: test-matrix record
 

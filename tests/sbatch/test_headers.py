@@ -3,8 +3,11 @@
 import random
 import re
 
+import pytest
+
 from reconciler.errors import Invalid
 from reconciler.slurm.options import KNOWN, OPTIONAL_VALUE, WITH_VALUE, arguments
+from tests.support.folder import Folder
 
 OPTIONS = [
     (["job-name", "job"], "J", ["plain", "'two words'", '"a#b"', "a#b", r"a\#b", "$USER", 'a"b c"d', "é", r"'a\'b'"]),
@@ -40,6 +43,11 @@ ODD_HEADERS = [
     "#SBATCH -J ours\n#PBS -N theirs\ntrue\n#PBS -l walltime=5:00",
 ]
 VARYING = re.compile(r"\b(JobId|ArrayJobId|HetJobId|HetJobIdSet|\w+Time|LastSchedEval|Priority|Reason|Scheduler)=\S+")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Folder(tmp_path / "project").configure("")
 
 
 def generated(rng):

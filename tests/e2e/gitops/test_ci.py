@@ -14,7 +14,7 @@ from reconciler.scaffold import texts
 from reconciler.scaffold.origin import Origin, origin_of
 from tests.support.web import Comments
 
-TOP = Path(__file__).parents[2]
+TOP = Path(__file__).parents[3]
 BIN = Path(sys.executable).parent
 ACTION = yaml.safe_load((TOP / "action.yml").read_text())
 TEMPLATE = TOP / "reconciler/scaffold/gitlab-ci.yml"

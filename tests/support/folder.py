@@ -1,3 +1,5 @@
+"""A project on disk with no cluster, for reading manifests."""
+
 import subprocess
 import textwrap
 
@@ -55,8 +57,3 @@ class Folder:
 
     def at(self, root):
         return Folder(root)
-
-
-@pytest.fixture
-def project(tmp_path):
-    return Folder(tmp_path / "project").configure("")

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import reconciler
 from reconciler.cli.main import app
 
-MANUAL = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/commands.md").read_text()
 
 
 def commands(group=None, path=()):

@@ -134,6 +134,6 @@ def test_a_valid_project_does_not_import_jsonschema(project):
 
 
 def test_the_reference_is_current():
-    script = Path(__file__).parents[2] / "scripts" / "manifest_reference.py"
+    script = Path(__file__).parents[3] / "scripts" / "manifest_reference.py"
     result = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

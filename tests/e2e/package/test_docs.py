@@ -11,7 +11,7 @@ from reconciler.cli.main import app
 from reconciler.errors import Invalid
 from reconciler.workspace.project import load_config, load_project
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 LOCAL = "version: 1\nproject: docs\nclusters: {main: {transport: local}}\n"
 

@@ -176,7 +176,7 @@ def test_a_killed_test_run_leaves_no_sandbox(tmp_path):
         "    pathlib.Path('left').write_text(f'{sandbox.folder} {sandbox.pid(\"slurmctld\")}')\n"
         "    os.kill(os.getpid(), 9)\n"
     )
-    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}
     subprocess.run([sys.executable, "-m", "pytest", "-p", "tests.conftest"], cwd=tmp_path, env=env, capture_output=True)
 
     folder, pid = (tmp_path / "left").read_text().split()
