@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from benchmarks.rig import Measure, Rig, fresh, median
 from reconciler.commands import operations
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.workspace.workspace import Workspace
 from tests.support.link import Proxy
 

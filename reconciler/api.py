@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reconciler.commands import operations
 from reconciler.commands.wait import wait as wait_for_jobs
-from reconciler.model.plan import Request, Selection
+from reconciler.model.request import Request, Selection
 from reconciler.views.plan_document import PlanDocument
 from reconciler.views.status_document import StatusDocument
 from reconciler.workspace.workspace import Workspace

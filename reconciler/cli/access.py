@@ -31,7 +31,7 @@ def shell(
     from reconciler.commands import access, lookup
 
     workspace = options.workspace(context)
-    if code := access.enter(workspace, lookup.trail(workspace, name, index), node, command or ()):
+    if code := access.enter(workspace, lookup.history(workspace, name, index), node, command or ()):
         raise ExitWith(code)
 
 
@@ -53,8 +53,8 @@ def fetch(
     from reconciler.commands import fetch, lookup
 
     workspace = options.workspace(context)
-    trails = lookup.trails(workspace, name, index, archived=attempt is not None)
-    download = fetch.prepare(workspace, trails, attempt, paths or (), to)
+    histories = lookup.histories(workspace, name, index, archived=attempt is not None)
+    download = fetch.prepare(workspace, histories, attempt, paths or (), to)
     if not force and (taken := fetch.in_the_way(download)):
         raise Permanent(f"{taken[0]} is here already, so nothing was fetched.", "Pass --force, or another --to.")
     with transfer(sum(download.sizes.values())) as advance:

@@ -19,7 +19,7 @@ from reconciler.cli.output import progress, say, show_plan
 from reconciler.cli.planning import plan_exit_code
 from reconciler.cli.reconcile import pass_exit_code, show_troubles
 from reconciler.errors import Diagnostic, Invalid, Permanent, ReconcilerError
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.views import annotations
 from reconciler.views.plan_markdown import faults_markdown, plan_markdown
 

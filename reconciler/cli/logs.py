@@ -30,14 +30,14 @@ def logs(
     from reconciler.commands import access, lookup
 
     workspace = options.workspace(context)
-    trail = lookup.trail(workspace, name, index, archived=attempt is not None)
+    history = lookup.history(workspace, name, index, archived=attempt is not None)
     with _stdout() as sink:
-        reader = access.log_reader(workspace, trail.cluster, stderr, tail, sink, lambda note: say(note, "note"))
+        reader = access.log_reader(workspace, history.cluster, stderr, tail, sink, lambda note: say(note, "note"))
         if not follow:
-            reader.show(trail, attempt)
+            reader.show(history, attempt)
             return
         with suppress(KeyboardInterrupt):
-            reader.follow(trail, lambda: lookup.trail(workspace, *trail.member), attempt)
+            reader.follow(history, lambda: lookup.history(workspace, *history.member), attempt)
 
 
 @contextmanager

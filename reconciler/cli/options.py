@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reconciler.errors import Permanent, ReconcilerError
-from reconciler.model.plan import Selection
+from reconciler.model.request import Selection
 from reconciler.slurm import ranges
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clu
 from reconciler.cli.output import say
 from reconciler.cli.planning import carry_out
 from reconciler.errors import Permanent
-from reconciler.model.plan import Request, Standing
+from reconciler.model.plan import Status
+from reconciler.model.request import Request
 from reconciler.views.status_document import selected
 
 app = typer.Typer()
@@ -90,13 +91,13 @@ def _give(context: typer.Context, request: Request, form: Format, must_act: bool
         if (found := re.fullmatch(r"(.+)\[([0-9,-]+)\]", name)) and found[1] in arrays:
             raise Permanent(f"{name} would be read as a glob.", f"Write {found[1]} --index {found[2]}.")
     plans = operations.look(workspace, request).plans
-    standings = [s for plan in plans for s in selected(plan, request.selection) if request.reaches(s.member)]
-    if plans and (absent := request.indices - {each.member[1] for each in standings}):
+    statuses = [s for plan in plans for s in selected(plan, request.selection) if request.reaches(s.member)]
+    if plans and (absent := request.indices - {each.member[1] for each in statuses}):
         raise Permanent(f"No job that you named has the index {min(absent)}, so nothing was done.")
-    guarded = [each for each in standings if _is_guarded(each, request)]
-    held = any(each.state == "waiting" for each in standings)
-    if standings and not any(plan.steps for plan in plans) and (guarded or (must_act and not held)):
-        raise _why_not((guarded or standings)[0], request)
+    guarded = [each for each in statuses if _is_guarded(each, request)]
+    held = any(each.state == "waiting" for each in statuses)
+    if statuses and not any(plan.steps for plan in plans) and (guarded or (must_act and not held)):
+        raise _why_not((guarded or statuses)[0], request)
     try:
         carry_out(workspace, request, form, ask=False)
     except typer.Exit as done:
@@ -105,20 +106,20 @@ def _give(context: typer.Context, request: Request, form: Format, must_act: bool
         raise typer.Exit(done.exit_code or int(bool(guarded))) from None
 
 
-def _is_guarded(standing: Standing, request: Request) -> bool:
-    handling = standing.job.handling if standing.job else None
-    alive = standing.state in ("queued", "running", "blocked", "new", "waiting", "retrying")
+def _is_guarded(status: Status, request: Request) -> bool:
+    handling = status.job.handling if status.job else None
+    alive = status.state in ("queued", "running", "blocked", "new", "waiting", "retrying")
     return handling is not None and request.order == "cancel" and alive and (handling.protect or handling.frozen)
 
 
-def _why_not(standing: Standing, request: Request) -> Permanent:
-    name, handling = standing.member[0], standing.job.handling if standing.job else None
-    ends_it = request.order in ("cancel", "retry-force") or (request.order == "retry-latest" and standing.outdated)
+def _why_not(status: Status, request: Request) -> Permanent:
+    name, handling = status.member[0], status.job.handling if status.job else None
+    ends_it = request.order in ("cancel", "retry-force") or (request.order == "retry-latest" and status.outdated)
     if handling and (handling.frozen or (handling.protect and ends_it)):
         key = "frozen" if handling.frozen else "protect"
         return Permanent(f"{name} has `{key}: true`, so it was left alone.", "Take that out of its manifest first.")
-    fix = "--force runs it again, and then the jobs that need it." if standing.state == "succeeded" else standing.reason
-    if standing.outdated and request.order == "retry":
+    fix = "--force runs it again, and then the jobs that need it." if status.state == "succeeded" else status.reason
+    if status.outdated and request.order == "retry":
         fix = "It is outdated: --latest runs the newest version."
-    state = "has succeeded" if standing.state == "succeeded" else f"is {standing.state}"
+    state = "has succeeded" if status.state == "succeeded" else f"is {status.state}"
     return Permanent(f"{name} {state}, so there is nothing to {request.order.partition('-')[0]}.", fix)

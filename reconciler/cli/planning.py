@@ -13,7 +13,8 @@ from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clu
 from reconciler.cli.output import confirm, progress, say, show, show_plan
 from reconciler.cli.reconcile import conclude
 from reconciler.errors import Permanent, Refused, Temporary
-from reconciler.model.plan import Plan, Request, Selection
+from reconciler.model.plan import Plan
+from reconciler.model.request import Request, Selection
 from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.views.plan_text import plan_text
 

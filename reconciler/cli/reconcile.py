@@ -12,7 +12,8 @@ from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clu
 from reconciler.cli.output import progress, say, show, show_plan
 from reconciler.cli.status import show_status
 from reconciler.errors import Permanent, Temporary
-from reconciler.model.plan import ENDED_BADLY, Request
+from reconciler.model.plan import ENDED_BADLY
+from reconciler.model.request import Request
 from reconciler.views import status_text
 from reconciler.views.plan_text import plan_text
 from reconciler.views.status_document import selected, status_document
@@ -102,7 +103,7 @@ def show_troubles(workspace: "Workspace", report: "Report", request: Request) ->
     untouched = [
         replace(
             each.plan,
-            standings=[s for s in each.plan.standings if s.state in ENDED_BADLY and s.member not in each.results],
+            statuses=[s for s in each.plan.statuses if s.state in ENDED_BADLY and s.member not in each.results],
         )
         for each in report.executions
     ]
@@ -141,14 +142,14 @@ def _wait(
 
     report = wait(one_pass, request.selection, interval, timeout, on_report, on_trouble)
     show_status(operations.status(workspace, request), form)
-    standings = [
-        standing
+    statuses = [
+        status
         for each in report.executions
-        for standing in selected(each.plan, request.selection)
-        if standing.job and standing.member not in each.results
+        for status in selected(each.plan, request.selection)
+        if status.job and status.member not in each.results
     ]
-    ended_badly = any(standing.state in ENDED_BADLY for standing in standings)
-    never_ran = any(standing.state == "waiting" for standing in standings)
+    ended_badly = any(status.state in ENDED_BADLY for status in statuses)
+    never_ran = any(status.state == "waiting" for status in statuses)
     raise typer.Exit(pass_exit_code(report) or (JOB_ENDED_BADLY if ended_badly else int(never_ran)))
 
 

@@ -10,7 +10,7 @@ from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Labels
 from reconciler.cli.output import say, show, show_json, show_table, table
 from reconciler.errors import ReconcilerError, Temporary
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.views import escape, status_text
 from reconciler.views.plan_lines import Line
 from reconciler.views.status_document import StatusDocument

@@ -15,7 +15,7 @@ from reconciler.cli.watch_log import Log, Reporter
 from reconciler.commands.watch.loop import Watch
 from reconciler.commands.watch.watching import Watched
 from reconciler.errors import Permanent, Temporary
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.source.mirror import Mirror
 from reconciler.workspace.project import Loaded
 from reconciler.workspace.workspace import Workspace

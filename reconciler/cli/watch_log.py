@@ -9,13 +9,14 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 
 from reconciler.commands import operations
-from reconciler.commands.watch.news import Item, bundled
+from reconciler.commands.watch.events import Event, bundled
 from reconciler.commands.watch.watching import Watched
 from reconciler.engine.passes import Report
 from reconciler.engine.ports import Source
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.ledger import member_name
-from reconciler.model.plan import Execution, Selection, State
+from reconciler.model.plan import Execution, State
+from reconciler.model.request import Selection
 from reconciler.views import escape
 from reconciler.views.plan_lines import fold
 from reconciler.views.status_document import selected
@@ -88,8 +89,8 @@ class Reporter:
 
     def passed(self, report: Report, seconds: float) -> None:
         workspace, plans = self._watched.workspace, [each.plan for each in report.executions]
-        items = [item for plan in plans for item in self._watched.news(plan) if self._is_selected(item)]
-        for bundle in bundled(items):
+        events = [event for plan in plans for event in self._watched.events(plan) if self._is_selected(event)]
+        for bundle in bundled(events):
             self._announce(bundle)
 
         document = operations.applied(workspace, report, self._selection)
@@ -133,16 +134,16 @@ class Reporter:
         if self._metrics:
             self._metrics.failed()
 
-    def _is_selected(self, item: Item) -> bool:
-        attempt, labels = item.attempt, self._selection.labels
+    def _is_selected(self, event: Event) -> bool:
+        attempt, labels = event.attempt, self._selection.labels
         if labels:
             jobs = self._watched.workspace.project.jobs
             labels = next((job.handling.labels for job in jobs if job.name == attempt.job), {})
-        return self._selection.holds(attempt.job, attempt.manifest, item.cluster, labels)
+        return self._selection.holds(attempt.job, attempt.manifest, event.cluster, labels)
 
-    def _announce(self, items: list[Item]) -> None:
-        kind, cluster, attempt, reason, _ = items[0]
-        alone, project = len(items) == 1, self._watched.workspace.config.project
+    def _announce(self, events: list[Event]) -> None:
+        kind, cluster, attempt, reason, _ = events[0]
+        alone, project = len(events) == 1, self._watched.workspace.config.project
         details: dict[str, object] = {
             "job": member_name(attempt.member) if alone else attempt.manifest,
             "cluster": cluster,
@@ -152,11 +153,11 @@ class Reporter:
             words = reason if reason.startswith(kind) else f"{kind}: {reason}" if kind != "requeued" else reason
             text = f"{details['job']} {words} (job {attempt.slurm_ref} on {cluster}, attempt {attempt.number})"
         else:
-            details |= {"count": len(items), "members": [member_name(each.attempt.member) for each in items[:_NAMED]]}
-            text = f"{len(items):,} jobs of {attempt.manifest} {kind} (on {cluster})"
+            details |= {"count": len(events), "members": [member_name(each.attempt.member) for each in events[:_NAMED]]}
+            text = f"{len(events):,} jobs of {attempt.manifest} {kind} (on {cluster})"
         self._log("info" if kind == "succeeded" else "warning", kind, **details)
         if self._metrics:
-            self._metrics.events.labels(kind).inc(len(items))
+            self._metrics.events.labels(kind).inc(len(events))
         if self._webhook and kind not in ("cancelled", "unknown"):
             self._webhook.send(escape.line(f"{project}: {text}"), {"event": kind, "project": project, **details})
 
@@ -165,8 +166,8 @@ def _states(execution: Execution, selection: Selection) -> Counter[State]:
     """As the pass leaves them."""
     done = {member for member, result in execution.results.items() if result.status == "done"}
     queued = {step.member for step in execution.plan.steps if step.draft} & done
-    standings = (each for each in selected(execution.plan, selection) if each.job or each.member not in done)
-    return Counter("queued" if each.member in queued else each.state for each in standings)
+    statuses = (each for each in selected(execution.plan, selection) if each.job or each.member not in done)
+    return Counter("queued" if each.member in queued else each.state for each in statuses)
 
 
 def _word(value: object) -> str:

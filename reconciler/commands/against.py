@@ -5,8 +5,9 @@ from dataclasses import replace
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.observation import Evidence, Row, Survey
-from reconciler.model.plan import Plan, Request
+from reconciler.model.plan import Plan
 from reconciler.model.project import Limits, Project
+from reconciler.model.request import Request
 from reconciler.observation.evidence import settle
 from reconciler.planner.plan import Context, plan
 
@@ -36,7 +37,7 @@ def _compare(before: Project, after: Project, cluster: str, request: Request) ->
         for step in planned.steps
         if step.verb != "update" or step.options is not None
     ]
-    return replace(planned, steps=steps, standings=[], warnings=[])
+    return replace(planned, steps=steps, statuses=[], warnings=[])
 
 
 def _plan(project: Project, cluster: str, ledger: Ledger, rows: list[Row], request: Request) -> Plan:

@@ -10,8 +10,8 @@ from reconciler.commands import lookup, operations
 from reconciler.engine.observe import observe
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.observation import Survey
-from reconciler.model.plan import Request, Selection
 from reconciler.model.project import Project
+from reconciler.model.request import Request, Selection
 from reconciler.planner.needs import tasks_of
 from reconciler.transport.settings import Connection
 from reconciler.views import checks

@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from reconciler.cluster.files import Files
 from reconciler.commands import lookup
-from reconciler.commands.trail import Trail
+from reconciler.commands.job_history import JobHistory
 from reconciler.errors import Permanent
 from reconciler.model.layout import home_of, output_path, work_folder
 from reconciler.model.ledger import Attempt
@@ -49,24 +49,24 @@ class Download:
 
 
 def prepare(
-    workspace: Workspace, trails: Sequence[Trail], number: int | None, paths: Sequence[str], to: Path | None
+    workspace: Workspace, histories: Sequence[JobHistory], number: int | None, paths: Sequence[str], to: Path | None
 ) -> Download:
     """Finds what there is to fetch: `paths` of each work folder, or else the declared outputs."""
     download, items = Download(), dict[Item, None]()
-    trails = [each for each in trails if each.standing] or trails
-    several = len({each.member[0] for each in trails}) > 1
-    for trail in trails:
-        lookup.need_shell(workspace, trail.cluster, "fetch")
-        if not trail.attempts and len(trails) > 1:
-            download.missing.append(f"{trail.name} has not been submitted yet.")
+    histories = [each for each in histories if each.status] or histories
+    several = len({each.member[0] for each in histories}) > 1
+    for history in histories:
+        lookup.need_shell(workspace, history.cluster, "fetch")
+        if not history.attempts and len(histories) > 1:
+            download.missing.append(f"{history.name} has not been submitted yet.")
             continue
-        attempt = trail.attempt(number)
+        attempt = history.attempt(number)
         if attempt.outcome != "succeeded":
-            download.warnings.append(f"{trail.name} has not succeeded, so its files may be incomplete.")
-        if attempt.outcome == "succeeded" and not number and trail.standing and trail.standing.outdated:
-            download.warnings.append(f"{trail.name} is outdated: it ran older work or files.")
+            download.warnings.append(f"{history.name} has not succeeded, so its files may be incomplete.")
+        if attempt.outcome == "succeeded" and not number and history.status and history.status.outdated:
+            download.warnings.append(f"{history.name} is outdated: it ran older work or files.")
         into = to if to and not several else (to or Path("outputs")) / home_of(attempt.job)
-        items |= dict.fromkeys(_items(trail, attempt, paths or _outputs(trail, attempt), into))
+        items |= dict.fromkeys(_items(history, attempt, paths or _outputs(history, attempt), into))
     for cluster in {item.cluster for item in items}:
         its = [item for item in items if item.cluster == cluster]
         lengths = Files(workspace.shell(cluster)).lengths(item.remote for item in its)
@@ -149,22 +149,22 @@ def _receive(files: Files, folder: str, names: Sequence[str], into: Path, progre
     return said
 
 
-def _outputs(trail: Trail, attempt: Attempt) -> list[str]:
-    job = trail.standing.job if trail.standing else None
+def _outputs(history: JobHistory, attempt: Attempt) -> list[str]:
+    job = history.status.job if history.status else None
     if job and is_edition_of(job, attempt):
         outputs = list(job.work.outputs.values())
     else:
-        outputs = [v for key, v in trail.ledger.specs.get(attempt.spec, {}).items() if key.startswith("outputs.")]
+        outputs = [v for key, v in history.ledger.specs.get(attempt.spec, {}).items() if key.startswith("outputs.")]
     if not outputs:
         fix = f"Name paths in its work folder, or `.` for all of it: `reconciler fetch {attempt.job} .`"
         raise Permanent(f"{attempt.job} declares no `outputs`.", fix)
     return outputs
 
 
-def _items(trail: Trail, attempt: Attempt, paths: Sequence[str], into: Path) -> Iterator[Item]:
+def _items(history: JobHistory, attempt: Attempt, paths: Sequence[str], into: Path) -> Iterator[Item]:
     """What lies outside the work folder keeps only its own name."""
     folder = PurePosixPath(posixpath.normpath(work_folder(attempt)))
     for written in paths:
         path = PurePosixPath(posixpath.normpath(output_path(str(folder), written, attempt.task)))
         top = folder if path.is_relative_to(folder) else path.parent
-        yield Item(trail.cluster, str(top), into, str(path.relative_to(top)))
+        yield Item(history.cluster, str(top), into, str(path.relative_to(top)))

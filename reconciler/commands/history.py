@@ -10,7 +10,7 @@ from reconciler.engine.preview import on_each
 from reconciler.errors import Permanent, ReconcilerError, Refused
 from reconciler.model.ledger import Attempt, Ledger, by_member
 from reconciler.model.observation import Record
-from reconciler.model.plan import Request, Selection, matches
+from reconciler.model.request import Request, Selection, matches
 from reconciler.observation.evidence import Findings, Rows
 from reconciler.views.history_document import HistoryDocument, Trace, history_document
 from reconciler.views.history_runs import explained, is_vague, runs_of
@@ -68,10 +68,10 @@ def report(workspace: Workspace, selection: Selection) -> ReportDocument:
     for name in () if failures else selection.names:
         _check_name(workspace, name, known)
     plans = [plan for plan in seen.plans if plan.cluster in traces]
-    standings = {plan.cluster: plan.standings for plan in plans}
+    statuses = {plan.cluster: plan.statuses for plan in plans}
     now = max((plan.survey.now for plan in plans), default=0)
     everything = [trace for some in traces.values() for trace in some]
-    return report_document(workspace.project, standings, everything, selection, now, operations.causes(failures))
+    return report_document(workspace.project, statuses, everything, selection, now, operations.causes(failures))
 
 
 def _on_clusters(

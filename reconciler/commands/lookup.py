@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 
 from reconciler.commands import operations
-from reconciler.commands.trail import Trail
+from reconciler.commands.job_history import JobHistory
 from reconciler.engine.observe import observe
 from reconciler.engine.preview import Preview, on_each
 from reconciler.errors import Invalid, Permanent
 from reconciler.model.ledger import Member
-from reconciler.model.plan import Request, matches
+from reconciler.model.request import Request, matches
 from reconciler.slurm import ranges
 from reconciler.workspace.workspace import Workspace
 
@@ -27,7 +27,7 @@ def need_shell(workspace: Workspace, cluster: str, command: str) -> None:
         )
 
 
-def trails(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> list[Trail]:
+def histories(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> list[JobHistory]:
     """Of each member that `name` stands for; `train[3]` is an index. `archived` asks for even the oldest attempts."""
     if spelled := re.fullmatch(r"(.+)\[([0-9]{1,7})\]", name):
         name, index = spelled[1], int(spelled[2])
@@ -42,16 +42,16 @@ def trails(workspace: Workspace, name: str, index: int | None = None, archived: 
         raise operations.no_such_job(name, [job for job, _ in known])
     if index is None:
         return found
-    if not (picked := [trail for trail in found if trail.member[1] == index]):
+    if not (picked := [history for history in found if history.member[1] == index]):
         raise Permanent(f"{name} has no index {index}.", _indices(found) or "It is not an array.")
     return picked
 
 
-def trail(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> Trail:
-    first, *others = found = trails(workspace, name, index, archived)
+def history(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> JobHistory:
+    first, *others = found = histories(workspace, name, index, archived)
     if len(jobs := {each.member[0] for each in found}) > 1:
         raise Permanent(f"{name} stands for {len(jobs):,} jobs.", f"Name one of them, such as {first.member[0]}.")
-    if others and (declared := [each for each in found if each.standing]) and len(declared) == 1:
+    if others and (declared := [each for each in found if each.status]) and len(declared) == 1:
         return declared[0]
     if others:
         raise Permanent(f"{name} is an array.", f"{_indices(found)} Pick one with --index.")
@@ -66,7 +66,7 @@ def _look(workspace: Workspace) -> Preview:
         return Preview((), *on_each(sites, lambda name: observe(sites[name], config, Request())))
 
 
-def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, Trail]:
+def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, JobHistory]:
     """A job that has moved is found where it is declared, or else where it last ran."""
     plans, found = {plan.cluster: plan for plan in seen.plans}, []
     for cluster, observation in seen.observations.items():
@@ -74,29 +74,29 @@ def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, Tr
         ledger = plan.ledger if plan else findings.ledger
         if archived and ledger.archive:
             ledger = ledger.recall(workspace.sites[cluster].ledger.recall(findings.survey.layout, ledger, None))
-        standings = {each.member: each for each in plan.standings if each.job} if plan else {}
-        for member in {**standings, **ledger.attempts}:
-            found.append(Trail(member, cluster, findings.survey, ledger, findings.rows, standings.get(member)))
+        statuses = {each.member: each for each in plan.statuses if each.job} if plan else {}
+        for member in {**statuses, **ledger.attempts}:
+            found.append(JobHistory(member, cluster, findings.survey, ledger, findings.rows, statuses.get(member)))
     if len(seen.observations) > 1:
-        found.sort(key=lambda each: (bool(each.standing), max((a.created for a in each.attempts), default=0)))
+        found.sort(key=lambda each: (bool(each.status), max((a.created for a in each.attempts), default=0)))
     return {each.member: each for each in found}
 
 
-def _named(name: str, known: dict[Member, Trail]) -> list[Trail]:
+def _named(name: str, known: dict[Member, JobHistory]) -> list[JobHistory]:
     """A glob or a manifest's name stands for removed jobs only if it matches no declared one."""
     exact = [each for (job, _), each in known.items() if job == name]
-    if any(each.standing for each in exact):
+    if any(each.status for each in exact):
         return exact
     found = [each for (job, _), each in known.items() if matches(name, job, _manifest(each))]
-    return [each for each in found if each.standing] or exact or found
+    return [each for each in found if each.status] or exact or found
 
 
-def _manifest(trail: Trail) -> str:
-    if trail.standing and trail.standing.job:
-        return trail.standing.job.manifest
-    return trail.ledger.attempts[trail.member][-1].manifest
+def _manifest(history: JobHistory) -> str:
+    if history.status and history.status.job:
+        return history.status.job.manifest
+    return history.ledger.attempts[history.member][-1].manifest
 
 
-def _indices(found: Collection[Trail]) -> str:
+def _indices(found: Collection[JobHistory]) -> str:
     indices = {index for each in found if (index := each.member[1]) is not None}
     return f"Its indices are {ranges.compress(indices)}." if indices else ""

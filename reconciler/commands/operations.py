@@ -12,7 +12,8 @@ from reconciler.engine.preview import Preview, preview
 from reconciler.errors import Invalid, Permanent, ReconcilerError
 from reconciler.model.job import Job, Options
 from reconciler.model.ledger import Member
-from reconciler.model.plan import Plan, Request, Selection, matches
+from reconciler.model.plan import Plan
+from reconciler.model.request import Request, Selection, matches
 from reconciler.model.submission import Forecast
 from reconciler.planner import guards
 from reconciler.submission import batches

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from reconciler.engine.passes import Report
 from reconciler.errors import Temporary
-from reconciler.model.plan import Execution, Selection, Standing
+from reconciler.model.plan import Execution, Status
+from reconciler.model.request import Selection
 from reconciler.slurm.states import NEVER_SATISFIED
 
 LONGEST_PAUSE = 30.0
@@ -49,16 +50,16 @@ def _goes_on(execution: Execution, selection: Selection) -> bool:
     if any(result.status not in ("rejected", "deferred") for result in execution.results.values()):
         return True
     return any(
-        _is_unfinished(standing)
-        for standing in execution.plan.standings
-        if standing.job and selection.holds_job(standing.job) and standing.member not in execution.results
+        _is_unfinished(status)
+        for status in execution.plan.statuses
+        if status.job and selection.holds_job(status.job) and status.member not in execution.results
     )
 
 
-def _is_unfinished(standing: Standing) -> bool:
-    assert standing.job
-    if standing.state == "queued":
-        return not (standing.row and standing.row.reason == NEVER_SATISFIED)
-    if standing.state == "running":
-        return not standing.job.handling.service
-    return standing.state in ("retrying", "waiting") and not standing.stuck
+def _is_unfinished(status: Status) -> bool:
+    assert status.job
+    if status.state == "queued":
+        return not (status.row and status.row.reason == NEVER_SATISFIED)
+    if status.state == "running":
+        return not status.job.handling.service
+    return status.state in ("retrying", "waiting") and not status.stuck

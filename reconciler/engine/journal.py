@@ -7,7 +7,7 @@ from reconciler.engine.ports import LedgerStore
 from reconciler.errors import Temporary
 from reconciler.model.ledger import Attempt, Ledger, Ticket
 from reconciler.model.plan import Execution, Plan
-from reconciler.planner.upkeep import shelve
+from reconciler.planner.upkeep import archive
 from reconciler.submission.record import merge_receipts
 
 
@@ -33,7 +33,7 @@ class Journal:
 
     def begin(self, plan: Plan, commit: str) -> None:
         """Puts the plan on record. A pass that has learned nothing and will do nothing writes nothing."""
-        ledger, archived = shelve(replace(plan.ledger, commit=commit or plan.ledger.commit), plan)
+        ledger, archived = archive(replace(plan.ledger, commit=commit or plan.ledger.commit), plan)
         if (plan.steps or archived or ledger != self.ledger) and not self._swap(ledger, archived):
             raise Overtaken
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from reconciler.engine.ports import SiteReader
 from reconciler.model.ledger import Ledger, Missing
 from reconciler.model.observation import Evidence, Survey
-from reconciler.model.plan import Request
 from reconciler.model.project import Config
+from reconciler.model.request import Request
 from reconciler.observation import evidence
 from reconciler.observation.evidence import Findings
 from reconciler.planner import guards

@@ -10,7 +10,8 @@ from reconciler.engine.journal import Overtaken
 from reconciler.engine.ports import Progress, Secrets, Site, Source
 from reconciler.engine.preview import Preview, on_each, preview
 from reconciler.errors import ReconcilerError
-from reconciler.model.plan import Execution, Plan, Request
+from reconciler.model.plan import Execution, Plan
+from reconciler.model.request import Request
 from reconciler.planner import guards
 
 PATIENCE = 30

@@ -8,8 +8,9 @@ from typing import TypeVar
 from reconciler.engine.observe import Observation, observe
 from reconciler.engine.ports import SiteReader
 from reconciler.errors import ReconcilerError, Refused
-from reconciler.model.plan import Plan, Request
+from reconciler.model.plan import Plan
 from reconciler.model.project import Project
+from reconciler.model.request import Request
 from reconciler.planner import moves
 from reconciler.planner.plan import Context, plan
 

@@ -1,12 +1,11 @@
-"""What a pass was asked for, and what it decided."""
+"""What a pass decided, and how that went."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt, Ledger, Member, Retry, Stop
+from reconciler.model.ledger import Attempt, Ledger, Member, Stop
 from reconciler.model.observation import Row, Survey
 from reconciler.model.submission import Receipt
 
@@ -28,53 +27,7 @@ Verb = Literal["submit", "resubmit", "update", "replace", "cancel"]
 ENDED_BADLY: frozenset[State] = frozenset({"failed", "cancelled", "blocked", "unknown"})
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
-    """The jobs that a command is about. The default is all of them."""
-
-    names: tuple[str, ...] = ()
-    """Names or globs, of jobs or of their manifests."""
-    labels: Mapping[str, str] = field(default_factory=dict)
-    clusters: tuple[str, ...] = ()
-
-    def holds(self, name: str, manifest: str, cluster: str, labels: Mapping[str, str]) -> bool:
-        return (
-            (not self.clusters or cluster in self.clusters)
-            and (not self.labels or all(labels.get(key) == value for key, value in self.labels.items()))
-            and (not self.names or any(matches(pattern, name, manifest) for pattern in self.names))
-        )
-
-    def holds_job(self, job: Job) -> bool:
-        return self.holds(job.name, job.manifest, job.cluster, job.handling.labels)
-
-
-def matches(pattern: str, name: str, manifest: str) -> bool:
-    """A point also answers to some of its keys: `align.sample=A` stands for `align.lane=1,sample=A`."""
-    if pattern == name or fnmatchcase(name, pattern) or fnmatchcase(manifest, pattern):
-        return True
-    if "=" not in pattern or not pattern.startswith(prefix := f"{manifest}."):
-        return False
-    return set(pattern.removeprefix(prefix).split(",")) <= set(name.removeprefix(prefix).split(","))
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    selection: Selection = field(default_factory=Selection)
-    order: Literal["reconcile", "cancel"] | Retry = "reconcile"
-    """Anything but `reconcile` is a user's order about the selected jobs, and does nothing else to them."""
-    states: frozenset[State] = frozenset()
-    """Narrows an order to members in these states."""
-    indices: frozenset[int] = frozenset()
-    """Narrows an order to these indices of arrays."""
-    allow_mass_cancel: bool = False
-    allow_rollback: bool = False
-    new_ledger: bool = False
-
-    def reaches(self, member: Member) -> bool:
-        return not self.indices or member[1] in self.indices
-
-
-class Standing(NamedTuple):
+class Status(NamedTuple):
     """How one member stands, before the pass acts."""
 
     member: Member
@@ -143,7 +96,7 @@ class Plan:
     survey: Survey
     ledger: Ledger
     """With all that was learned, and none of what is yet to be done."""
-    standings: Sequence[Standing]
+    statuses: Sequence[Status]
     steps: Sequence[Step]
     current: Mapping[Member, Attempt]
     """The attempt that stands for each member once the steps are taken."""

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from reconciler.errors import Refused
 from reconciler.model.ledger import Ledger, Missing
 from reconciler.model.observation import Survey
-from reconciler.model.plan import Plan, Request
+from reconciler.model.plan import Plan
 from reconciler.model.project import Config, Project
+from reconciler.model.request import Request
 from reconciler.slurm.states import phase
 
 

@@ -7,8 +7,8 @@ pass, and what the commits since then declared.
 from collections.abc import Callable, Iterable, Mapping
 
 from reconciler.model.job import Job
-from reconciler.model.plan import Request
 from reconciler.model.project import Project
+from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
 from reconciler.planner.renames import former_name
 from reconciler.slurm.states import phase

@@ -1,7 +1,7 @@
 """What `retry` and `cancel` mean for one member. An order takes the place of whatever a pass would have done."""
 
 from reconciler.model.ledger import Retry
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.planner.lifecycle import Case, Ruling
 
 

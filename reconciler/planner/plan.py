@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Member
-from reconciler.model.plan import Plan, Request, Standing, State, Step
+from reconciler.model.plan import Plan, State, Status, Step
 from reconciler.model.project import Project
+from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
 from reconciler.planner import editions, orders, warnings
 from reconciler.planner.dependencies import Dependencies
@@ -16,7 +17,7 @@ from reconciler.planner.history import History, sort_out
 from reconciler.planner.lifecycle import SUBMITS, Case, Ruling, keeps, rule
 from reconciler.planner.needs import Needs, Outlook, Prospect, Upstream, tasks_of
 from reconciler.planner.renames import former_name
-from reconciler.planner.standings import prospect_of, standing_of
+from reconciler.planner.status import prospect_of, status_of
 from reconciler.planner.steps import Steps, Subject
 from reconciler.planner.upkeep import placement, refresh
 from reconciler.slurm.states import phase
@@ -63,7 +64,7 @@ class _Planner:
             cluster=self.cluster,
             survey=self.findings.survey,
             ledger=replace(self.ledger.put([*self.noted, *self.steps.closed]), specs=self.drafts.specs),
-            standings=[standing for standing, _ in decisions if standing],
+            statuses=[status for status, _ in decisions if status],
             steps=steps,
             current=self.current,
             live={member: history.live for member, history in self.histories.items() if history.live},
@@ -74,7 +75,7 @@ class _Planner:
             ],
         )
 
-    def declared(self, member: Member, job: Job) -> tuple[Standing | None, Step | None]:
+    def declared(self, member: Member, job: Job) -> tuple[Status | None, Step | None]:
         history, upstream = self.histories.get(member) or History(), self.needs.upstream(job, member[1])
         subject = self.subject(member, editions.in_force(job, history), history, upstream)
         acts = self.request.selection.holds_job(job) and self.request.reaches(member) and not job.handling.frozen
@@ -83,7 +84,7 @@ class _Planner:
             subject = self.subject(member, editions.another(job, history), history, upstream)
         case, version = subject.case, subject.case.version
         hold = self.gates.admit(case, ruling, upstream) if ruling.move in SUBMITS else None
-        standing = standing_of(subject, ruling, self.findings.rows, hold, acts)
+        status = status_of(subject, ruling, self.findings.rows, hold, acts)
         step: Step | None = None
         prospect: Prospect
         if ruling.move in SUBMITS and not hold:
@@ -94,11 +95,11 @@ class _Planner:
                 step = self.steps.cancel(subject, ruling, on_request=self.request.order == "cancel")
             elif acts or (self.request.order.startswith("retry") and not job.handling.frozen):
                 step = self.steps.tend(subject, ruling)  # Dependents follow a retry, selected or not.
-            attempt, prospect = standing.attempt, prospect_of(standing, ruling, hold)
+            attempt, prospect = status.attempt, prospect_of(status, ruling, hold)
         if attempt:
             self.current[member] = attempt
         self.needs.note(member, Outlook(attempt.version if attempt and not hold else version, prospect))
-        return standing, step
+        return status, step
 
     def subject(self, member: Member, job: Job, history: History, upstream: Upstream) -> Subject:
         version = upstream.version(job)
@@ -119,7 +120,7 @@ class _Planner:
         self.noted += history.notes(pending, ruling.settled_by)
         return ruling
 
-    def undeclared(self, member: Member, history: History) -> tuple[Standing | None, Step | None]:
+    def undeclared(self, member: Member, history: History) -> tuple[Status | None, Step | None]:
         """If its manifest is still there, with fewer members or on another cluster, that says how to handle it."""
         attempt = history.current or history.successor or history.attempts[-1]
         job = self.anywhere.get(attempt.job) or self.anywhere.get(attempt.manifest)
@@ -131,13 +132,13 @@ class _Planner:
             reason = gone if job.cluster == self.cluster else f"moved to {job.cluster}"
             protected = attempt.protect or job.handling.protect or job.handling.frozen
 
-        standing = step = None
+        status = step = None
         if history.live:
             shown, row = history.live[-1]
             state: State = "queued" if phase(row.state) == "queued" else "running"
-            standing = Standing(member, None, state, reason + ", but it is protected" * protected, shown, row)
+            status = Status(member, None, state, reason + ", but it is protected" * protected, shown, row)
         labels = job.handling.labels if job else {}
         selected = self.request.selection.holds(attempt.job, attempt.manifest, self.cluster, labels)
         if selected and self.request.reaches(member) and self.request.order in ("reconcile", "cancel"):
             step = self.steps.remove(member, history, reason, protected)
-        return standing, step
+        return status, step

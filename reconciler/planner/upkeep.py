@@ -31,9 +31,9 @@ def placement(ledger: Ledger, project: Project, cluster: str, away: Mapping[str,
     return {manifest: place for manifest, place in places.items() if place}
 
 
-def shelve(ledger: Ledger, plan: Plan) -> tuple[Ledger, Ledger | None]:
+def archive(ledger: Ledger, plan: Plan) -> tuple[Ledger, Ledger | None]:
     """Splits off what is to be archived, if there is enough of it, and drops what came from the archive."""
-    declared = {standing.member: standing.attempt for standing in plan.standings}
+    declared = {status.member: status.attempt for status in plan.statuses}
     hot: list[Attempt] = []
     cold: list[Attempt] = []
     for member, history in ledger.attempts.items():

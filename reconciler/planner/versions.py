@@ -9,14 +9,14 @@ from reconciler.planner.needs import Needs, Outlook
 
 def declared_versions(plan: Plan, renewed: Collection[Member] = ()) -> dict[Member, str]:
     """Of a plan for all jobs. The `renewed` members are taken to be at their declared version, whatever it says."""
-    needs = Needs({each.job.name: each.job for each in plan.standings if each.job})
+    needs = Needs({each.job.name: each.job for each in plan.statuses if each.job})
     versions = {}
-    for standing in plan.standings:
-        if not (job := standing.job):
+    for status in plan.statuses:
+        if not (job := status.job):
             continue
-        member = standing.member
+        member = status.member
         version = versions[member] = needs.upstream(job, member[1]).version(job)
-        held = standing.state in ("waiting", "blocked") and member not in plan.live
+        held = status.state in ("waiting", "blocked") and member not in plan.live
         final = None if held or member in renewed else plan.current.get(member)
         needs.note(member, Outlook(final.version if final else version, "done"))
     return versions

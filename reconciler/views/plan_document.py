@@ -8,8 +8,9 @@ from typing import NotRequired, TypedDict
 
 from reconciler.model.job import Options
 from reconciler.model.ledger import Member
-from reconciler.model.plan import Plan, Result, Selection, Step, Verb
+from reconciler.model.plan import Plan, Result, Step, Verb
 from reconciler.model.project import Project
+from reconciler.model.request import Selection
 from reconciler.slurm import ranges
 from reconciler.slurm.states import phase
 from reconciler.slurm.usage import usage
@@ -109,12 +110,12 @@ def plan_document(
     outdated: dict[str, None] = {}
     for plan in plans:
         acting = {step.member for step in plan.steps}
-        for standing in plan.standings:
-            job, waits = standing.job, standing.state in ("waiting", "blocked", "retrying")
-            if not (job and (waits or standing.outdated)) or standing.member in acting or not selection.holds_job(job):
+        for status in plan.statuses:
+            job, waits = status.job, status.state in ("waiting", "blocked", "retrying")
+            if not (job and (waits or status.outdated)) or status.member in acting or not selection.holds_job(job):
                 continue
             if waits:
-                held.setdefault(job.name, Held(job=job.name, state=standing.state, reason=standing.reason))
+                held.setdefault(job.name, Held(job=job.name, state=status.state, reason=status.reason))
             else:
                 outdated[job.name] = None
     return PlanDocument(

@@ -6,8 +6,9 @@ from typing import TypedDict
 
 from reconciler.model.layout import work_folder
 from reconciler.model.ledger import Member, member_name
-from reconciler.model.plan import Plan, Selection, Standing, State
+from reconciler.model.plan import Plan, State, Status
 from reconciler.model.project import Project
+from reconciler.model.request import Selection
 from reconciler.slurm.states import signature
 
 PRECEDENCE: tuple[State, ...] = (
@@ -69,34 +70,34 @@ def status_document(
 ) -> StatusDocument:
     jobs = []
     for plan in plans:
-        by_job: dict[str, list[Standing]] = {}
-        for standing in selected(plan, selection):
-            by_job.setdefault(standing.member[0], []).append(standing)
-        jobs += [_job(standings, plan, stderr) for standings in by_job.values()]
+        by_job: dict[str, list[Status]] = {}
+        for status in selected(plan, selection):
+            by_job.setdefault(status.member[0], []).append(status)
+        jobs += [_job(statuses, plan, stderr) for statuses in by_job.values()]
     return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={})
 
 
-def selected(plan: Plan, selection: Selection) -> list[Standing]:
-    def holds(standing: Standing) -> bool:
-        if standing.job:
-            return selection.holds_job(standing.job)
-        return selection.holds(standing.member[0], _manifest(standing), plan.cluster, {})
+def selected(plan: Plan, selection: Selection) -> list[Status]:
+    def holds(status: Status) -> bool:
+        if status.job:
+            return selection.holds_job(status.job)
+        return selection.holds(status.member[0], _manifest(status), plan.cluster, {})
 
-    return list(filter(holds, plan.standings))
+    return list(filter(holds, plan.statuses))
 
 
-def _job(standings: Sequence[Standing], plan: Plan, stderr: Mapping[Member, str]) -> JobStatus:
-    lead = min(standings, key=lambda each: (PRECEDENCE.index(each.state), -each.attempt.number if each.attempt else 0))
+def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -> JobStatus:
+    lead = min(statuses, key=lambda each: (PRECEDENCE.index(each.state), -each.attempt.number if each.attempt else 0))
     attempt, row, is_array = lead.attempt, lead.row, lead.member[1] is not None
     run = attempt.runs[-1] if attempt and attempt.runs else None
     running = row if row and lead.state == "running" else None
-    failed = next((each for each in standings if each.state == "failed"), lead)
+    failed = next((each for each in statuses if each.state == "failed"), lead)
     outcome = attempt.outcome if attempt and attempt.slurm_id else ""
     edited = attempt and row and not outcome and "-" not in (attempt.seen, signature(row)) and attempt.seen
     return JobStatus(
         name=lead.member[0],
         state=lead.state,
-        attempt=max((each.attempt.number for each in standings if each.attempt), default=0),
+        attempt=max((each.attempt.number for each in statuses if each.attempt), default=0),
         slurm_id=(attempt and (attempt.slurm_id if is_array else attempt.slurm_ref)) or None,
         slurm_state=row.state if row else _SLURM_STATES.get(outcome, outcome.upper()),
         exit_code=failed.attempt.exit_code if failed.attempt else None,
@@ -104,21 +105,21 @@ def _job(standings: Sequence[Standing], plan: Plan, stderr: Mapping[Member, str]
         if is_array and failed.state == "failed"
         else lead.reason,
         commit=(attempt and attempt.commit) or None,
-        outdated=any(each.outdated for each in standings),
+        outdated=any(each.outdated for each in statuses),
         nodes=(running.nodes if running else run and run.nodes) or None,
         workdir=work_folder(attempt) if attempt else None,
         manifest=_manifest(lead),
         cluster=plan.cluster,
-        declared=any(each.job for each in standings),
-        counts=dict(Counter(each.state for each in standings)) if is_array else None,
+        declared=any(each.job for each in statuses),
+        counts=dict(Counter(each.state for each in statuses)) if is_array else None,
         restarts=row.restarts if row else max(len(attempt.runs) - 1, 0) if attempt else 0,
         started=running.started if running else run.started if run else None,
         seconds=plan.survey.now - running.started if running else run.ended - run.started if run else None,
         stuck=lead.stuck and lead.state == "queued",
         hand_edit=f"{edited} → {signature(row)}" if edited and row and edited != signature(row) else None,
-        stderr=next((stderr[each.member] for each in standings if each.member in stderr), None),
+        stderr=next((stderr[each.member] for each in statuses if each.member in stderr), None),
     )
 
 
-def _manifest(standing: Standing) -> str:
-    return standing.job.manifest if standing.job else standing.attempt.manifest if standing.attempt else ""
+def _manifest(status: Status) -> str:
+    return status.job.manifest if status.job else status.attempt.manifest if status.attempt else ""

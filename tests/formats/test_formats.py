@@ -8,7 +8,7 @@ import pytest
 
 from reconciler.model import codec
 from reconciler.model.ledger import ticket_text
-from reconciler.model.plan import Selection
+from reconciler.model.request import Selection
 from reconciler.script import records
 from reconciler.views.plan_document import plan_document
 from reconciler.workspace.project import load_project
@@ -39,7 +39,7 @@ def test_nothing_runs_again_and_the_saved_plan_still_applies(stored):
     found = records.parse((stored / "records").read_text())
     plan = paper.plan(project, [], {attempt.ticket: found[ticket_text(attempt.ticket)] for attempt in paper.ledger})
 
-    states = {standing.job.manifest: standing.state for standing in plan.standings}
+    states = {status.job.manifest: status.state for status in plan.statuses}
     assert states == dict.fromkeys(["align", "call", "unseen"], "succeeded") | {"flaky": "failed", "planned": "new"}
     saved, now = json.loads((stored / "plan.json").read_text()), plan_document(project, [plan], Selection())
     assert [action["job"] for action in now["actions"]] == ["planned"]

@@ -14,7 +14,7 @@ import yaml
 
 from reconciler.model.ledger import member_name
 from reconciler.model.observation import Record, Restart, Row
-from reconciler.model.plan import Request, Selection
+from reconciler.model.request import Request, Selection
 from reconciler.model.submission import Receipt
 from reconciler.submission import batches, record
 from tests.support.paper import LAYOUT, Paper, project_of
@@ -38,15 +38,15 @@ def test_scenario(path):
     paper.now += case.get("later", 0)
     planned = paper.plan(project(stage | case, case), *seen, request(case))
     steps = {member_name(step.member): step for step in planned.steps}
-    standings = {member_name(standing.member): standing for standing in planned.standings}
+    statuses = {member_name(status.member): status for status in planned.statuses}
     assert {name: step.verb for name, step in steps.items()} == case["plan"]
-    assert {name: standings[name].state for name in case.get("states", {})} == case.get("states", {})
+    assert {name: statuses[name].state for name in case.get("states", {})} == case.get("states", {})
     for name, words in case.get("reasons", {}).items():
-        assert words in (steps.get(name) or standings[name]).reason
+        assert words in (steps.get(name) or statuses[name]).reason
     if "warning" in case:
         assert [case["warning"] in warning for warning in planned.warnings] == [True]
     if "outdated" in case:
-        assert [name for name, standing in standings.items() if standing.outdated] == case["outdated"]
+        assert [name for name, status in statuses.items() if status.outdated] == case["outdated"]
     for name, wanted in case.get("next", {}).items():
         draft, last = steps[name].draft, paper.ledger.attempts[steps[name].member][-1]
         found = {

@@ -13,10 +13,10 @@ from reconciler.model import codec
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Survey
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.observation import evidence
 from reconciler.planner.plan import Context, plan
-from reconciler.planner.upkeep import shelve
+from reconciler.planner.upkeep import archive
 from reconciler.submission import record
 from reconciler.workspace.project import load_project
 
@@ -58,7 +58,7 @@ class Paper:
 
     def begin(self, planned):
         planned = record.intend(planned, lambda: next(self._tokens), array_limit=1001)
-        self.write(shelve(planned.ledger, planned)[0])
+        self.write(archive(planned.ledger, planned)[0])
         return planned
 
     def amend(self, attempts):

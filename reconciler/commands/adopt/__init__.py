@@ -21,7 +21,8 @@ from reconciler.manifests.faults import did_you_mean
 from reconciler.model.job import Job
 from reconciler.model.layout import output_path, result_folder
 from reconciler.model.ledger import Attempt, Ledger
-from reconciler.model.plan import Plan, Request, matches
+from reconciler.model.plan import Plan
+from reconciler.model.request import Request, matches
 from reconciler.planner.needs import tasks_of
 from reconciler.slurm import ranges, units
 from reconciler.slurm.details import Details
@@ -134,6 +135,6 @@ def _tasks(job: Job, indices: frozenset[int]) -> Sequence[int | None]:
 
 
 def _unmet_needs(jobs: Sequence[Job], plan: Plan) -> Iterator[str]:
-    new = {each.member[0] for each in plan.standings if each.state == "new"} - {job.name for job in jobs}
+    new = {each.member[0] for each in plan.statuses if each.state == "new"} - {job.name for job in jobs}
     for manifest in sorted({need.manifest for job in jobs for need in job.needs if not new.isdisjoint(need.jobs)}):
         yield f"It needs {manifest}, which the next pass would submit. If that has been done already, adopt it too."

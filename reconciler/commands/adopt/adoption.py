@@ -29,7 +29,7 @@ class Adoption:
 
     def __init__(self, plan: Plan, findings: Findings, checkout: Checkout, token: str) -> None:
         self._plan, self._findings, self._token = plan, findings, token
-        self._jobs = {each.job.name: each.job for each in plan.standings if each.job}
+        self._jobs = {each.job.name: each.job for each in plan.statuses if each.job}
         # Not the plan's ledger, which has closed attempts for steps that will not be taken.
         self._ledger = refresh(findings.ledger, self._jobs)
         self._drafts = Drafts(findings.survey, checkout, self._ledger)
@@ -45,7 +45,7 @@ class Adoption:
         rows = self._rows(job, slurm_id, slot, details)
         tasks = [slot] if job.indices and slot is not None else tasks_of(job)
         # A rerun by hand may be of just some indices. What we know of the others stands.
-        settled = {each.member for each in self._plan.standings if each.state == "succeeded"} | self._plan.live.keys()
+        settled = {each.member for each in self._plan.statuses if each.state == "succeeded"} | self._plan.live.keys()
         shown = {row.slot for row in rows}
         members = [(job.name, task) for task in tasks]
         versions = declared_versions(self._plan, set(members))
@@ -74,7 +74,7 @@ class Adoption:
         versions, survey = declared_versions(self._plan, set(members)), self._findings.survey
         done = {
             each.member
-            for each in self._plan.standings
+            for each in self._plan.statuses
             if each.state == "succeeded" and each.attempt and each.attempt.version == versions.get(each.member)
         }
         adopted = []

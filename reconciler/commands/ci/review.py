@@ -7,7 +7,7 @@ from reconciler.commands import operations
 from reconciler.commands.ci.pipeline import Proposal
 from reconciler.errors import Diagnostic, Permanent
 from reconciler.manifests.config import FILE
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.source.repository import Repository
 from reconciler.views.plan_document import PlanDocument
 from reconciler.workspace.project import load_project

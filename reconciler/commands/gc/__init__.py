@@ -9,7 +9,8 @@ from reconciler.commands import lookup, operations
 from reconciler.commands.gc import garbage
 from reconciler.commands.gc.garbage import Piece, Sorting
 from reconciler.engine.passes import check
-from reconciler.model.plan import Plan, Request, Selection
+from reconciler.model.plan import Plan
+from reconciler.model.request import Request, Selection
 from reconciler.views.garbage import Item
 from reconciler.workspace.workspace import Workspace
 

@@ -92,8 +92,8 @@ def clear_of(garbage: Mapping[str, Piece], untouchable: Iterable[str], real: Map
 def _kept(project: Project, plan: Plan, ledger: Ledger, versions: Mapping[Member, str]) -> list[Attempt]:
     whole = {job.name for job in project.jobs if job.handling.frozen or job.cluster != plan.cluster}
     alive = {attempt.ticket for pairs in plan.live.values() for attempt, _ in pairs}
-    standing = [each.attempt for each in plan.standings if each.attempt]
-    anchors = [*standing, *(each for each in ledger if each.ticket in alive or each.is_open)]
+    status = [each.attempt for each in plan.statuses if each.attempt]
+    anchors = [*status, *(each for each in ledger if each.ticket in alive or each.is_open)]
     wanted = {(job, version) for (job, _), version in versions.items()} | {(e.job, e.version) for e in anchors}
     replayed = {each.replays for each in anchors}
 

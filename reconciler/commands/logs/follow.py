@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Literal, Protocol
 
-from reconciler.commands.trail import Trail
+from reconciler.commands.job_history import JobHistory
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.ledger import Attempt, Ticket
 
@@ -28,7 +28,7 @@ class Reader:
     def __init__(
         self,
         files: LogFiles,
-        path_of: Callable[[Trail, Attempt], str],
+        path_of: Callable[[JobHistory, Attempt], str],
         sink: Sink,
         tell: Callable[[str], None],
         lines: int | None,
@@ -39,36 +39,36 @@ class Reader:
         self._places: dict[str, tuple[int, bytes]] = {}
         self._told: set[str] = set()
 
-    def show(self, trail: Trail, number: int | None) -> None:
-        attempt = trail.attempt(number)
+    def show(self, history: JobHistory, number: int | None) -> None:
+        attempt = history.attempt(number)
         if not attempt.slurm_id:
-            raise Permanent(f"{trail.name} was adopted as succeeded, so it has no log.")
-        if not trail.has_begun(attempt):
-            earlier = [each for each in trail.attempts if each.slurm_id and trail.has_begun(each)]
+            raise Permanent(f"{history.name} was adopted as succeeded, so it has no log.")
+        if not history.has_begun(attempt):
+            earlier = [each for each in history.attempts if each.slurm_id and history.has_begun(each)]
             if number or not earlier:
-                fix = "`logs -f` waits for it." if trail.live_row(attempt) else ""
-                raise Permanent(f"Attempt {attempt.number} of {trail.name} has not started, so it has no log.", fix)
+                fix = "`logs -f` waits for it." if history.live_row(attempt) else ""
+                raise Permanent(f"Attempt {attempt.number} of {history.name} has not started, so it has no log.", fix)
             self._tell(f"Attempt {attempt.number} has not started. This is attempt {earlier[-1].number}.")
             attempt = earlier[-1]
-        if not self._read(path := self._path_of(trail, attempt)):
+        if not self._read(path := self._path_of(history, attempt)):
             raise Permanent(f"The log {path} is not there.", "It was deleted, or Slurm could not make it.")
         if attempt.outcome == "failed" and attempt.stderr not in ("", attempt.stdout) and not self._is_stderr:
             self._tell(f"Attempt {attempt.number} failed. --stderr shows its other log.")
 
-    def follow(self, trail: Trail, look: Callable[[], Trail], number: int | None) -> None:
+    def follow(self, history: JobHistory, look: Callable[[], JobHistory], number: int | None) -> None:
         """Each read comes after a look, so the read after the look that shows the end gets the last byte."""
-        first = trail.attempt(number).number if number or trail.attempts else 0
+        first = history.attempt(number).number if number or history.attempts else 0
         finished: set[Ticket] = set()
         pause, fresh = 1.0, True
         while True:
             try:
-                trail = trail if fresh else look()
-                wanted = [e for e in trail.attempts if e.number == first or (e.number > first and not number)]
-                growing = self._catch_up(trail, [each for each in wanted if each.slurm_id], finished)
-                if not any(map(trail.live_row, wanted)) if number else trail.is_over:
+                history = history if fresh else look()
+                wanted = [e for e in history.attempts if e.number == first or (e.number > first and not number)]
+                growing = self._catch_up(history, [each for each in wanted if each.slurm_id], finished)
+                if not any(map(history.live_row, wanted)) if number else history.is_over:
                     return
                 if not growing:
-                    self._tell_once(_waiting(trail))
+                    self._tell_once(_waiting(history))
                 for _ in range(round(pause / _READ_EVERY)):
                     time.sleep(_READ_EVERY)
                     for path in growing:
@@ -78,15 +78,15 @@ class Reader:
                 time.sleep(pause)
             pause, fresh = min(pause * 1.2, _LOOK_EVERY), False
 
-    def _catch_up(self, trail: Trail, attempts: list[Attempt], finished: set[Ticket]) -> list[str]:
+    def _catch_up(self, history: JobHistory, attempts: list[Attempt], finished: set[Ticket]) -> list[str]:
         """Reads the logs in order, and gives those that may still grow."""
         growing = []
         for attempt in attempts:
-            alive = trail.live_row(attempt)
-            if trail.has_begun(attempt) and (alive or attempt.ticket not in finished):
+            alive = history.live_row(attempt)
+            if history.has_begun(attempt) and (alive or attempt.ticket not in finished):
                 if attempt is not attempts[0]:
                     self._tell_once(f"Attempt {attempt.number}, Slurm job {attempt.slurm_ref}: {attempt.why}")
-                there = self._read(path := self._path_of(trail, attempt))
+                there = self._read(path := self._path_of(history, attempt))
                 if alive:
                     growing.append(path)
                 else:
@@ -116,6 +116,6 @@ class Reader:
             self._tell(message)
 
 
-def _waiting(trail: Trail) -> str:
-    state = trail.standing.state if trail.standing else "queued"
-    return f"{trail.name} is {state}. Waiting for {'it to start' if state == 'queued' else 'a pass to submit it'}."
+def _waiting(history: JobHistory) -> str:
+    state = history.status.state if history.status else "queued"
+    return f"{history.name} is {state}. Waiting for {'it to start' if state == 'queued' else 'a pass to submit it'}."

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reconciler.model.plan import Plan, Selection, Step
+from reconciler.model.plan import Plan, Step
 from reconciler.model.project import Project
+from reconciler.model.request import Selection
 
 
-def is_grave(step: Step) -> bool:
+def is_destructive(step: Step) -> bool:
     """Whether it ends a job, changes its resources, or runs again what has already had its turn."""
     if step.endings or step.options is not None:
         return True
@@ -19,10 +20,10 @@ def drops_jobs(before: Project, after: Project) -> bool:
     return not {job.name for job in before.jobs} <= {job.name for job in after.jobs}
 
 
-def without_grave_steps(plans: Sequence[Plan], selection: Selection) -> Selection:
+def without_destructive_steps(plans: Sequence[Plan], selection: Selection) -> Selection:
     """The part of `selection` that has only harmless steps before it."""
     steps = [step for plan in plans for step in plan.steps]
-    harmless = {step.member[0] for step in steps} - {step.member[0] for step in steps if is_grave(step)}
+    harmless = {step.member[0] for step in steps} - {step.member[0] for step in steps if is_destructive(step)}
     if not harmless:
         return replace(selection, labels={"": ""})  # No job has this label, so the pass only records what it sees.
     return replace(selection, names=tuple(sorted(harmless)))

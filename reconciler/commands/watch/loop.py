@@ -15,7 +15,8 @@ from reconciler.commands.watch import caution
 from reconciler.engine.passes import Report
 from reconciler.engine.ports import Source
 from reconciler.errors import ReconcilerError, Refused
-from reconciler.model.plan import Plan, Request
+from reconciler.model.plan import Plan
+from reconciler.model.request import Request
 
 INTERVAL = 30.0
 SETTLING = 4.0
@@ -53,7 +54,7 @@ class Audience(Protocol):
     def failed(self, error: ReconcilerError, pause: float) -> None: ...
 
 
-class _Grave(Exception):
+class _Destructive(Exception):
     def __init__(self, plans: Sequence[Plan]) -> None:
         self.plans = plans
 
@@ -117,9 +118,9 @@ class Watch(Generic[S]):
     def _apply(self, source: S, settled: bool) -> Report | None:
         try:
             if not settled and self._applied and caution.drops_jobs(self._applied.project, source.project):
-                raise _Grave(())
+                raise _Destructive(())
             report = self._subject.run_pass(source, self._request, None if settled else _only_harmless)
-        except _Grave:
+        except _Destructive:
             self._owed = True
             self._audience.postponed(max(self._since + self._settling - time.monotonic(), 0))
             return None
@@ -136,8 +137,8 @@ class Watch(Generic[S]):
         for _ in range(2):
             try:
                 return self._subject.run_pass(source, request, _only_harmless)
-            except _Grave as grave:
-                request = replace(request, selection=caution.without_grave_steps(grave.plans, request.selection))
+            except _Destructive as grave:
+                request = replace(request, selection=caution.without_destructive_steps(grave.plans, request.selection))
         return None
 
 
@@ -147,8 +148,8 @@ def back_off(interval: float, failures: int) -> float:
 
 
 def _only_harmless(plans: Sequence[Plan]) -> None:
-    if any(caution.is_grave(step) for plan in plans for step in plan.steps):
-        raise _Grave(plans)
+    if any(caution.is_destructive(step) for plan in plans for step in plan.steps):
+        raise _Destructive(plans)
 
 
 def _jittered(seconds: float) -> float:

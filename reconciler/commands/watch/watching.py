@@ -6,14 +6,15 @@ from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from reconciler.commands import operations
+from reconciler.commands.watch.events import Event, Events, explained
 from reconciler.commands.watch.loop import SETTLING, Vet, back_off
-from reconciler.commands.watch.news import Item, News, explained
 from reconciler.engine.journal import Overtaken
 from reconciler.engine.observe import observe
 from reconciler.engine.passes import Report
 from reconciler.engine.preview import on_each
 from reconciler.errors import Invalid, ReconcilerError, Refused, Temporary
-from reconciler.model.plan import Plan, Request
+from reconciler.model.plan import Plan
+from reconciler.model.request import Request
 from reconciler.source import changes
 from reconciler.source.mirror import Mirror
 from reconciler.source.repository import Repository
@@ -33,7 +34,7 @@ class Watched:
     def __init__(self, workspace: Workspace, mirror: Mirror | None, interval: float) -> None:
         self.workspace, self._mirror, self._interval = workspace, mirror, interval
         self.settling = 0.0 if mirror else SETTLING  # A commit is whole, or not there.
-        self._news = News()
+        self._events = Events()
         self._outages: dict[str, _Outage] = {}
         self._last: Loaded | None = None
         self._owner = ""
@@ -66,7 +67,7 @@ class Watched:
         if not workspace.switch_to(source):
             self._outages.clear()
         workspace.resting = {name: outage.error for name, outage in self._outages.items() if outage.until > now}
-        self._learn_old_news(request)
+        self._skip_past_events(request)
         report = operations.one_pass(workspace, request, vet=vet)
         for each in report.executions:
             self._outages.pop(each.plan.cluster, None)
@@ -74,12 +75,12 @@ class Watched:
             self._rest(report.failures)
         return report
 
-    def news(self, plan: Plan) -> list[Item]:
-        items, records = self._news.of(plan), {}
-        if tickets := [item.attempt.ticket for item in items if item.kind == "requeued"]:
+    def events(self, plan: Plan) -> list[Event]:
+        events, records = self._events.of(plan), {}
+        if tickets := [event.attempt.ticket for event in events if event.kind == "requeued"]:
             with suppress(ReconcilerError):  # It is news even without its cause.
                 records = self.workspace.sites[plan.cluster].storage.records(plan.survey.layout, tickets)
-        return [explained(item, records.get(item.attempt.ticket)) for item in items]
+        return [explained(event, records.get(event.attempt.ticket)) for event in events]
 
     def _rest(self, failures: Mapping[str, ReconcilerError]) -> None:
         """Backs off from single clusters: each try makes the others wait, and refused logins can lock an account."""
@@ -89,15 +90,15 @@ class Watched:
                 self._outages[name] = _Outage(error, count, time.monotonic() + back_off(self._interval, count))
                 self.workspace.resting = {**self.workspace.resting, name: error}
 
-    def _learn_old_news(self, request: Request) -> None:
+    def _skip_past_events(self, request: Request) -> None:
         config = self.workspace.config
         if self._owner != config.project:
-            self._owner, self._news = config.project, News()
+            self._owner, self._events = config.project, Events()
         sites = self.workspace.connect().sites
-        unknown = [name for name in sites if not self._news.knows(name)]
+        unknown = [name for name in sites if not self._events.knows(name)]
         seen, failures = on_each(unknown, lambda name: observe(sites[name], config, request))
         for name, observation in seen.items():
-            self._news.start_from(name, observation.stored, observation.findings.rows)
+            self._events.start_from(name, observation.stored, observation.findings.rows)
         if len(failures) == len(sites):
             raise next(iter(failures.values()))
         self._rest(failures)

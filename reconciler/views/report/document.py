@@ -5,8 +5,9 @@ from typing import TypedDict
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Member, member_name
-from reconciler.model.plan import Selection, Standing
+from reconciler.model.plan import Status
 from reconciler.model.project import Project
+from reconciler.model.request import Selection
 from reconciler.views.history_document import RunEntry, Trace, attempt_entry
 
 _NOT_LOST = ("succeeded", "running", "unknown")
@@ -60,22 +61,22 @@ class ReportDocument(TypedDict):
 
 def report_document(
     project: Project,
-    standings: Mapping[str, Sequence[Standing]],
+    statuses: Mapping[str, Sequence[Status]],
     traces: Iterable[Trace],
     selection: Selection,
     now: int,
     unreachable: Mapping[str, str],
 ) -> ReportDocument:
-    """`standings` are by cluster."""
-    members: dict[tuple[str, Member], tuple[Standing | None, list[Trace]]] = {
-        (cluster, standing.member): (standing, []) for cluster, some in standings.items() for standing in some
+    """`statuses` are by cluster."""
+    members: dict[tuple[str, Member], tuple[Status | None, list[Trace]]] = {
+        (cluster, status.member): (status, []) for cluster, some in statuses.items() for status in some
     }
     for trace in traces:
         members.setdefault((trace.cluster, trace.attempt.member), (None, []))[1].append(trace)
     declared = {job.name: job for job in project.jobs}
     jobs = []
-    for (cluster, member), (standing, own) in members.items():
-        entry = _job(cluster, member, declared.get(member[0]), standing, own)
+    for (cluster, member), (status, own) in members.items():
+        entry = _job(cluster, member, declared.get(member[0]), status, own)
         if selection.holds(member[0], entry["manifest"], cluster, entry["labels"]):
             jobs.append(entry)
     needs: dict[str, dict[str, None]] = {}
@@ -93,15 +94,15 @@ def report_document(
     )
 
 
-def _job(cluster: str, member: Member, job: Job | None, standing: Standing | None, traces: list[Trace]) -> ReportJob:
+def _job(cluster: str, member: Member, job: Job | None, status: Status | None, traces: list[Trace]) -> ReportJob:
     service = bool(job and job.handling.service)
     return ReportJob(
         name=member_name(member),
         manifest=job.manifest if job else traces[-1].attempt.manifest if traces else member[0],
         cluster=cluster,
-        state=standing.state if standing else "removed",
-        reason=standing.reason if standing else "it is no longer declared on this cluster",
-        outdated=bool(standing and standing.outdated),
+        state=status.state if status else "removed",
+        reason=status.reason if status else "it is no longer declared on this cluster",
+        outdated=bool(status and status.outdated),
         description=job.handling.description if job else "",
         labels=dict(job.handling.labels) if job else {},
         attempts=[_attempt(trace, service) for trace in traces],

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from reconciler.commands import operations
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.slurm.usage import usage
 from reconciler.views.plan_markdown import plan_markdown
 from reconciler.views.plan_text import plan_text

@@ -3,8 +3,9 @@
 from reconciler.model.job import Handling, Job, Need, Work
 from reconciler.model.ledger import Attempt, Run
 from reconciler.model.observation import Record, Restart, Row
-from reconciler.model.plan import Selection, Standing
+from reconciler.model.plan import Status
 from reconciler.model.project import Config, Project
+from reconciler.model.request import Selection
 from reconciler.views import history_text
 from reconciler.views.history_document import Trace, history_document
 from reconciler.views.history_runs import explained, runs_of
@@ -31,10 +32,8 @@ def trace(job, *causes, hour=0, **fields):
 
 def write_page(folder, jobs, traces, name="vision", reason=""):
     states = {each.attempt.job: "succeeded" if each.attempt.outcome == "succeeded" else "failed" for each in traces}
-    standings = [Standing((each.name, None), each, states.get(each.name, "new"), reason) for each in jobs]
-    document = report_document(
-        Project(Config(name, {}), tuple(jobs)), {"main": standings}, traces, Selection(), NOW, {}
-    )
+    statuses = [Status((each.name, None), each, states.get(each.name, "new"), reason) for each in jobs]
+    document = report_document(Project(Config(name, {}), tuple(jobs)), {"main": statuses}, traces, Selection(), NOW, {})
     (folder / "report.html").write_text(report_page(document))
     return folder / "report.html"
 

@@ -5,7 +5,7 @@ import pytest
 from reconciler.commands import operations
 from reconciler.commands.history import history, report
 from reconciler.errors import Permanent
-from reconciler.model.plan import Request, Selection
+from reconciler.model.request import Request, Selection
 from reconciler.planner import upkeep
 from reconciler.workspace.workspace import Workspace
 from tests.support.project import HOLD

@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from reconciler.model.ledger import Attempt, ticket_text
 from reconciler.model.observation import Record, Restart, Row
-from reconciler.model.plan import Request
+from reconciler.model.request import Request
 from reconciler.model.submission import Receipt
 from reconciler.model.verdict import ExitCode
 from reconciler.script.recipe import fences_of
@@ -178,10 +178,10 @@ class Promises(RuleBasedStateMachine):
                 self.start(0)
                 self.something_ends(0, "COMPLETED")
         self.whole_pass()
-        standings = self.plan().standings
-        assert not [each for each in standings if each.state in ("new", "running", "retrying", "rejected")]
+        statuses = self.plan().statuses
+        assert not [each for each in statuses if each.state in ("new", "running", "retrying", "rejected")]
         assert {entry.attempt.job for entry in self.queue if entry.live} <= {"train"}
-        if any(each.member == ("prep", None) and each.state == "succeeded" for each in standings):
+        if any(each.member == ("prep", None) and each.state == "succeeded" for each in statuses):
             assert not [entry for entry in self.queue if entry.live]
 
     def plan(self, order="reconcile"):

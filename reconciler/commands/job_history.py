@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from reconciler.errors import Permanent
 from reconciler.model.ledger import Attempt, Ledger, Member, Ticket, member_name
 from reconciler.model.observation import Row, Survey
-from reconciler.model.plan import Standing
+from reconciler.model.plan import Status
 from reconciler.slurm.states import phase
 
 
 @dataclass(frozen=True, slots=True)
-class Trail:
+class JobHistory:
     member: Member
     cluster: str
     survey: Survey
     ledger: Ledger
     rows: Mapping[Ticket, Row]
-    standing: Standing | None
+    status: Status | None
     """None if the member is not declared, or the manifests cannot be read."""
 
     @property
@@ -27,15 +27,15 @@ class Trail:
     @property
     def attempts(self) -> list[Attempt]:
         """Those that reached Slurm or were adopted, oldest first."""
-        history = self.ledger.attempts.get(self.member, ())
-        return [each for each in history if (each.slurm_id or each.adopted) and each.stop != "void"]
+        attempts = self.ledger.attempts.get(self.member, ())
+        return [each for each in attempts if (each.slurm_id or each.adopted) and each.stop != "void"]
 
     def attempt(self, number: int | None = None) -> Attempt:
         """By default the one that `status` shows, which is an earlier one after going back to its version."""
         if not (attempts := self.attempts):
             raise Permanent(f"{self.name} has not been submitted yet.", "`reconciler status` says why.")
         if number is None:
-            shown = self.standing.attempt if self.standing else None
+            shown = self.status.attempt if self.status else None
             return next((each for each in attempts if shown and each.ticket == shown.ticket), attempts[-1])
         if found := [each for each in attempts if each.number == number]:
             return found[-1]
@@ -54,9 +54,9 @@ class Trail:
     @property
     def is_over(self) -> bool:
         """Whether nothing more will run unless a person steps in."""
-        state, history = self.standing.state if self.standing else None, self.ledger.attempts.get(self.member, ())
+        state, attempts = self.status.state if self.status else None, self.ledger.attempts.get(self.member, ())
         if state == "blocked":
             return True
-        if any(self.live_row(each) or (each.is_draft and each.setback != "refused") for each in history):
+        if any(self.live_row(each) or (each.is_draft and each.setback != "refused") for each in attempts):
             return False
-        return state not in ("new", "waiting", "retrying") or (bool(history) and history[-1].stop == "removed")
+        return state not in ("new", "waiting", "retrying") or (bool(attempts) and attempts[-1].stop == "removed")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from reconciler.model.ledger import Ticket
 from reconciler.model.observation import Row
-from reconciler.model.plan import ENDED_BADLY, Standing
+from reconciler.model.plan import ENDED_BADLY, Status
 from reconciler.planner.gates import Hold
 from reconciler.planner.lifecycle import Ruling
 from reconciler.planner.needs import Prospect
@@ -12,9 +12,7 @@ from reconciler.planner.steps import Subject
 from reconciler.slurm.states import never_clears
 
 
-def standing_of(
-    subject: Subject, ruling: Ruling, rows: Mapping[Ticket, Row], hold: Hold | None, acts: bool
-) -> Standing:
+def status_of(subject: Subject, ruling: Ruling, rows: Mapping[Ticket, Row], hold: Hold | None, acts: bool) -> Status:
     """Adds what the life cycle alone cannot tell: what holds the member back, and whether it is out of date."""
     member, case, history, upstream = subject
     attempt, successor = ruling.settled_by or history.current, history.successor
@@ -34,17 +32,17 @@ def standing_of(
         state, reason = "rejected" if successor.setback == "refused" else "waiting", successor.detail
     elif case.job.handling.frozen and state in ("new", "retrying"):
         reason, stuck = "frozen", True
-    return Standing(member, case.job, state, reason, attempt, row, outdated, stuck)
+    return Status(member, case.job, state, reason, attempt, row, outdated, stuck)
 
 
-def prospect_of(standing: Standing, ruling: Ruling, hold: Hold | None) -> Prospect:
+def prospect_of(status: Status, ruling: Ruling, hold: Hold | None) -> Prospect:
     """Of a member for which this pass submits nothing."""
     if ruling.move == "cancel":
         return "done" if ruling.settled_by else "bad"
-    if standing.state == "unknown" or (hold and hold.state == "waiting"):
+    if status.state == "unknown" or (hold and hold.state == "waiting"):
         return "later"  # Not even `allow_failed` may go ahead of a job that could still be running.
-    if standing.state in ENDED_BADLY or hold:
+    if status.state in ENDED_BADLY or hold:
         return "bad"
-    if standing.state == "succeeded":
+    if status.state == "succeeded":
         return "done"
-    return "coming" if standing.state in ("queued", "running") else "later"
+    return "coming" if status.state in ("queued", "running") else "later"

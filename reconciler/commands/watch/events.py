@@ -23,7 +23,7 @@ _KINDS: Mapping[str, Kind] = {
 """Every other cause is a failure."""
 
 
-class Item(NamedTuple):
+class Event(NamedTuple):
     kind: Kind
     cluster: str
     attempt: Attempt
@@ -32,7 +32,7 @@ class Item(NamedTuple):
     """How often the attempt had started, if this is about a requeue."""
 
 
-class News:
+class Events:
     def __init__(self) -> None:
         self._told: dict[str, set[tuple[Ticket, object]]] = {}
 
@@ -43,34 +43,36 @@ class News:
         """`stored` is the ledger before anything was learned, so that what ended while nobody watched is news."""
         self._told[cluster] = {key for each in stored for key, _, _ in _events(each, rows.get(each.ticket))}
 
-    def of(self, plan: Plan) -> list[Item]:
+    def of(self, plan: Plan) -> list[Event]:
         """`plan` has been carried out, so what it learned is on record."""
         rows = {attempt.ticket: row for live in plan.live.values() for attempt, row in live}
         if not self.knows(plan.cluster):
             self.start_from(plan.cluster, plan.ledger, rows)
-        told, items = self._told[plan.cluster], []
+        told, events = self._told[plan.cluster], []
         for attempt in plan.ledger:
             for key, kind, reason in _events(attempt, rows.get(attempt.ticket)):
                 if key not in told and attempt.ticket not in plan.ledger.recalled:
-                    items.append(Item(kind, plan.cluster, attempt, reason, key[1] if isinstance(key[1], int) else 0))
+                    events.append(Event(kind, plan.cluster, attempt, reason, key[1] if isinstance(key[1], int) else 0))
                 told.add(key)
-        return items
+        return events
 
 
-def explained(item: Item, record: Record | None) -> Item:
+def explained(event: Event, record: Record | None) -> Event:
     """Slurm forgets why it requeued a job, but the job itself may have noted it."""
-    restarts = record.restarts if record and item.kind == "requeued" else ()
-    if 0 < item.restart <= len(restarts) and restarts[item.restart - 1].preempted:
-        return item._replace(kind="preempted")
-    return item
+    restarts = record.restarts if record and event.kind == "requeued" else ()
+    if 0 < event.restart <= len(restarts) and restarts[event.restart - 1].preempted:
+        return event._replace(kind="preempted")
+    return event
 
 
-def bundled(items: Iterable[Item], at_most: int = 5) -> list[list[Item]]:
-    """Each item alone, except that many members of one manifest with the same fate go together."""
-    groups: dict[object, list[Item]] = {}
-    for item in items:
-        groups.setdefault((item.cluster, item.attempt.manifest, item.kind), []).append(item)
-    return [part for group in groups.values() for part in ([group] if len(group) > at_most else [[i] for i in group])]
+def bundled(events: Iterable[Event], at_most: int = 5) -> list[list[Event]]:
+    """Each event alone, except that many members of one manifest with the same fate go together."""
+    groups: dict[object, list[Event]] = {}
+    for event in events:
+        groups.setdefault((event.cluster, event.attempt.manifest, event.kind), []).append(event)
+    return [
+        part for group in groups.values() for part in ([group] if len(group) > at_most else [[one] for one in group])
+    ]
 
 
 def _events(attempt: Attempt, row: Row | None) -> Iterator[tuple[tuple[Ticket, object], Kind, str]]:
