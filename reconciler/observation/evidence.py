@@ -43,7 +43,8 @@ class Rows:
     def of(self, attempt: Attempt) -> Sequence[Row]:
         if attempt.adopted:
             return [row for row in self._with_id((attempt.slurm_id, attempt.slot)) if row.name == attempt.adopted]
-        return self.ours.get(attempt.ticket, ())
+        rows = self.ours.get(attempt.ticket, ())
+        return [row for row in rows if row.slurm_id == attempt.slurm_id or not _is_refusal(row)]
 
     def _with_id(self, key: tuple[str, int | None]) -> Sequence[Row]:
         """Also among rows with a token, as a job of a ledger that was given up can be adopted."""
@@ -126,6 +127,11 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
     return Findings(ledger.put(changed), survey, owners, twins, strangers)
 
 
+def _is_refusal(row: Row) -> bool:
+    """Slurm keeps a failed record of a job that it refused for want of such a node, though it never queued it."""
+    return row.state == "FAILED" and not row.nodes
+
+
 def _follow_claim(attempt: Attempt, rows: Sequence[Row], record: Record) -> tuple[Attempt, Row | None]:
     """The claim decides between twins. Until there is one, every pass must pick the same job, or all get cancelled."""
 
@@ -158,7 +164,7 @@ def _ended(
 ) -> Attempt:
     last = record.restarts[-1] if record.restarts else Restart()
     row = row or _final(account, last)
-    outcome = _outcome(row, last)
+    outcome = _adopted_outcome(row) if attempt.adopted else _outcome(row, last)
     if outcome == "unknown" and (attempt.stop or (struck_out and not record.claimant)):
         outcome = "cancelled"  # A task that is cancelled while its array is queued leaves no row of its own.
     if outcome == "unknown" == attempt.outcome:
@@ -169,7 +175,7 @@ def _ended(
         outcome=outcome,
         stop="" if outcome == "succeeded" or (attempt.stop == "withdrawn" and _ran_on(outcome, last)) else attempt.stop,
         exit_code=last.exit_code if last.exit_code is not None else row.exit_code if row and runs else None,
-        detail=_detail(outcome, row, last),
+        detail=_detail(attempt, outcome, row, last),
         ended=ended,
         runs=runs,
         requeues=dict(Counter(each.verdict for each in record.restarts[:-1] if each.requeued_itself)),
@@ -203,6 +209,12 @@ def _final(account: Sequence[Row], last: Restart) -> Row | None:
     return row
 
 
+def _adopted_outcome(row: Row | None) -> Outcome:
+    """It ran without our wrapper, so its exit code is the work's own, and carries no verdict."""
+    said = OUTCOMES[row.state] if row else "unknown"
+    return "preempted" if row and row.preempted and said in ("succeeded", "failed") else said
+
+
 def _outcome(row: Row | None, last: Restart) -> Outcome:
     said = OUTCOMES[row.state] if row else "unknown"
     # Work that finished stays finished, whatever befell its job in the moment between its record and its exit.
@@ -219,14 +231,14 @@ def _outcome(row: Row | None, last: Restart) -> Outcome:
     return said
 
 
-def _detail(outcome: Outcome, row: Row | None, last: Restart) -> str:
+def _detail(attempt: Attempt, outcome: Outcome, row: Row | None, last: Restart) -> str:
     if outcome == "unknown":
         return "another job with its token holds the claim" if row else _NO_EVIDENCE
     if outcome != "failed":
         return ""
     if last.missing:
         return f"missing output: {last.missing}"
-    if row and row.exit_code == ExitCode.OUTPUT_MISSING:
+    if row and row.exit_code == ExitCode.OUTPUT_MISSING and not attempt.adopted:
         return "an output is missing"
     return row.reason if row and row.reason != "None" else ""
 
