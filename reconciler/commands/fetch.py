@@ -61,9 +61,9 @@ def prepare(
             download.missing.append(f"{history.name} has not been submitted yet.")
             continue
         attempt = history.attempt(number)
-        if attempt.outcome != "succeeded":
+        if not attempt.has_succeeded:
             download.warnings.append(f"{history.name} has not succeeded, so its files may be incomplete.")
-        if attempt.outcome == "succeeded" and not number and history.status and history.status.outdated:
+        if attempt.has_succeeded and not number and history.status and history.status.outdated:
             download.warnings.append(f"{history.name} is outdated: it ran older work or files.")
         into = to if to and not several else (to or Path("outputs")) / home_of(attempt.job)
         items |= dict.fromkeys(_items(history, attempt, paths or _outputs(history, attempt), into))

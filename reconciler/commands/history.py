@@ -89,7 +89,7 @@ def _everything(site: SiteReader, findings: Findings) -> list[Attempt]:
     ledger = findings.ledger
     past = site.ledger.recall(findings.survey.layout, ledger, None)
     whole = ledger.recall(Ledger(attempts=by_member(_renamed(past, ledger))))
-    return [attempt for attempt in whole if attempt.slurm_id or attempt.stop != "void"]
+    return [attempt for attempt in whole if attempt.slurm_id or not attempt.is_void]
 
 
 def _renamed(past: Ledger, ledger: Ledger) -> Iterator[Attempt]:

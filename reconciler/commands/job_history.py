@@ -28,7 +28,7 @@ class JobHistory:
     def attempts(self) -> list[Attempt]:
         """Those that reached Slurm or were adopted, oldest first."""
         attempts = self.ledger.attempts.get(self.member, ())
-        return [each for each in attempts if (each.slurm_id or each.adopted) and each.stop != "void"]
+        return [each for each in attempts if (each.slurm_id or each.adopted) and not each.is_void]
 
     def attempt(self, number: int | None = None) -> Attempt:
         """By default the one that `status` shows, which is an earlier one after going back to its version."""

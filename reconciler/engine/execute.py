@@ -50,7 +50,7 @@ def execute(
         replaced = record.stops(ending for ending in endings if ending.attempt.member in submitter.receipts)
         journal.amend([*submitter.answered(), *replaced])
 
-        marked = {attempt.ticket for attempt in observation.stored if attempt.stop not in ("", "withdrawn")}
+        marked = {attempt.ticket for attempt in observation.stored if not attempt.is_wanted}
         _retire(site, plan, _given_up(journal.ledger, closed_too=True) - marked)
         results |= {e.attempt.member: Result("done", e.row.slurm_ref if e.row else "") for e in endings}
         results |= _submitted(submitter)
@@ -72,7 +72,7 @@ def _submitted(submitter: Submitter) -> Results:
 
 
 def _given_up(ledger: Ledger, closed_too: bool = False) -> set[Ticket]:
-    stopped = (each for each in ledger if each.stop not in ("", "withdrawn") and not each.adopted)
+    stopped = (each for each in ledger if not each.is_wanted and not each.adopted)
     return {each.ticket for each in stopped if closed_too or not each.outcome}
 
 
@@ -128,7 +128,5 @@ def _forget_secrets(site: Site, plan: Plan, journal: Journal) -> None:
         return
     if not journal.has_won:
         tokens &= {attempt.token for attempt in journal.ledger}
-    if tokens := tokens - {
-        each.token for each in journal.ledger if not each.outcome and each.stop in ("", "withdrawn")
-    }:
+    if tokens := tokens - {each.token for each in journal.ledger if not each.outcome and each.is_wanted}:
         site.storage.forget_secrets(plan.survey.layout, tokens)

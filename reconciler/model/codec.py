@@ -2,6 +2,8 @@
 
 Each attempt's line holds only the fields that differ from the line before, as neighbours are mostly alike.
 The archive has one line for each job, so that one job's past can be read without parsing the others'.
+
+A ledger is written in the lowest format that holds its data, so that older releases can work beside this one.
 """
 
 import gzip
@@ -15,9 +17,18 @@ from operator import ne
 from typing import Any, get_args
 
 from reconciler.errors import Permanent
+from reconciler.model import format1
 from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setback, Stop, Ticket, by_member
 
 FORMAT = 1
+"""The newest that this release knows."""
+
+NOTES = frozenset({"declared", "policy", "held"})
+"""Fields without which an older release does no worse than it ever did, so that they call for no newer format.
+
+Format 1 refuses a field that it does not know in a row, and ignores one in the header. So these stand in the header,
+and an older release drops them when it writes.
+"""
 
 _BLANK = Attempt("", None, "")
 _POSITION = {name: position for position, name in enumerate(Attempt._fields)}
@@ -31,7 +42,7 @@ _WORDS = {
 _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
 _MAPS = {"options": str, "updating": str, "spent": int, "requeues": int}
-_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
 
 
@@ -45,8 +56,10 @@ class Damaged(Permanent):
 
 def encode(ledger: Ledger, writer: str = "") -> bytes:
     """`writer` tells apart two passes that would write the same, of which only one may win."""
+    rows = list(_rows(ledger))
+    notes = _take_notes(rows)
     header = {
-        "format": FORMAT,
+        "format": _lowest_format(rows),
         "user": ledger.user,
         "serial": ledger.serial,
         "commit": ledger.commit,
@@ -56,8 +69,9 @@ def encode(ledger: Ledger, writer: str = "") -> bytes:
         "archive": ledger.archive,
         "moved_to": ledger.moved_to,
         "specs": ledger.specs,
+        **({"notes": notes} if notes else {}),
     }
-    body = "".join(f"{_dump(line)}\n" for line in (header, *_rows(ledger))).encode()
+    body = "".join(f"{_dump(line)}\n" for line in (header, *rows)).encode()
     return body + _seal(body)
 
 
@@ -69,6 +83,7 @@ def decode(data: bytes) -> Ledger:
         if body + _seal(body) != data:
             raise Damaged("it is cut short, or does not match its checksum")
         rows = json.loads(b"[" + body.rstrip(b"\n").replace(b"\n", b",") + b"]")[1:]
+        _put_notes(rows, header.get("notes", ()))
         return Ledger(
             user=str(header["user"]),
             serial=int(header["serial"]),
@@ -89,11 +104,16 @@ def encode_archive(ledger: Ledger) -> tuple[str, bytes]:
     jobs: dict[str, list[Attempt]] = {}
     for attempt in ledger:
         jobs.setdefault(attempt.job, []).append(attempt)
-    lines = [_dump({"format": FORMAT})]
+    lines, formats, notes = [], {1}, {}
     for name, attempts in jobs.items():
         specs = {each.spec: ledger.specs[each.spec] for each in attempts if each.spec in ledger.specs}
-        lines.append(f"{_dump(name)}\t{_dump([specs, *_rows(attempts)])}")
-    data = gzip.compress("\n".join(lines).encode(), compresslevel=3, mtime=0)
+        rows = list(_rows(attempts))
+        if noted := _take_notes(rows):
+            notes[name] = noted
+        formats.add(_lowest_format(rows))
+        lines.append(f"{_dump(name)}\t{_dump([specs, *rows])}")
+    header = _dump({"format": max(formats), "notes": notes})
+    data = gzip.compress("\n".join([header, *lines]).encode(), compresslevel=3, mtime=0)
     return hashlib.sha256(data).hexdigest()[:24], data
 
 
@@ -104,16 +124,35 @@ def decode_archive(parts: Iterable[bytes], jobs: Collection[str] | None = None) 
     specs: dict[str, Any] = {}
     try:
         for part in parts:
-            header, *lines = gzip.decompress(part).split(b"\n")
-            _check_format(json.loads(header)["format"])
+            first, *lines = gzip.decompress(part).split(b"\n")
+            header = json.loads(first)
+            _check_format(header["format"])
             for line in lines:
-                if wanted is None or line[: line.index(b"\t")] in wanted:
-                    own, *rows = json.loads(line.partition(b"\t")[2])
+                name, _, rest = line.partition(b"\t")
+                if wanted is None or name in wanted:
+                    own, *rows = json.loads(rest)
+                    _put_notes(rows, header.get("notes", {}).get(json.loads(name), ()))
                     specs |= _specs(own)
                     attempts |= {attempt.ticket: attempt for attempt in _attempts(rows)}
     except (OSError, EOFError, zlib.error, *_MALFORMED):
         raise Damaged("a part of its archive cannot be read") from None
     return Ledger(attempts=by_member(attempts.values()), specs=specs)
+
+
+def _take_notes(rows: list[dict[str, object]]) -> list[tuple[int, dict[str, object]]]:
+    """Takes the notes out of the rows, and gives them by the position of their row."""
+    noted = ((position, row) for position, row in enumerate(rows) if not NOTES.isdisjoint(row))
+    return [(position, {name: row.pop(name) for name in sorted(NOTES & row.keys())}) for position, row in noted]
+
+
+def _put_notes(rows: list[dict[str, Any]], notes: Iterable[tuple[int, dict[str, Any]]]) -> None:
+    """Those of a later release are passed over, as format 1 passes over ours."""
+    for position, note in notes:
+        rows[position] |= {name: value for name, value in note.items() if name in NOTES}
+
+
+def _lowest_format(rows: Iterable[dict[str, object]]) -> int:
+    return 1 if all(map(format1.holds, rows)) else FORMAT
 
 
 def _check_format(found: int) -> None:

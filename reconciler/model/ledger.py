@@ -24,6 +24,9 @@ Setback = Literal["", "refused", "limit", "deferred"]
 Retry = Literal["", "retry", "retry-latest", "retry-force"]
 """A user's order to run a member again."""
 
+Phase = Literal["draft", "submitted", "given up", "unknown", "ended"]
+"""How far an attempt has come. A draft is on record and wanted, but not known to have reached Slurm."""
+
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
@@ -55,6 +58,7 @@ class Attempt(NamedTuple):
     """Where `Ledger.specs` has the work's keys."""
     files: str = ""
     options: Options = _NOTHING
+    """The resources in force, as Slurm was told them."""
     replays: str = ""
     """The ticket, as text, of the attempt whose work this one repeats, when that is not the manifest's any more."""
     commit: str = ""
@@ -106,6 +110,14 @@ class Attempt(NamedTuple):
     requeues: Mapping[str, int] = _NOTHING
     """Retries that it used by requeuing itself, by cause."""
 
+    # What format 1 has no place for in a row. See `codec.NOTES`.
+    declared: str = ""
+    """A digest of the resources that the manifest declared, if something stood between those and `options`."""
+    policy: str = ""
+    """A digest of the policy that did."""
+    held: bool = False
+    """It is submitted held, since someone held the job that it replaces."""
+
     @property
     def member(self) -> Member:
         return self.job, self.task
@@ -120,14 +132,40 @@ class Attempt(NamedTuple):
         return self.slurm_id if self.slot is None or not self.slurm_id else f"{self.slurm_id}_{self.slot}"
 
     @property
-    def is_open(self) -> bool:
-        """Whether there is anything left to learn about how it ends."""
-        return self.outcome in ("", "unknown")
+    def phase(self) -> Phase:
+        if self.outcome:
+            return "unknown" if self.outcome == "unknown" else "ended"
+        if not self.is_wanted:
+            return "given up"
+        return "submitted" if self.slurm_id else "draft"
 
     @property
     def is_draft(self) -> bool:
-        """On record and still wanted, but not known to have reached Slurm."""
-        return not (self.slurm_id or self.outcome or self.stop)
+        return self.phase == "draft"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there is anything left to learn about how it ends."""
+        return self.phase != "ended"
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether its job may work. One that was withdrawn may, if it starts before it is taken out of the queue."""
+        return self.stop in ("", "withdrawn")
+
+    @property
+    def may_work(self) -> bool:
+        """It is wanted, and has not been seen to end."""
+        return self.phase in ("draft", "submitted")
+
+    @property
+    def is_void(self) -> bool:
+        """It was given up before it stood for its member, and counts for nothing."""
+        return self.stop == "void"
+
+    @property
+    def has_succeeded(self) -> bool:
+        return self.outcome == "succeeded"
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ class Drafts:
             job=job.name,
             task=task,
             token="",
-            number=max((each.number for each in history if each.slurm_id or each.stop != "void"), default=0) + 1,
+            number=max((each.number for each in history if each.slurm_id or not each.is_void), default=0) + 1,
             manifest=job.manifest,
             version=case.version,
             fingerprint=job.fingerprint,

@@ -19,7 +19,7 @@ _DECLARED = 16
 def in_force(job: Job, history: History) -> Job:
     """The edition that stands now if it will do, or else the last that succeeded and will, or else a first one."""
     tracked = job.files.digest if job.handling.track_files else ""
-    successes = (each for each in reversed(history.attempts) if each.outcome == "succeeded")
+    successes = (each for each in reversed(history.attempts) if each.has_succeeded)
     for attempt in chain(history.reinstated(), [history.current], successes):
         if attempt and is_edition_of(job, attempt) and tracked in ("", attempt.files):
             return job if attempt.fingerprint == job.fingerprint else replace(job, fingerprint=attempt.fingerprint)
@@ -28,7 +28,7 @@ def in_force(job: Job, history: History) -> Job:
 
 def another(job: Job, history: History) -> Job:
     """The same for every pass, until one has submitted it."""
-    return _edition(job, next(each.token for each in reversed(history.attempts) if each.stop != "void"))
+    return _edition(job, next(each.token for each in reversed(history.attempts) if not each.is_void))
 
 
 def is_edition_of(job: Job, attempt: Attempt) -> bool:

@@ -19,16 +19,14 @@ class History(NamedTuple):
     def done(self, version: str) -> Attempt | None:
         """The attempt by which `version` succeeded, unless a rerun by hand has been adopted since."""
         for attempt in reversed(self.attempts):
-            if attempt.version == version and (
-                attempt.outcome == "succeeded" or (attempt.adopted and not attempt.stop)
-            ):
-                return attempt if attempt.outcome == "succeeded" else None
+            if attempt.version == version and (attempt.has_succeeded or (attempt.adopted and not attempt.stop)):
+                return attempt if attempt.has_succeeded else None
         return None
 
     def done_at(self, revision: str) -> Attempt | None:
         """The last attempt with this revision, if it succeeded."""
-        last = next((each for each in self.attempts[::-1] if each.revision == revision and each.stop != "void"), None)
-        return last if last and last.outcome == "succeeded" else None
+        last = next((each for each in self.attempts[::-1] if each.revision == revision and not each.is_void), None)
+        return last if last and last.has_succeeded else None
 
     def reinstated(self) -> list[Attempt]:
         """The older success that the manifest last went back to, if no attempt has been made since."""
@@ -56,12 +54,12 @@ def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> Histo
     if not attempts:
         return History()
     live = tuple((each, row) for each in attempts if (row := rows.get(each.ticket)) and phase(row.state) != "ended")
-    wanted = [each for each in attempts if each.stop != "void"]
+    wanted = [each for each in attempts if not each.is_void]
     successor = wanted.pop() if wanted and wanted[-1].is_draft else None
     current = wanted[-1] if wanted else None
     # An attempt may start just as it is being replaced. While it runs, it is the one that counts.
     running = [each for each in wanted[:-1] if not (each.stop or each.outcome) and _is(each, "running", rows)]
-    if current and running and current.outcome != "succeeded":
+    if current and running and not current.has_succeeded:
         if current.stop or current.outcome:
             current = running[-1]
         elif _is(current, "queued", rows):

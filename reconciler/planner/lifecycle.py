@@ -61,7 +61,7 @@ class Ruling(NamedTuple):
 
 def rule(case: Case) -> Ruling:
     current = case.current
-    if current and case.row and not current.outcome and current.stop in ("", "withdrawn"):
+    if current and case.row and not current.outcome and current.is_wanted:
         return _alive(case, current, case.row)
     if case.done and not case.job.handling.service:
         return Ruling("succeeded", settled_by=case.done)

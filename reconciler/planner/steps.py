@@ -87,7 +87,7 @@ class Steps:
         if history.successor and history.successor.is_draft:
             endings += self._void(history.successor)
         for attempt, row in () if protected else history.live:
-            if attempt.stop in ("", "withdrawn") and not attempt.outcome and row.state != "COMPLETING":
+            if attempt.is_wanted and not attempt.outcome and row.state != "COMPLETING":
                 endings.append(Ending(attempt, "removed", row))
         return Step("cancel", member, None, reason, endings=tuple(endings)) if endings else None
 
@@ -109,10 +109,10 @@ class Steps:
         attempts = filter(None, (*history.attempts, history.successor)) if twins else ()
         endings = [Ending(each, "", twin) for each in attempts for twin in twins.get(each.ticket, ())]
         for attempt, row in history.live:
-            if row.state == "COMPLETING" or attempt is history.successor or attempt.outcome == "succeeded":
+            if row.state == "COMPLETING" or attempt is history.successor or attempt.has_succeeded:
                 continue
             stop: Stop = ""
-            if attempt.stop not in ("", "withdrawn"):
+            if not attempt.is_wanted:
                 stop = attempt.stop
             elif case and attempt is not history.current:
                 if attempt.outcome or interrupts(case, attempt):

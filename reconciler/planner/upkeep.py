@@ -38,7 +38,7 @@ def archive(ledger: Ledger, plan: Plan) -> tuple[Ledger, Ledger | None]:
     cold: list[Attempt] = []
     for member, history in ledger.attempts.items():
         stands = declared.get(member)
-        newest = [each.token for each in history if each.stop != "void"][-2:] if member in declared else []
+        newest = [each.token for each in history if not each.is_void][-2:] if member in declared else []
         for attempt in history:
             needed = attempt.token in newest or (stands and stands.token == attempt.token) or member in plan.live
             if needed or not attempt.outcome:

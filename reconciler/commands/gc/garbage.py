@@ -58,7 +58,7 @@ def sort_out(project: Project, plan: Plan, ledger: Ledger) -> Sorting:
             if declared or attempt.ticket in tickets:
                 in_use.add(path)
             elif path not in garbage or not garbage[path].succeeded:
-                garbage[path] = Piece(kind, attempt, kind == "work folder" and attempt.outcome == "succeeded")
+                garbage[path] = Piece(kind, attempt, kind == "work folder" and attempt.has_succeeded)
 
     layout, here = plan.survey.layout, [job for job in project.jobs if job.cluster == plan.cluster]
     untouchable = {each.workdir for each in ledger if each.workdir}

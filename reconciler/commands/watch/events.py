@@ -85,5 +85,5 @@ def _events(attempt: Attempt, row: Row | None) -> Iterator[tuple[tuple[Ticket, o
         preempted = row is not None and row.preempted and number == row.restarts
         yield (attempt.ticket, number), "preempted" if preempted else "requeued", "requeued under the same id"
     if attempt.outcome:
-        reason = "succeeded" if attempt.outcome == "succeeded" else describe(attempt)
+        reason = "succeeded" if attempt.has_succeeded else describe(attempt)
         yield (attempt.ticket, attempt.outcome), _KINDS.get(attempt.outcome, "failed"), reason
