@@ -8,7 +8,7 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.output import say
-from reconciler.errors import Permanent
+from reconciler.errors import Invalid, Permanent
 
 app = typer.Typer()
 
@@ -53,10 +53,17 @@ def convert(
 
 
 def _text(script: Path) -> str:
+    from reconciler.manifests.faults import Faults
     from reconciler.manifests.limits import SCRIPT_BYTES
+    from reconciler.manifests.text import decode, tidy_script
 
     with script.open("rb") as file:
         content = file.read(SCRIPT_BYTES + 1)
-    if b"\0" in content or len(content) > SCRIPT_BYTES:
-        raise Permanent(f"{script} is not a batch script: it is binary, or larger than sbatch takes.")
-    return content.decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n")
+    if len(content) > SCRIPT_BYTES:
+        raise Permanent(f"{script} is not a batch script: it is larger than sbatch takes.")
+    faults = Faults()
+    if (text := decode(str(script), content, faults)) is None:
+        raise Invalid(faults.found)
+    if "\0" in text:
+        raise Permanent(f"{script} is not a batch script: it is binary.")
+    return tidy_script(text)

@@ -9,7 +9,7 @@ from reconciler.manifests.faults import Faults, Place
 from reconciler.manifests.files import PATH_FIX, inside, read_file
 from reconciler.manifests.layers import Origin
 from reconciler.manifests.source import Source, Unreadable
-from reconciler.manifests.text import encoding_of, has_conflict
+from reconciler.manifests.text import decode, has_conflict, tidy_script
 from reconciler.model.job import Script
 from reconciler.slurm import header
 
@@ -39,7 +39,9 @@ class Scripts:
                 fix = "`script` names a file; commands go under `run`." if " " in path else PATH_FIX
                 origin.error(("script",), f"The script `{path}` {error}.", fix)
                 return None
-            self._read[path, ignore_pbs] = _parse(inside(path), content, origin.faults, ignore_pbs)
+            if (text := decode(inside(path), content, origin.faults)) is None:
+                return None
+            self._read[path, ignore_pbs] = _parse(inside(path), tidy_script(text), origin.faults, ignore_pbs)
         return self._read[path, ignore_pbs]
 
 
@@ -49,13 +51,7 @@ def outputs_in(code: str) -> frozenset[str]:
     return frozenset(re.findall(r"\bRECONCILER_OUTPUT_[A-Za-z0-9_]+", re.sub(r"(?m)(^|[ \t])#[ \t].*|^#.*", "", code)))
 
 
-def _parse(path: str, content: bytes, faults: Faults, ignore_pbs: bool) -> Batch:
-    if (encoding := encoding_of(content)) != "utf-8":
-        content = content.decode(encoding, errors="replace").encode()
-    content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-    if b"\n" not in content:
-        content = content.replace(b"\r", b"\n")
-    text = content.decode(errors="surrogateescape")  # A Latin-1 comment is no reason to refuse a script.
+def _parse(path: str, text: str, faults: Faults, ignore_pbs: bool) -> Batch:
     if "\0" in text:
         faults.error(Place(path), "The script holds NUL bytes, so sbatch would refuse it.", "Start programs by `run`.")
     has_conflict(path, text, faults)
@@ -63,4 +59,5 @@ def _parse(path: str, content: bytes, faults: Faults, ignore_pbs: bool) -> Batch
     for problem in read.problems:
         (faults.error if problem.fatal else faults.warn)(Place(path, problem.line), problem.message, problem.fix)
     digest = hashlib.sha256(read.body.encode(errors="surrogateescape")).hexdigest()
+    content = text.encode(errors="surrogateescape")  # A Latin-1 comment is shipped as it is.
     return Batch(Script(path, content), read.parts, digest, outputs_in(text))

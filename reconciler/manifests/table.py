@@ -6,7 +6,7 @@ import re
 
 from reconciler.manifests import limits
 from reconciler.manifests.faults import Faults, Place
-from reconciler.manifests.text import decode, encoding_of
+from reconciler.manifests.text import decode, tidy
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -16,6 +16,8 @@ _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(e[-+]?[0-9]+)?", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
 _NO_VALUE = re.compile(r"[-–:]*|\([^\W\d]{1,6}\)|\[[^\W\d]{1,6}\]")
+_UNICODE_LETTER = re.compile("[^\x00-\x7f\udc80-\udcff]")
+_WINDOWS_LETTERS = dict(enumerate(bytes(range(0x80, 0x100)).decode("cp1252", "surrogateescape"), 0xDC80))
 _LAYOUT = "The first row must name the columns, and each other row must be one point: remove titles, notes and totals."
 
 
@@ -28,7 +30,9 @@ def read_table(file: str, content: bytes, faults: Faults) -> list[dict[str, str]
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         faults.error(Place(file), "This is a workbook, not text.", "Export the sheet as CSV or TSV.")
         return []
-    if (text := decode(file, content, faults, _encoding(file, content, faults))) is None:
+    if (text := decode(file, content, faults)) is None:
+        return []
+    if (text := tidy(file, _with_windows_letters(file, text, faults), faults)) is None:
         return []
     try:
         delimiter, text = _delimiter(file, text.rstrip("\x1a"))
@@ -38,16 +42,13 @@ def read_table(file: str, content: bytes, faults: Faults) -> list[dict[str, str]
         return []
 
 
-def _encoding(file: str, content: bytes, faults: Faults) -> str:
-    encoding = encoding_of(content)
-    try:
-        content.decode(encoding)
-    except UnicodeDecodeError:
-        if encoding == "utf-8" and content.decode(errors="ignore").isascii():
-            fix = "If its accented letters come out wrong, save it as UTF-8."
-            faults.warn(Place(file), "The table is not UTF-8, so it is read as Windows-1252.", fix)
-            return "cp1252"
-    return encoding
+def _with_windows_letters(file: str, text: str, faults: Faults) -> str:
+    """Excel's plain CSV is Windows-1252. Beside letters that are UTF-8, a stray byte is damage, and is left as it is."""
+    if text.isascii() or _UNICODE_LETTER.search(text):
+        return text
+    fix = "If its accented letters come out wrong, save it as UTF-8."
+    faults.warn(Place(file), "The table is not UTF-8, so it is read as Windows-1252.", fix)
+    return text.translate(_WINDOWS_LETTERS)
 
 
 def _delimiter(file: str, text: str) -> tuple[str, str]:

@@ -1,40 +1,46 @@
-"""Bytes to text, as editors on any system save them."""
+"""Bytes to text, as editors on any system save them.
 
-import codecs
+A job's name and fingerprint come from this text, so no encoding is ever guessed from how the letters look.
+"""
+
+import json
 import re
 
 from reconciler.manifests.faults import Faults, Place
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+_SAVE = "Save the file as UTF-8."
 
 
-def encoding_of(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    if content[1:4:2] == b"\0\0":
-        return "utf-16-le"
-    return "utf-16-be" if content[0:3:2] == b"\0\0" else "utf-8"
+def decode(file: str, content: bytes, faults: Faults) -> str | None:
+    """UTF-8, 16 or 32, with or without a byte order mark, or None after reporting why there is no text.
 
-
-def decode(file: str, content: bytes, faults: Faults, encoding: str = "") -> str | None:
-    """Text with Unix line ends and no byte order mark, or None after reporting why there is none."""
-    encoding = encoding or encoding_of(content)
+    A stray byte in UTF-8 is kept, as `surrogateescape` does, since a script may hold any.
+    """
+    encoding = json.detect_encoding(content)
     try:
-        text = content.decode(encoding)
+        return content.decode(encoding, "surrogateescape" if "utf-8" in encoding else "strict").lstrip("\ufeff")
     except UnicodeDecodeError as error:
-        before = content[: error.start].decode(encoding, errors="replace")
+        before = content[: error.start].decode(encoding)
         message = f"The byte 0x{content[error.start]:02x} is not valid {encoding.upper()}."
-        faults.error(place_of(file, before, len(before)), message, "Save the file as UTF-8.")
+        faults.error(place_of(file, before, len(before)), message, _SAVE)
         return None
-    text = text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def tidy(file: str, text: str, faults: Faults) -> str | None:
+    """`text` with Unix line ends, or None after reporting a stray byte or an unfinished merge."""
+    if not text.isascii() and (stray := _STRAY_BYTE.search(text)):
+        message = f"The byte 0x{ord(stray[0]) & 0xFF:02x} is not valid UTF-8."
+        faults.error(place_of(file, text, stray.start()), message, _SAVE)
+        return None
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return None if has_conflict(file, text, faults) else text
+
+
+def tidy_script(text: str) -> str:
+    """With Unix line ends. A carriage return within a line stays, as it may be meant."""
+    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
 def has_conflict(file: str, text: str, faults: Faults) -> bool:
