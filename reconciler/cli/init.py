@@ -75,11 +75,9 @@ def init(
 
 
 def _check(name: str, host: str, action: str) -> None:
-    from reconciler.manifests.schema import conforms, schema_of
+    from reconciler.manifests.config import check_project_name
 
-    schema = schema_of("project")
-    if not conforms(name, rule := schema["properties"]["project"], schema):
-        raise Permanent(f"{name!r} cannot name a project.", f"Give --project {rule['patternErrorMessage']}.")
+    check_project_name(name)
     if host and not re.fullmatch(r"(\w[\w.@+-]*@)?\w[\w.-]*", host):
         raise Permanent(f"{host!r} is not a host.", "Write NAME or USER@NAME. A port goes in reconciler.yaml.")
     if action and not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*", action):

@@ -9,7 +9,7 @@ from reconciler.manifests.document import Document, Values, read_documents
 from reconciler.manifests.faults import Faults, Place, did_you_mean
 from reconciler.manifests.files import read_file
 from reconciler.manifests.layers import Layer, listed, merge
-from reconciler.manifests.schema import conforms, schema_of, sound_values
+from reconciler.manifests.schema import accepts, schema_of, sound_values
 from reconciler.manifests.source import Source, Unreadable
 from reconciler.model.job import variable_name
 from reconciler.model.project import ClusterConfig, Config, Limits
@@ -29,9 +29,8 @@ class Settings:
 
 def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
     """`name`, if given, replaces the project's own."""
-    schema = schema_of("project")
-    if name and not conforms(name, rule := schema["properties"]["project"], schema):
-        raise Permanent(f"{name!r} cannot name a project.", f"Give --project {rule['patternErrorMessage']}.")
+    if name:
+        check_project_name(name)
     if not (document := _document(source, faults)):
         return Settings(Config(name, {}))
     values = merge(sound_values("project", document.values, document, faults))
@@ -64,6 +63,12 @@ def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
         {name: _layer(document.part("clusters", name, "defaults")) for name in names},
         document,
     )
+
+
+def check_project_name(name: str) -> None:
+    if not accepts("project", "project", name):
+        wanted = schema_of("project")["properties"]["project"]["patternErrorMessage"]
+        raise Permanent(f"{name!r} cannot name a project.", f"Give --project {wanted}.")
 
 
 def unknown_cluster(name: str, config: Config) -> tuple[str, str]:

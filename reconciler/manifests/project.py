@@ -13,7 +13,7 @@ from reconciler.manifests.jobs import Context, Template
 from reconciler.manifests.layers import Layer, Origin
 from reconciler.manifests.matrix import Point, keys_in, points_of, substitute
 from reconciler.manifests.needs import Declared, link
-from reconciler.manifests.schema import conforms, schema_of, sound_values
+from reconciler.manifests.schema import accepts, sound_values
 from reconciler.manifests.scripts import Scripts
 from reconciler.manifests.source import Source, Unreadable
 from reconciler.model.job import Job
@@ -100,9 +100,8 @@ def _name(manifest: Layer, stem: str, origin: Origin) -> str:
         if "${{" in (manifest.values.get(key) or ""):
             origin.error((key,), f"`{key}` cannot depend on the matrix.", "Points get their values in their names.")
     name: str = manifest.values.get("name") or stem
-    schema = schema_of("job")
     named = manifest.document.values.get("name") is not None
-    if not named and not conforms(stem, schema["$defs"]["jobName"], schema):
+    if not named and not accepts("job", "name", stem):
         message = f"The file's name cannot name a job: {stem!r} is too long, or holds a space or a square bracket."
         origin.error((), message, "Rename the file, or add `name`.")
     elif not name.isprintable():

@@ -1,27 +1,24 @@
-"""Checks documents against the JSON Schemas, and words what they find.
-
-Importing and running jsonschema would take longer than all the rest of loading. So `conforms` passes the values that
-are plainly right, and jsonschema is asked only about the others.
-"""
+"""Checks documents against the JSON Schemas, and words what they find."""
 
 import json
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from reconciler.manifests.document import Document, KeyPath, Values
 from reconciler.manifests.faults import Faults, did_you_mean
 from reconciler.slurm.options import KNOWN
 
 if TYPE_CHECKING:
-    from jsonschema import ValidationError
+    from jsonschema_rs import ValidationError, Validator
 
 Kind = Literal["job", "project"]
 
-_TYPES = {str: "string", dict: "object", list: "array", type(None): "null"}
-_SHAPES = {"string": "a single value", "array": "a list", "object": "a map", "null": "empty"}
+_SHAPES = {str: "a single value", list: "a list", dict: "a map", type(None): "empty"}
+_TYPES = {"string": str, "array": list, "object": dict}
 _SYNONYMS = {
     "memory": "mem",
     "ram": "mem",
@@ -45,6 +42,13 @@ _SYNONYMS = {
 }
 
 
+class _Problem(NamedTuple):
+    path: KeyPath
+    message: str
+    fix: str
+    is_in_key: bool = False
+
+
 def schema_text(kind: Kind) -> str:
     package = Path(__file__).parents[1]
     folder = package / "schemas" if (package / "schemas").is_dir() else package.parent / "schemas"  # Wheel, checkout.
@@ -57,99 +61,99 @@ def schema_of(kind: Kind) -> Values:
     return schema
 
 
+@cache
+def _validator(kind: Kind) -> "Validator":
+    from jsonschema_rs import Draft202012Validator, FancyRegexOptions
+
+    # This look-ahead is for validators whose `$` passes over a last newline. Here it would only make long values fail.
+    schema = json.loads(schema_text(kind).replace(r"$(?!\\n)", "$"))
+    # A part of a document is checked too, and the callers have better words for a missing key.
+    schema.pop("required", None)
+    schema.pop("anyOf", None)
+    return Draft202012Validator(schema, pattern_options=FancyRegexOptions(syntax="engine"), offline=True)
+
+
+def accepts(kind: Kind, key: str, text: str) -> bool:
+    """For a value that comes from a file's name or the command line, and so may hold stray bytes."""
+    return _validator(kind).is_valid({key: text.encode(errors="replace").decode()})
+
+
 def sound_values(kind: Kind, values: Values, document: Document, faults: Faults) -> Values:
     """Reports the faults of `values`, and returns the keys that have none, so that checking can go on with those."""
-    root = schema_of(kind)
-    sound = {}
-    for key, value in values.items():
-        if key not in root["properties"]:
-            faults.error(document.place(key, key=True), *_unknown((key,), root["properties"]))
-        elif (
-            _text_conforms(kind, key, value)
-            if isinstance(value, str)
-            else conforms(value, root["properties"][key], root)
-        ):
-            sound[key] = value
-        else:
-            for path, is_key, message, fix in _problems(root, key, value):
-                faults.error(document.place(*path, key=is_key), message, fix)
+    sound = dict(values)
+    for error in _validator(kind).iter_errors(values):
+        for problem in _problems(error, schema_of(kind), values):
+            faults.error(document.place(*problem.path, key=problem.is_in_key), problem.message, problem.fix)
+            sound.pop(str(problem.path[0]), None)
     return sound
 
 
-@lru_cache(maxsize=1024)
-def _text_conforms(kind: Kind, key: str, text: str) -> bool:
-    return conforms(text, schema_of(kind)["properties"][key], schema_of(kind))
+def _problems(error: "ValidationError", root: Values, values: Values) -> Iterator[_Problem]:
+    details = error.kind.as_dict()
+    path = next(_paths(values, error.instance_path, error.instance))
+    rule: Any = reduce(getitem, error.schema_path[:-1], root)  # type: ignore[arg-type]
+    match error.kind.name:
+        case "additionalProperties":
+            for key in details["unexpected"]:
+                yield _Problem((*path, key), *_unknown((*path, key), rule["properties"]), is_in_key=True)
+        case "propertyNames":
+            key = details["error"].instance
+            message = f"{key!r} cannot be a key of `{dotted(path)}`."
+            yield _Problem((*path, key), message, f"Write {rule['patternErrorMessage']}.", is_in_key=True)
+        case _:
+            value = reduce(getitem, path, values)  # type: ignore[arg-type]
+            cause, fix = _wording(str(error.schema_path[-1]), rule, value)
+            yield _Problem(path, f"`{dotted(path)}` {cause}.", fix)
 
 
-def conforms(value: Any, schema: Values, root: Values) -> bool:
-    """jsonschema's verdict on text, lists, maps and null, for the keywords that our schemas use."""
-    if "$ref" in schema:
-        _, section, name = schema["$ref"].split("/")
-        return conforms(value, root[section][name], root)
-    if "anyOf" in schema:
-        return any(conforms(value, choice, root) for choice in schema["anyOf"])
-    if "enum" in schema:
-        return value in schema["enum"]
-    if _TYPES[type(value)] not in schema["type"]:
-        return False
-    if isinstance(value, str):
-        return re.search(schema["pattern"], value) is not None
-    if isinstance(value, list):
-        return len(value) >= schema.get("minItems", 0) and all(conforms(item, schema["items"], root) for item in value)
-    if isinstance(value, dict):
-        known, others, names = schema.get("properties", {}), schema["additionalProperties"], schema.get("propertyNames")
-        return all(key in value for key in schema.get("required", ())) and all(
-            (not names or conforms(key, names, root))
-            and (rule := known.get(key, others))
-            and conforms(item, rule, root)
-            for key, item in value.items()
-        )
-    return True
+def _paths(value: Any, steps: list[str | int], wanted: Any) -> Iterator[KeyPath]:
+    """Where `wanted` is. The validator's `steps` give the key `007` as 7, and leave out an empty key."""
+    if not steps and value == wanted:
+        yield ()
+    for key in _keys_for(steps[0], value) if steps else ():
+        yield from ((key, *rest) for rest in _paths(value[key], steps[1:], wanted))
+    if isinstance(value, dict) and "" in value:
+        yield from (("", *rest) for rest in _paths(value[""], steps, wanted))
 
 
-def _problems(root: Values, key: str, value: Any) -> Iterator[tuple[KeyPath, bool, str, str]]:
-    from jsonschema import Draft202012Validator
-
-    for error in Draft202012Validator(root).evolve(schema=root["properties"][key]).iter_errors(value):
-        path = (key, *error.absolute_path)
-        schema: Any = error.schema
-        instance: Any = error.instance
-        if error.validator == "additionalProperties":
-            for unknown in instance.keys() - schema["properties"].keys():
-                yield (*path, unknown), True, *_unknown((*path, unknown), schema["properties"])
-        elif "propertyNames" in error.absolute_schema_path:
-            message = f"{instance!r} cannot be a key of `{dotted(path)}`."
-            yield (*path, instance), True, message, f"Write {schema['patternErrorMessage']}."
-        else:
-            yield path, False, *_wording(f"`{dotted(path)}`", error)
+def _keys_for(step: str | int, value: Any) -> Iterator[Any]:
+    if isinstance(value, list) and step in range(len(value)):
+        yield step
+    elif isinstance(value, dict):
+        if str(step) in value:
+            yield str(step)
+        yield from (key for key in value if isinstance(step, int) and re.fullmatch(rf"\+?0*{step}", key))
 
 
-def _wording(name: str, error: "ValidationError") -> tuple[str, str]:
-    schema: Any = error.schema
-    value: Any = error.instance
-    match error.validator:
+def _wording(keyword: str, rule: Values, value: Any) -> tuple[str, str]:
+    match keyword:
         case "type":
-            wanted = " or ".join(_SHAPES[kind] for kind in ("string", "array", "object") if kind in schema["type"])
-            fix = f"Write {wanted}."
-            if value is None:
-                fix += " For the word itself, quote it."
-            elif "string" in schema["type"]:
-                fix += " Quote text that holds `: ` or starts with `[` or `{`, and put several lines under `|`."
-            elif "properties" in schema:
-                fix += f" Its keys are {', '.join(schema['properties'])}."
-            elif "object" in schema["type"]:
-                fix += " A map looks like `{name: value}`."
-            return f"{name} cannot be {_SHAPES[_TYPES[type(value)]]}.", fix
+            return f"cannot be {_SHAPES[type(value)]}", _fix_for_shape(rule, value)
         case "pattern":
             cause = "holds a newline" if "\n" in value and "\0" not in value else f"cannot be {value!r}"
-            return f"{name} {cause}.", f"Write {schema['patternErrorMessage']}."
+            return cause, f"Write {rule['patternErrorMessage']}."
         case "enum" | "anyOf":
-            choices = [choice for choice in schema.get("anyOf", [schema])[0]["enum"] if isinstance(choice, str)]
-            return f"{name} cannot be {value!r}.", did_you_mean(str(value), choices, f"Write {' or '.join(choices)}.")
+            choices = [choice for choice in rule.get("anyOf", [rule])[0]["enum"] if isinstance(choice, str)]
+            return f"cannot be {value!r}", did_you_mean(str(value), choices, f"Write {' or '.join(choices)}.")
         case "required":
-            return f"{name} lacks `{'`, `'.join(key for key in schema['required'] if key not in value)}`.", "Add it."
+            missing = (f"`{key}`" for key in rule["required"] if key not in value)
+            return f"lacks {', '.join(missing)}", "Add it."
         case _:
-            return f"{name} is empty.", "Fill it in, or remove it."
+            return "is empty", "Fill it in, or remove it."
+
+
+def _fix_for_shape(rule: Values, value: Any) -> str:
+    shapes = (_SHAPES[shape] for name, shape in _TYPES.items() if name in rule["type"])
+    fix = f"Write {' or '.join(shapes)}."
+    if value is None:
+        return f"{fix} For the word itself, quote it."
+    if "string" in rule["type"]:
+        return fix + " Quote text that holds `: ` or starts with `[` or `{`, and put several lines under `|`."
+    if "properties" in rule:
+        return f"{fix} Its keys are {', '.join(rule['properties'])}."
+    if "object" in rule["type"]:
+        return fix + " A map looks like `{name: value}`."
+    return fix
 
 
 def _unknown(path: KeyPath, known: Values) -> tuple[str, str]:

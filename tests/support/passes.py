@@ -23,7 +23,7 @@ STORES = ("cluster", "git")
 LIVE = ("new", "waiting", "queued", "running", "retrying")
 
 _children = multiprocessing.get_context("forkserver")
-_children.set_forkserver_preload([__name__, "reconciler.transport.ssh.link", "jsonschema"])
+_children.set_forkserver_preload([__name__, "reconciler.transport.ssh.link", "jsonschema_rs"])
 _reaping = threading.Lock()
 """Starting a child collects the exit codes of all others, and of two threads that read one, the second gets 255."""
 

@@ -1,4 +1,4 @@
-"""Whatever a file holds, the result is jobs or diagnostics, and the quick check agrees with jsonschema."""
+"""Whatever a file holds, the result is jobs or diagnostics, and editors agree with the check."""
 
 import json
 import os
@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from reconciler.errors import Invalid
-from reconciler.manifests.schema import conforms, schema_of
+from reconciler.manifests.document import read_documents
+from reconciler.manifests.faults import Faults
+from reconciler.manifests.schema import schema_of, sound_values
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 150))
 fuzz = settings(
@@ -99,11 +101,13 @@ def test_any_bytes(project, content):
 @pytest.mark.parametrize("kind", ["job", "project"])
 @fuzz
 @given(data=st.data())
-def test_the_quick_check_agrees_with_jsonschema(kind, data):
-    root = schema_of(kind)
-    for key, value in data.draw(documents(kind)).items():
-        if rule := root["properties"].get(key):
-            assert conforms(value, rule, root) == Draft202012Validator(root).evolve(schema=rule).is_valid(value)
+def test_another_validator_finds_the_same_keys_sound(kind, data):
+    root, values = schema_of(kind), data.draw(documents(kind))
+    (document,) = read_documents("a.yaml", b"{}", Faults())
+    other = Draft202012Validator(root)
+    known = {key: rule for key, rule in root["properties"].items() if key in values}
+    sound = {key for key, rule in known.items() if other.evolve(schema=rule).is_valid(values[key])}
+    assert sound_values(kind, values, document, Faults()).keys() == sound
 
 
 def test_the_schemas_suit_editors_and_each_other():
@@ -126,11 +130,13 @@ def test_the_schemas_suit_editors_and_each_other():
     assert shared.items() <= job["$defs"].items()
 
 
-def test_a_valid_project_does_not_import_jsonschema(project):
-    project.write({"jobs/a.yaml": "run: x"})
-    code = "from reconciler.workspace.project import *; load_project(Path())\n"
-    code += "import sys; print('jsonschema' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=project.root, text=True) == "False\n"
+def test_a_long_value_is_judged_like_a_short_one(project):
+    assert len(project.job("run: x\nrevision: " + "a" * 3_000_000).work.revision) == 3_000_000
+
+
+def test_a_file_name_with_a_stray_byte_is_explained(project):
+    (fault,) = project.write({"jobs/caf\udce9.yaml": "run: x"}).faults()
+    assert "invisible character" in fault
 
 
 def test_the_reference_is_current():

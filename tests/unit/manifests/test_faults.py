@@ -53,6 +53,7 @@ MANIFESTS = [
     ("run: x\ncheckpoint: {before: 2d}", "2:22", "18h"),
     ("run: x\ncluster: mian", "2:10", "`main`"),
     ("run: x\nenv: {1A: b}", "2:7", "variable's name"),
+    ("run: x\nlabels: {7: a, 007: [b]}", "2:21", "`labels.007` cannot be a list"),
     ("run: x\nsecrets: [SLURM_JWT]", "2:11", "never handed"),
     ("run: x\nsecrets: RECONCILER_SSH_PRIVATE_KEY", "2:10", "never handed"),
     ("run: cp x $RECONCILER_OUTPUT_MODLE\noutputs: {model: m}", "1:6", "`RECONCILER_OUTPUT_MODEL`"),
