@@ -8,7 +8,7 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.output import say
-from reconciler.errors import Invalid, Permanent
+from reconciler.errors import Permanent
 
 app = typer.Typer()
 
@@ -53,7 +53,6 @@ def convert(
 
 
 def _text(script: Path) -> str:
-    from reconciler.manifests.faults import Faults
     from reconciler.manifests.limits import SCRIPT_BYTES
     from reconciler.manifests.text import decode, tidy_script
 
@@ -61,9 +60,9 @@ def _text(script: Path) -> str:
         content = file.read(SCRIPT_BYTES + 1)
     if len(content) > SCRIPT_BYTES:
         raise Permanent(f"{script} is not a batch script: it is larger than sbatch takes.")
-    faults = Faults()
-    if (text := decode(str(script), content, faults)) is None:
-        raise Invalid(faults.found)
+    text = decode(content, "replace")
     if "\0" in text:
         raise Permanent(f"{script} is not a batch script: it is binary.")
+    if "\ufffd" in text:
+        say(f"{script} seems damaged: look for the replacement character U+FFFD in it.", "warning")
     return tidy_script(text)

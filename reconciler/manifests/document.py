@@ -13,7 +13,7 @@ import yaml
 
 from reconciler.manifests import limits
 from reconciler.manifests.faults import Faults, Place
-from reconciler.manifests.text import decode, place_of, tidy
+from reconciler.manifests.text import place_of, read_text, tidy
 
 Values = dict[str, Any]
 KeyPath = tuple[str | int, ...]
@@ -71,7 +71,7 @@ class Document:
 
 def read_documents(name: str, content: bytes, faults: Faults) -> list[Document] | None:
     """The file's documents, of which there is at least one, or None after reporting why it cannot be read."""
-    if (text := decode(name, content, faults)) is None or (text := tidy(name, text, faults)) is None:
+    if (text := read_text(name, content, faults)) is None or (text := tidy(name, text, faults)) is None:
         return None
     if found := _FORBIDDEN.search(text):
         message = f"The control character U+{ord(found[0]):04X} is not allowed."

@@ -9,7 +9,7 @@ from reconciler.manifests.faults import Faults, Place
 from reconciler.manifests.files import PATH_FIX, inside, read_file
 from reconciler.manifests.layers import Origin
 from reconciler.manifests.source import Source, Unreadable
-from reconciler.manifests.text import decode, has_conflict, tidy_script
+from reconciler.manifests.text import decode, has_conflict, place_of, tidy_script
 from reconciler.model.job import Script
 from reconciler.slurm import header
 
@@ -39,9 +39,7 @@ class Scripts:
                 fix = "`script` names a file; commands go under `run`." if " " in path else PATH_FIX
                 origin.error(("script",), f"The script `{path}` {error}.", fix)
                 return None
-            if (text := decode(inside(path), content, origin.faults)) is None:
-                return None
-            self._read[path, ignore_pbs] = _parse(inside(path), tidy_script(text), origin.faults, ignore_pbs)
+            self._read[path, ignore_pbs] = _parse(inside(path), content, origin.faults, ignore_pbs)
         return self._read[path, ignore_pbs]
 
 
@@ -51,7 +49,11 @@ def outputs_in(code: str) -> frozenset[str]:
     return frozenset(re.findall(r"\bRECONCILER_OUTPUT_[A-Za-z0-9_]+", re.sub(r"(?m)(^|[ \t])#[ \t].*|^#.*", "", code)))
 
 
-def _parse(path: str, text: str, faults: Faults, ignore_pbs: bool) -> Batch:
+def _parse(path: str, content: bytes, faults: Faults, ignore_pbs: bool) -> Batch:
+    text = tidy_script(decode(content, "replace"))
+    if (damage := text.find("\ufffd")) >= 0:
+        message = "The script seems damaged here, and is shipped with the replacement character U+FFFD."
+        faults.warn(place_of(path, text, damage), message, "Mend it, and save the file as UTF-8.")
     if "\0" in text:
         faults.error(Place(path), "The script holds NUL bytes, so sbatch would refuse it.", "Start programs by `run`.")
     has_conflict(path, text, faults)
@@ -59,5 +61,5 @@ def _parse(path: str, text: str, faults: Faults, ignore_pbs: bool) -> Batch:
     for problem in read.problems:
         (faults.error if problem.fatal else faults.warn)(Place(path, problem.line), problem.message, problem.fix)
     digest = hashlib.sha256(read.body.encode(errors="surrogateescape")).hexdigest()
-    content = text.encode(errors="surrogateescape")  # A Latin-1 comment is shipped as it is.
-    return Batch(Script(path, content), read.parts, digest, outputs_in(text))
+    shipped = text.encode(errors="surrogateescape")  # A Latin-1 comment is shipped as it is.
+    return Batch(Script(path, shipped), read.parts, digest, outputs_in(text))

@@ -6,7 +6,7 @@ import re
 
 from reconciler.manifests import limits
 from reconciler.manifests.faults import Faults, Place
-from reconciler.manifests.text import decode, tidy
+from reconciler.manifests.text import read_text, tidy
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -30,7 +30,7 @@ def read_table(file: str, content: bytes, faults: Faults) -> list[dict[str, str]
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         faults.error(Place(file), "This is a workbook, not text.", "Export the sheet as CSV or TSV.")
         return []
-    if (text := decode(file, content, faults)) is None:
+    if (text := read_text(file, content, faults)) is None:
         return []
     if (text := tidy(file, _with_windows_letters(file, text, faults), faults)) is None:
         return []
@@ -43,7 +43,7 @@ def read_table(file: str, content: bytes, faults: Faults) -> list[dict[str, str]
 
 
 def _with_windows_letters(file: str, text: str, faults: Faults) -> str:
-    """Excel's plain CSV is Windows-1252. Beside letters that are UTF-8, a stray byte is damage, and is left as it is."""
+    """Excel's plain CSV is Windows-1252. Beside letters that are UTF-8, a stray byte is damage, and stays."""
     if text.isascii() or _UNICODE_LETTER.search(text):
         return text
     fix = "If its accented letters come out wrong, save it as UTF-8."

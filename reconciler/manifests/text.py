@@ -5,6 +5,7 @@ A job's name and fingerprint come from this text, so no encoding is ever guessed
 
 import json
 import re
+from typing import Literal
 
 from reconciler.manifests.faults import Faults, Place
 
@@ -13,17 +14,22 @@ _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _SAVE = "Save the file as UTF-8."
 
 
-def decode(file: str, content: bytes, faults: Faults) -> str | None:
-    """UTF-8, 16 or 32, with or without a byte order mark, or None after reporting why there is no text.
+def decode(content: bytes, damage: Literal["strict", "replace"] = "strict") -> str:
+    """UTF-8, 16 or 32, with or without a byte order mark.
 
-    A stray byte in UTF-8 is kept, as `surrogateescape` does, since a script may hold any.
+    A stray byte in UTF-8 is kept, so that it can be written again. `damage` says what becomes of one in UTF-16 or 32.
     """
     encoding = json.detect_encoding(content)
+    return content.decode(encoding, "surrogateescape" if "utf-8" in encoding else damage).lstrip("\ufeff")
+
+
+def read_text(file: str, content: bytes, faults: Faults) -> str | None:
+    """The text, or None after reporting where it is damaged."""
     try:
-        return content.decode(encoding, "surrogateescape" if "utf-8" in encoding else "strict").lstrip("\ufeff")
+        return decode(content)
     except UnicodeDecodeError as error:
-        before = content[: error.start].decode(encoding)
-        message = f"The byte 0x{content[error.start]:02x} is not valid {encoding.upper()}."
+        before = decode(content[: error.start], "replace")
+        message = f"The byte 0x{content[error.start]:02x} is not valid {error.encoding.upper()}."
         faults.error(place_of(file, before, len(before)), message, _SAVE)
         return None
 

@@ -47,15 +47,21 @@ def test_a_script_is_shipped_with_its_stray_bytes(project):
     assert job.fingerprint == "31e44cad17dc7339"  # As the first release has it.
 
 
+def test_a_damaged_script_is_shipped_with_a_warning(project):
+    job = project.write({"s.sh": "#!/bin/sh\nexit\n".encode("utf-16") + b"\n"}).job("script: s.sh")
+    assert job.work.script.content == "#!/bin/sh\nexit\n\ufffd".encode()
+    (warning,) = project.load().project.warnings
+    assert str(warning).startswith("s.sh:3:1: warning: The script seems damaged")
+
+
 @pytest.mark.parametrize(
     ("file", "content", "fault"),
     [
         ("jobs/a.yaml", b"\xef\xbb\xbfmem: 1G\nrun: caf\xe9", "2:9: error: The byte 0xe9 is not valid UTF-8."),
-        ("jobs/a.yaml", "run: x\n".encode("utf-16") + b"\n", "2:1: error: The byte 0x0a is not valid UTF-16."),
+        ("jobs/a.yaml", "run: x\n".encode("utf-16") + b"\n", "2:1: error: The byte 0x0a is not valid UTF-16"),
         ("t.csv", b"v\nZ\xc3\xbcrich\ncaf\xe9\n", "3:4: error: The byte 0xe9 is not valid UTF-8."),
         ("t.csv", b"v\n\x81\n", "2:1: error: The byte 0x81 is not valid UTF-8."),
-        ("t.csv", "v\nA\n".encode("utf-32")[:-1], "2:2: error: The byte 0x0a is not valid UTF-32."),
-        ("s.sh", "#!/bin/sh\n".encode("utf-16") + b"\x80\xdc", "2:1: error: The byte 0x80 is not valid UTF-16."),
+        ("t.csv", "v\nA\n".encode("utf-32")[:-1], "2:2: error: The byte 0x0a is not valid UTF-32"),
     ],
 )
 def test_damage_is_named_at_its_place(project, file, content, fault):
