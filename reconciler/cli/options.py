@@ -66,7 +66,7 @@ def selection(jobs: list[str] | None, labels: list[str] | None, clusters: list[s
 
 def indices(text: str) -> frozenset[int]:
     try:
-        return frozenset(ranges.expand(text) if text else ())
+        return frozenset(ranges.expand_within_limit(text) if text else ())
     except ValueError as error:
         raise Permanent(f"--index {text}: {error}.") from None
 

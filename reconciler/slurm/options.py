@@ -176,10 +176,8 @@ def _array(text: str) -> str:
     indices, percent, throttle = _commas(text).removeprefix("[").removesuffix("]").partition("%")
     if percent and not re.fullmatch(r"[0-9]{1,9}", throttle):
         raise ValueError(f"the % in {text!r} must be followed by how many may run at once")
-    spans = re.findall(r"([0-9]{1,7})-([0-9]{1,7})", indices)
-    if len(spans) > 1 and sum(abs(int(last) - int(first)) for first, last in spans) > ranges.MAX_INDEX:
-        raise ValueError(f"its ranges span more than {ranges.MAX_INDEX:,} indices")
-    return ranges.compress(ranges.expand(indices)) + (f"%{int(throttle)}" if percent and int(throttle) else "")
+    listed = ranges.compress(ranges.expand_within_limit(indices))
+    return f"{listed}%{int(throttle)}" if percent and int(throttle) else listed
 
 
 def _dependency(text: str) -> str:
