@@ -48,6 +48,9 @@ class Template:
         self._fields: dict[str, str] | None = None
         self._check_variables(sample)
 
+    def indices(self, point: Point) -> tuple[int, ...]:
+        return self._section(resources.KEYS, point, self._resources).indices
+
     def job(self, point: Point, ordinal: int) -> tuple[Job, tuple[Wanted, ...]]:
         asked = self._section(resources.KEYS, point, self._resources)
         patterns, files = self._section(_FILE_KEYS, point, self._files)
@@ -83,15 +86,17 @@ class Template:
         ), wanted
 
     def _section(self, keys: frozenset[str], point: Point, build: Callable[[Point], _T]) -> _T:
-        if not point:
-            return build(point)
         if keys not in self._sections:
-            self._sections[keys] = sorted({used for key in keys for used in self._mentions.get(key, ())}), {}
+            self._sections[keys] = self._mentioned_in(keys), {}
         mentioned, built = self._sections[keys]
-        if (combination := tuple(point[key] for key in mentioned)) not in built:
+        combination = tuple(map(point.__getitem__, mentioned))
+        if combination not in built:
             built[combination] = build(point)
         section: _T = built[combination]
         return section
+
+    def _mentioned_in(self, keys: frozenset[str]) -> list[str]:
+        return [name for key, names in self._mentions.items() if key in keys for name in names]
 
     def _resources(self, point: Point) -> resources.Resources:
         layers = [Layer(self._filled(layer, resources.KEYS, point), layer.document) for layer in self._layers]

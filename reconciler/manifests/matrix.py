@@ -34,8 +34,8 @@ def points_of(matrix: Any, source: Source, origin: Origin, room: int) -> list[Po
         return []
     if (count := math.prod(map(len, factors))) > room:
         size = f"{count:,}" if count < 10**18 else "too many"
-        message = f"With {size} points here, the project passes the limit of {limits.POINTS:,}."
-        origin.error(("matrix",), message, "Use an `array`, or give each job more to do.")
+        message = f"With {size} points here, the project passes the limit of {limits.MEMBERS:,} members."
+        origin.error(("matrix",), message, limits.FEWER)
         return []
     if not _has_sound_keys(factors, origin):
         return []

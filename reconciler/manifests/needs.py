@@ -1,10 +1,12 @@
 """Resolves `needs` to jobs, and puts every job after those that it needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
+from reconciler.manifests import limits
 from reconciler.manifests.document import Values
 from reconciler.manifests.faults import did_you_mean
 from reconciler.manifests.layers import Origin, is_on, listed
@@ -15,8 +17,7 @@ _GUESSES = 20
 """How many unknown names get a "did you mean", which compares each with every job."""
 
 
-@dataclass(frozen=True, slots=True)
-class Wanted:
+class Wanted(NamedTuple):
     """One entry of `needs`, as written."""
 
     name: str
@@ -55,7 +56,7 @@ class Group:
 
     @cached_property
     def common_indices(self) -> frozenset[int]:
-        first, *others = {id(job.indices): job.indices for job in self.jobs}.values()
+        first, *others = {job.indices for job in self.jobs}
         return frozenset(first).intersection(*others)
 
     def agreeing_with(self, point: Point, keys: tuple[str, ...]) -> "Group | None":
@@ -84,7 +85,26 @@ class _Unmet(Exception):
 def link(manifests: Mapping[str, Declared], unreadable: set[str]) -> tuple[Job, ...]:
     """`unreadable` holds the likely names of files that could not be read, which are not reported again."""
     linker = _Linker(manifests, unreadable)
-    linked = {name: linker.link(declared) for name, declared in manifests.items()}
+    linked: dict[str, list[Job]] = {}
+    room = limits.NEEDS
+    for name, declared in manifests.items():
+        linked[name] = []
+        for job in linker.link(declared):
+            room -= _count_needs(job)
+            if room < 0:
+                message = f"With these, the project's members pass the limit of {limits.NEEDS:,} needs."
+                declared.origin.error(("needs",), message, "Need one job that needs them all, or remove `each`.")
+                return ()
+            linked[name].append(job)
+    return _in_order(linked, manifests)
+
+
+def _count_needs(job: Job) -> int:
+    """All that need a whole matrix share one answer, but each index has an answer of its own."""
+    return sum(len(need.jobs) if need.by_index else 1 for need in job.needs) * (len(job.indices) or 1)
+
+
+def _in_order(linked: Mapping[str, list[Job]], manifests: Mapping[str, Declared]) -> tuple[Job, ...]:
     order = TopologicalSorter(
         {name: sorted({need.manifest for job in jobs for need in job.needs}) for name, jobs in linked.items()}
     )
@@ -107,17 +127,17 @@ class _Linker:
     def _points(self) -> dict[str, Job]:
         return {job.name: job for declared in self._manifests.values() for job in declared.jobs if job.point}
 
-    def link(self, declared: Declared) -> list[Job]:
-        jobs = []
-        shared: dict[tuple[int, str], tuple[Need, ...]] = {}
+    def link(self, declared: Declared) -> Iterator[Job]:
+        shared: dict[tuple[tuple[Wanted, ...], str], tuple[Need, ...]] = {}
         for job, wanted in zip(declared.jobs, declared.wanted, strict=True):
             if not wanted:
-                jobs.append(job)
-                continue
-            if (key := (id(wanted), job.cluster)) not in shared or any(need.each for need in wanted):
-                shared[key] = self._needs(job, wanted, declared.origin)
-            jobs.append(replace(job, needs=shared[key]))
-        return jobs
+                yield job
+            elif any(want.each for want in wanted):
+                yield replace(job, needs=self._needs(job, wanted, declared.origin))
+            else:
+                if (wanted, job.cluster) not in shared:
+                    shared[wanted, job.cluster] = self._needs(job, wanted, declared.origin)
+                yield replace(job, needs=shared[wanted, job.cluster])
 
     def _needs(self, job: Job, wanted: Iterable[Wanted], origin: Origin) -> tuple[Need, ...]:
         needs: dict[str, Need] = {}
@@ -153,27 +173,31 @@ class _Linker:
 def _need(job: Job, want: Wanted, group: Group) -> Need:
     by_index = False
     if want.each:
-        keys = tuple(key for key in job.point if key in group.jobs[0].point)
-        if keys:
-            if not (paired := group.agreeing_with(job.point, keys)):
-                values = ", ".join(f"{key}={job.point[key]}" for key in keys)
-                raise _Unmet(f"`{want.name}` has no point with {values}.", "Give both matrices the same values.")
-            group = paired
-        by_index = bool(job.indices and group.jobs[0].indices)
-        if not keys and not by_index:
-            message = (
-                f"`each` has nothing to pair: this job and `{want.name}` share no matrix key and are not both arrays."
-            )
-            raise _Unmet(message, "Remove `each` to wait for all of it.")
-        if by_index and not group.common_indices.issuperset(job.indices):
-            missing = min(set(job.indices) - group.common_indices)
-            raise _Unmet(f"`{want.name}` has no index {missing}.", "With `each`, it must have every index of this job.")
+        group, by_index = _paired(job, want.name, group)
     if others := group.clusters - {job.cluster}:
         message = f"`{want.name}` runs on `{min(others)}`, and this job on `{job.cluster}`."
         raise _Unmet(message, "A job can need only jobs of its own cluster.")
     if group.has_service and not want.allow_failed:
         raise _Unmet(f"`{want.name}` is a service, so it never succeeds.", "Remove the need, or its `restart`.")
     return Need(group.manifest, group.names, by_index, want.allow_failed, want.each or want.name != group.manifest)
+
+
+def _paired(job: Job, name: str, group: Group) -> tuple[Group, bool]:
+    """For `each`: the jobs of `group` that agree with this point, and whether their indices pair up too."""
+    keys = tuple(key for key in job.point if key in group.jobs[0].point)
+    if keys:
+        if not (paired := group.agreeing_with(job.point, keys)):
+            values = ", ".join(f"{key}={job.point[key]}" for key in keys)
+            raise _Unmet(f"`{name}` has no point with {values}.", "Give both matrices the same values.")
+        group = paired
+    by_index = bool(job.indices and group.jobs[0].indices)
+    if not keys and not by_index:
+        message = f"`each` has nothing to pair: this job and `{name}` share no matrix key and are not both arrays."
+        raise _Unmet(message, "Remove `each` to wait for all of it.")
+    if by_index and not group.common_indices.issuperset(job.indices):
+        missing = min(set(job.indices) - group.common_indices)
+        raise _Unmet(f"`{name}` has no index {missing}.", "With `each`, it must have every index of this job.")
+    return group, by_index
 
 
 def _claim_inputs(group: Group, inputs: dict[str, tuple[str, str]]) -> None:

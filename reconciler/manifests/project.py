@@ -27,7 +27,7 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
     context = Context(settings, Scripts(source), Shipper(source))
     manifests: dict[str, Declared] = {}
     unreadable = set()
-    room = limits.POINTS
+    room = limits.MEMBERS
     for entry in find_manifests(source, faults):
         stem = unicodedata.normalize("NFC", entry.name.rpartition(".")[0])  # macOS may store accents apart.
         try:
@@ -39,7 +39,7 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
             unreadable.add(stem)
         for document in documents or ():
             declared = _declare(document, stem, source, context, faults, room)
-            room -= len(declared.jobs) if declared.jobs and declared.jobs[0].point else 0
+            room -= sum(_members(job.point, job.indices) for job in declared.jobs)
             if (first := manifests.setdefault(declared.name, declared)) is not declared:
                 message = f"The job name `{declared.name}` is already used at {first.origin.place('name')}."
                 faults.error(document.place("name"), message, "Give each job a `name` of its own.")
@@ -69,18 +69,55 @@ def _declare(document: Document, stem: str, source: Source, context: Context, fa
     points = [{}] if matrix is None else points_of(matrix, source, origin, room)
     if not points or (matrix is None and document.values.get("matrix") is not None):
         return declared
-    written = next((layer.values["cluster"] for layer in origin.layers[::-1] if "cluster" in layer.values), None) or ""
-    if None in list(keys_in(written, ("cluster",), points[0], origin)):
-        return declared
-    templates: dict[str, Template] = {}
-    for ordinal, point in enumerate(points):
-        cluster = substitute(written, ("cluster",), point, origin)
-        if cluster not in templates:
-            templates[cluster] = _template(declared, cluster, point, context)
-        job, wanted = templates[cluster].job(point, ordinal)
+    for ordinal, (point, template) in enumerate(_with_templates(declared, points, context, room)):
+        job, wanted = template.job(point, ordinal)
         declared.jobs.append(job)
         declared.wanted.append(wanted)
     return declared
+
+
+def _with_templates(
+    declared: Declared, points: list[Point], context: Context, room: int
+) -> list[tuple[Point, Template]]:
+    """Each point with its cluster's template. There are none after a fault, or if their members pass `room`."""
+    origin = declared.origin
+    written = _cluster_as_written(origin)
+    if None in list(keys_in(written, ("cluster",), points[0], origin)):
+        return []
+    templates: dict[str, Template] = {}
+    pairs = []
+    for point in points:
+        cluster = substitute(written, ("cluster",), point, origin)
+        if cluster not in templates:
+            templates[cluster] = _template(declared, cluster, point, context)
+        indices = templates[cluster].indices(point)
+        room -= _members(point, indices)
+        if room < 0:
+            _refuse_members(origin, points, indices)
+            return []
+        pairs.append((point, templates[cluster]))
+    return pairs
+
+
+def _cluster_as_written(origin: Origin) -> str:
+    for layer in reversed(origin.layers):
+        if "cluster" in layer.values:
+            return layer.values["cluster"] or ""
+    return ""
+
+
+def _members(point: Point, indices: tuple[int, ...]) -> int:
+    """What a job counts against the limit. One that is neither a point nor an array multiplies nothing."""
+    return len(indices) or int(bool(point))
+
+
+def _refuse_members(origin: Origin, points: list[Point], indices: tuple[int, ...]) -> None:
+    if points[0]:
+        key, size = "matrix", f"{len(points):,} points that are arrays"
+    else:
+        key, size = "array", f"{len(indices):,} indices"
+    message = f"With {size} here, the project passes the limit of {limits.MEMBERS:,} members."
+    origin.error((key,), message, limits.FEWER)
 
 
 def _template(declared: Declared, cluster: str, sample: Point, context: Context) -> Template:

@@ -71,8 +71,8 @@ def _rows(text: str, delimiter: str) -> list[Row]:
         for cells in reader:
             if any(cells := [cell.strip().strip("\u200b\ufeff") for cell in cells]):
                 rows.append((line, cells))
-            if len(rows) > limits.POINTS + 1:
-                raise _Bad(line, f"The table passes the limit of {limits.POINTS:,} points.", "Use an array.")
+            if len(rows) > limits.MEMBERS + 1:
+                raise _Bad(line, f"The table passes the limit of {limits.MEMBERS:,} members.", limits.FEWER)
             line = reader.line_num + 1
     except csv.Error as error:
         raise _Bad(

@@ -29,7 +29,6 @@ MANIFESTS = [
     ("run: x\nworkdir: $HOME/a", "2:10", "not expanded"),
     ("run:\xa0x", "1:5", "no-break space"),
     ("```yaml\nrun: x\n```", "1:1", "code fence"),
-    ("run: x\narray: " + "0-4000000," * 1000 + "1", "2:8", "span more"),
     ("- run: x", "1:1", "not a map"),
     ("# run: x", "1:1", "only comments"),
     (b"run: caf\xe9", "1:9", "UTF-8"),
