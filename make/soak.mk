@@ -8,5 +8,5 @@ soak: setup ## Run JOBS jobs under kills, racers and preemptions, then the slow 
 	$(BIN)/python -m tests.soak --jobs $(JOBS) --ledger $(LEDGER) $(SOAK)
 	$(BIN)/python -m pytest -n 2 -m slow
 
-fuzz: setup ## Fuzz the parsers of Slurm's replies, of records and of the ledger
-	FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/python -m pytest -n 2 tests/unit/test_parsers.py
+fuzz: setup ## Fuzz the readers of manifests, of Slurm's replies, of records and of the ledger
+	FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/python -m pytest -n 2 -m hypothesis tests/unit --ignore tests/unit/planner

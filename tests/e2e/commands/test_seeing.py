@@ -10,7 +10,6 @@ import pytest
 
 from reconciler.commands.fetch import unpack
 from reconciler.errors import Permanent
-from reconciler.views.log_text import LogText
 from tests.support.project import HOLD, eventually
 
 
@@ -85,15 +84,6 @@ def test_a_log_that_is_started_anew_is_shown_from_its_start(project, cli):
         assert follower.stdout.readline() == "one\n"
         project.release()
         assert follower.stdout.read() == "longer than before\n"
-
-
-def test_a_terminal_gets_colour_and_nothing_else_to_obey():
-    log = "\x1b[1;31mé\x1b[0m\r50%\x1b]0;title\x07\x1b[2J\x9b\t\n".encode() + b"\xff\x1b["
-    for size in (1, 2, 3, len(log)):
-        text = LogText()
-        shown = "".join(text.feed(log[start : start + size]) for start in range(0, len(log), size)) + text.end()
-        assert shown == "\x1b[1;31mé\x1b[0m\r50%\\x1b]0;title\\x07\\x1b[2J\\x9b\t\n\\xff\\x1b[\x1b[0m"
-    assert LogText(colour=False).feed(b"\x1b[31mred") == "red"
 
 
 def test_a_shell_is_inside_the_allocation(project, cli, on_terminal):

@@ -10,8 +10,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from reconciler.scaffold import texts
-from reconciler.scaffold.origin import Origin, origin_of
 from tests.support.web import Comments
 
 TOP = Path(__file__).parents[3]
@@ -188,31 +186,3 @@ def test_init_starts_a_project_that_runs_and_overwrites_nothing(new_project, slu
     assert (project.folder / ".gitlab-ci.yml").read_text() == "theirs: {script: x}"
     assert (project.folder / ".gitlab/reconciler.yml").exists()
     assert not list((project.folder / "jobs").iterdir())
-
-
-@pytest.mark.parametrize(
-    ("record", "expected"),
-    [
-        (None, Origin("slurm-reconciler==1.2")),
-        ({"url": "file:///home/me/reconciler", "dir_info": {}}, Origin()),
-        ({"url": "https://me:pw@example.org/r.whl", "archive_info": {}}, Origin("https://example.org/r.whl")),
-        (
-            {"url": "https://token@github.com/lab/tool.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
-            Origin("git+https://github.com/lab/tool.git@abc", "lab/tool@abc"),
-        ),
-    ],
-)
-def test_ci_installs_from_where_this_copy_came(record, expected):
-    assert origin_of(record and json.dumps(record), "1.2") == expected
-
-
-def test_every_ci_file_fits_its_schema(tmp_path):
-    files = {"github-actions": [TOP / "action.yml"], "github-workflows": [], "gitlab-ci": [TEMPLATE]}
-    for n, origin in enumerate((Origin(), Origin("git+https://example.org/r@1"), Origin(action="lab/tool@v1"))):
-        for schema, write in (("github-workflows", texts.github), ("gitlab-ci", texts.gitlab)):
-            files[schema].append(path := tmp_path / f"{schema}{n}.yml")
-            path.write_text(write(origin, "a b", "1.0"))
-    for schema, paths in files.items():
-        command = [BIN / "check-jsonschema", "--builtin-schema", f"vendor.{schema}", *paths]
-        done = subprocess.run(command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr

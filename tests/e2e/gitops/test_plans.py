@@ -7,7 +7,6 @@ from markdown_it import MarkdownIt
 
 from reconciler.commands import operations
 from reconciler.model.request import Request
-from reconciler.slurm.usage import usage
 from reconciler.views.plan_markdown import plan_markdown
 from reconciler.views.plan_text import plan_text
 from reconciler.workspace.workspace import Workspace
@@ -27,20 +26,6 @@ POLICY = """
 def offline(project):
     with Workspace(project.folder) as workspace:
         return operations.plan_offline(workspace, Request(), "HEAD")
-
-
-@pytest.mark.parametrize(
-    ("options", "expected"),
-    [
-        ({}, (1, 0, None)),
-        ({"nodes": "2", "gpus-per-node": "h100:4", "ntasks-per-node": "4", "cpus-per-task": "8"}, (64, 8, None)),
-        ({"gres": "gpu:a100:2,shard:9", "cpus-per-gpu": "6", "time": "1-00:00:00"}, (12, 2, 86400)),
-        ({"ntasks": "3", "gpus-per-task": "1"}, (3, 3, None)),
-        ({"time": "01:00:00", "0/gpus": "2", "1/ntasks": "4"}, (5, 2, 3600)),
-    ],
-)
-def test_what_options_ask_for(options, expected):
-    assert usage(options) == expected
 
 
 def test_a_plan_against_a_commit_needs_no_cluster_and_runs_no_code(project):

@@ -16,12 +16,13 @@ def test_a_connection_has_every_field_of_the_config():
     assert {f.name for f in fields(ClusterConfig)} <= {f.name for f in fields(Connection)}
 
 
-def test_empty_variables_leave_the_file_in_force(home):
+def test_empty_variables_leave_the_file_in_force(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
     names = ["TRANSPORT", "SSH_HOST", "SSH_USER", "SSH_PORT", "SSH_PRIVATE_KEY", "SSH_KNOWN_HOSTS"]
     found = resolve(FILE, {f"RECONCILER_{name}": "" for name in names}, BASE)
     assert (found.transport, found.port) == ("openssh", 22)
     assert [found.login(host) for host in found.hosts] == [("ann", "a"), ("bob", "b")]
-    assert (found.identity_file, found.known_hosts) == ("/repo/keys/id", f"{home}/known")
+    assert (found.identity_file, found.known_hosts) == ("/repo/keys/id", "/home/ann/known")
 
 
 def test_the_environment_wins_and_the_clusters_own_variables_win_over_that():
