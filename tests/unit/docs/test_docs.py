@@ -8,7 +8,6 @@ import typer
 import yaml
 
 from reconciler.cli.main import app
-from reconciler.errors import Invalid
 from reconciler.workspace.project import load_config, load_project
 
 CHECKOUT = Path(__file__).parents[3]
@@ -20,37 +19,47 @@ def blocks(page):
     return re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def keys(block):
-    return {key for document in yaml.load_all(block, yaml.BaseLoader) if isinstance(document, dict) for key in document}
+def documents(block):
+    return [document for document in yaml.load_all(block, yaml.BaseLoader) if isinstance(document, dict)]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_its_manifests_and_settings_are_valid(page, tmp_path):
-    """A page's manifests make one project, with stand-ins for the files that they name."""
+def blocks_with(page, *keys):
+    return [block for block in blocks(page) if any(document.keys() & keys for document in documents(block))]
+
+
+MANIFESTS = {page.name: found for page in PAGES if (found := blocks_with(page, "run", "script", "components"))}
+SETTINGS = [block for page in PAGES for block in blocks_with(page, "clusters")]
+
+
+def test_the_examples_are_found():
+    assert {"README.md", "manifests.md", "workloads.md"} <= MANIFESTS.keys()
+    assert SETTINGS
+
+
+@pytest.mark.parametrize("block", SETTINGS, ids=range(len(SETTINGS)))
+def test_its_settings_are_valid(block, tmp_path):
+    (settings,) = documents(block)
+    (tmp_path / "reconciler.yaml").write_text(block if "project" in settings else f"project: docs\n{block}")
+    assert load_config(tmp_path).clusters.keys() == settings["clusters"].keys()
+
+
+@pytest.mark.parametrize("page", MANIFESTS)
+def test_each_of_its_manifests_gives_a_job(page, tmp_path):
+    """A page's manifests make one project, with stand-ins for the files and jobs that they name."""
     (tmp_path / "jobs").mkdir()
-    manifests = [block for block in blocks(page) if keys(block) & {"run", "script", "components"}]
-    for block in blocks(page):
-        if "clusters" in keys(block):
-            missing = "".join(
-                f"{key}: {value}\n" for key, value in (("version", 1), ("project", "docs")) if key not in keys(block)
-            )
-            (tmp_path / "reconciler.yaml").write_text(missing + block)
-            load_config(tmp_path)
     (tmp_path / "reconciler.yaml").write_text(LOCAL)
     needed, names = set(), set()
-    for number, block in enumerate(manifests):
+    for number, block in enumerate(MANIFESTS[page]):
         named = re.match(r"# (jobs/\S+\.yaml)", block)
-        (tmp_path / (named[1] if named else f"jobs/example{number}.yaml")).write_text(block)
-        for manifest in yaml.load_all(block, yaml.BaseLoader):
+        path = tmp_path / (named[1] if named else f"jobs/example{number}.yaml")
+        path.write_text(block)
+        for manifest in documents(block):
             make_stand_ins(manifest, block, tmp_path)
             needed |= {need for need in manifest.get("needs", ()) if isinstance(need, str)}
-            names |= {manifest.get("name")}
-    for name in needed - names - {path.stem for path in (tmp_path / "jobs").iterdir()}:
+            names.add(manifest.get("name", path.stem))
+    for name in needed - names:
         (tmp_path / f"jobs/{name}.yaml").write_text("run: echo\n")
-    try:
-        assert len(load_project(tmp_path).project.jobs) >= len(manifests)
-    except Invalid as invalid:
-        pytest.fail(str(invalid))
+    assert {job.manifest for job in load_project(tmp_path).project.jobs} == names | needed
 
 
 def make_stand_ins(manifest, text, folder):

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import json
-from contextlib import suppress
 
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -36,6 +35,8 @@ LEDGER = Ledger("me", 3, "abc", 99, specs={"s": {"run": "true"}}).put(
         Attempt("b", 1, TOKEN, 1),
     ]
 )
+STORED = codec.encode(LEDGER)
+ARCHIVED = codec.encode_archive(LEDGER)[1]
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | words
 values = st.recursive(
     scalars, lambda inner: st.lists(inner, max_size=4) | st.dictionaries(words, inner, max_size=2), max_leaves=6
@@ -50,24 +51,41 @@ def test_the_ledger_and_its_archive_keep_any_text(some):
     assert codec.decode_archive([codec.encode_archive(ledger)[1]]).attempts == ledger.attempts
 
 
+def read(decode, data):
+    """The ledger, or None if it is refused."""
+    try:
+        return decode(data)
+    except Permanent:
+        return None
+
+
 @fuzz
-@given(damaged(codec.encode(LEDGER)) | st.binary())
+@given(damaged(STORED) | st.binary())
+@example(STORED)
+@example(STORED.replace(b"failed", b"succeeded"))
 @example(b"[" * 100_000)
 def test_a_damaged_ledger_is_never_read(data):
-    with suppress(Permanent):
-        assert codec.decode(data) == LEDGER
+    assert read(codec.decode, data) == (LEDGER if data == STORED else None)
 
 
 @fuzz
-@given(damaged(codec.encode_archive(LEDGER)[1]))
+@given(damaged(ARCHIVED))
+@example(ARCHIVED)
+@example(ARCHIVED[:-8] + bytes(8))
 @example(gzip.compress(b"[" * 100_000))
 def test_a_damaged_archive_is_never_read(data):
-    with suppress(Permanent):
-        assert codec.decode_archive([data]).attempts == LEDGER.attempts
+    """Damage to gzip's own header may leave the content whole."""
+    archive = read(codec.decode_archive, [data])
+    if archive is None:
+        assert data != ARCHIVED
+    else:
+        assert archive.attempts == LEDGER.attempts
+        assert gzip.decompress(data) == gzip.decompress(ARCHIVED)
 
 
 @fuzz
 @given(st.integers(0, 2), st.sampled_from([*Attempt._fields, "specs", "archive", "elsewhere", "format"]), values)
+@example(1, "token", TOKEN)
 @example(1, "runs", [["1", 2, "n1", "failed"]])
 @example(1, "spent", {"failed": "1"})
 @example(1, "options", {"time": 1})
@@ -76,13 +94,25 @@ def test_a_damaged_archive_is_never_read(data):
 @example(0, "specs", {"s": 1})
 @example(0, "archive", [1])
 def test_a_ledger_that_was_edited_and_sealed_again_is_refused_or_usable(position, key, value):
-    lines = [json.loads(each) for each in codec.encode(LEDGER).splitlines()[:-1]]
-    lines[position][key] = value
+    original = [json.loads(each) for each in STORED.splitlines()[:-1]]
+    lines = [*original]
+    lines[position] = lines[position] | {key: value}
     body = "".join(f"{json.dumps(each)}\n" for each in lines).encode()
-    with suppress(Permanent):
-        ledger = codec.decode(body + b'{"sha256":"%b"}\n' % hashlib.sha256(body).hexdigest().encode())
-        "".join([*ledger.archive, *ledger.elsewhere.values(), *(v for s in ledger.specs.values() for v in s.values())])
-        for attempt in ledger:
-            assert lifecycle.spent(attempt).total() >= 0 and isinstance(lifecycle.streak(attempt), int)
-            assert "/" not in attempt.token and (attempt.slurm_id or "0").isdigit()
-            "".join(attempt.options.values())
+    ledger = read(codec.decode, body + b'{"sha256":"%b"}\n' % hashlib.sha256(body).hexdigest().encode())
+    if ledger is None:
+        assert json.dumps(lines) != json.dumps(original)
+    else:
+        assert_usable(ledger)
+
+
+def assert_usable(ledger):
+    texts = [*ledger.archive, *ledger.elsewhere.values()]
+    for spec in ledger.specs.values():
+        texts += spec.values()
+    for attempt in ledger:
+        assert lifecycle.spent(attempt).total() >= 0
+        assert isinstance(lifecycle.streak(attempt), int)
+        assert "/" not in attempt.token
+        assert (attempt.slurm_id or "0").isdigit()
+        texts += attempt.options.values()
+    assert all(isinstance(each, str) for each in texts)

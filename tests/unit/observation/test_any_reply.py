@@ -1,7 +1,5 @@
 """Whatever Slurm or a record says, its parser gives the truth or says that it cannot."""
 
-from contextlib import suppress
-
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -22,7 +20,10 @@ LAYOUT = Layout("/r/p/main", "/r/p/main")
 FOLDER = LAYOUT.attempt_folder(TOKEN)
 HEADER = MARK.join(["JOBID", "STATE", *["X"] * 12, "\n"])
 
-job_ids = st.sampled_from(["7", "7_2", "7_[1-3%2]", "7_[3-1]", "7_[0-9:0]", "7_[1,", "7+0", "7+1", "8"]) | text
+SOUND_IDS = {"7": 1, "7_2": 1, "7_[1-3%2]": 3, "7+0": 1, "7+1": 0, "8": 1}
+"""With the number of rows that each stands for."""
+
+job_ids = st.sampled_from([*SOUND_IDS, "7_[3-1]", "7_[0-9:0]", "7_[1,"]) | text
 slurm_states = st.sampled_from([*states.OUTCOMES, "PENDING", "RUNNING", "CANCELLED by 0", "NEW+"]) | text
 
 
@@ -60,27 +61,59 @@ def test_a_queue_that_is_cut_within_a_row_is_unreadable():
             queries.parse_queue(reply[:size], MARK)
 
 
-@fuzz
-@given(st.lists(st.tuples(job_ids, slurm_states, st.just(FOLDER) | text, text, text), max_size=3), st.data())
-def test_any_reply_of_squeue(rows, data):
-    reply = (HEADER + "".join(queue_line(*row) for row in rows)).encode()
-    with suppress(Temporary):
-        parsed = queries.parse_queue(data.draw(st.just(reply) | damaged(reply)).decode(errors="replace"), MARK)
-        assert all(row.slurm_id.isascii() and row.slurm_id.isdigit() for row in parsed)
-        for row in parsed:
-            assert states.explain(row.reason)
-            dependency.read(row.dependency)
-        settle(parsed)
+@st.composite
+def replies(draw, write, other_fields):
+    """A reply, and how many rows it must give, or None if it may be refused."""
+    row = st.tuples(job_ids, slurm_states, st.just(FOLDER) | text, *[text] * other_fields)
+    rows = draw(st.lists(row, max_size=3))
+    reply = write(rows)
+    if draw(st.booleans()):
+        return draw(damaged(reply.encode())).decode(errors="replace"), None
+    if all(job in SOUND_IDS for job, *_ in rows):
+        return reply, sum(SOUND_IDS[job] for job, *_ in rows)
+    return reply, None
+
+
+def parsed(parse, reply, count):
+    try:
+        rows = parse(reply, MARK)
+    except Temporary:
+        assert count is None, "a sound reply was refused"
+        return []
+    assert count in (None, len(rows))
+    assert all(row.slurm_id.isascii() and row.slurm_id.isdigit() for row in rows)
+    return rows
+
+
+def queue_reply(rows):
+    return HEADER + "".join(queue_line(*row) for row in rows)
+
+
+def accounting_reply(rows):
+    return "".join(line(*row) for row in rows)
 
 
 @fuzz
-@given(st.lists(st.tuples(job_ids, slurm_states, st.just(FOLDER) | text, *[text] * 5), max_size=3), st.data())
-def test_any_reply_of_sacct(rows, data):
-    reply = "".join(line(*row) for row in rows).encode()
-    with suppress(Temporary):
-        parsed = queries.parse_accounting(data.draw(st.just(reply) | damaged(reply)).decode(errors="replace"), MARK)
-        if settle(accounting=parsed).outcome == "succeeded":
-            assert any(row.state in ("COMPLETED", "FAILED") and TOKEN in row.workdir for row in parsed)
+@given(replies(queue_reply, 2))
+@example((queue_reply([("7_[1-3%2]", "PENDING", FOLDER, "a")]), 3))
+@example((queue_reply([("٣", "RUNNING", FOLDER, "a")]), None))
+def test_any_reply_of_squeue(case):
+    rows = parsed(queries.parse_queue, *case)
+    for row in rows:
+        assert states.explain(row.reason)
+        dependency.read(row.dependency)
+    settle(rows)
+
+
+@fuzz
+@given(replies(accounting_reply, 5))
+@example((line("7", "COMPLETED", FOLDER, "a", "0:0", "1", "2", "n1"), 1))
+@example((line("7", "COMPLETED", "/elsewhere", "a", "0:0", "1", "2", "n1"), 1))
+@example((line("7", "TIMEOUT", FOLDER, "a", "0:0", "1", "2", "n1"), 1))
+def test_any_reply_of_sacct(case):
+    rows = parsed(queries.parse_accounting, *case)
+    could_succeed = any(row.state in ("COMPLETED", "FAILED") and TOKEN in row.workdir for row in rows)
+    assert settle(accounting=rows).outcome != "succeeded" or could_succeed
 
 
 @fuzz
@@ -118,7 +151,8 @@ def test_a_record_that_is_cut_gives_no_verdict():
 
 @fuzz
 @given(damaged(RECORD.encode()) | text.map(lambda noise: RECORD.replace("17", noise).replace("250", noise).encode()))
+@example(RECORD.replace("code=17", "code=").encode())
+@example(RECORD.replace("verdict=failed", "verdict=").encode())
 def test_no_damage_to_a_record_makes_a_success(data):
-    with suppress(Temporary):
-        for record in records.parse(data.decode(errors="replace") + "\n@end\n").values():
-            assert settle(record=record).outcome != "succeeded"
+    found = records.parse(data.decode(errors="replace") + "\n@end\n")
+    assert "succeeded" not in [settle(record=record).outcome for record in found.values()]
