@@ -39,7 +39,7 @@ install_project() {
     cmp -s "$checkout/pyproject.toml" "$root/opt/venv/pyproject.toml" && return
     [[ ! ${PIP_CERT-} ]] || cp "$PIP_CERT" "$root/opt/pip.crt"
     inside /usr/bin/python3 -m venv /opt/venv
-    inside pip install --quiet --disable-pip-version-check --editable . pytest pytest-xdist hypothesis
+    inside pip install --quiet --disable-pip-version-check --editable . pytest pytest-timeout pytest-xdist hypothesis
     cp "$checkout/pyproject.toml" "$root/opt/venv/"
 }
 
