@@ -26,7 +26,7 @@ def convert(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write this new file, not to stdout.")] = None,
 ) -> None:
     """Turn an sbatch script into a manifest that queues the same job. It needs no project and no cluster."""
-    from reconciler.manifests.resources import OPTION_OF
+    from reconciler.manifests.options import OPTION_OF
     from reconciler.views import conversion
     from reconciler.workspace.project import find_root
 

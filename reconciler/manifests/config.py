@@ -34,29 +34,16 @@ def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
     if not (document := _document(source, faults)):
         return Settings(Config(name, {}))
     values = merge(sound_values("project", document.values, document, faults))
-    if "project" not in document.values:
-        faults.error(document.place(), "The project has no name.", "Add `project: NAME`.")
-    if document.values.get("clusters", {}) == {}:
-        faults.error(document.place(), "The project has no cluster.", "Add `clusters: {main: {host: LOGIN_NODE}}`.")
-
+    _check_required(document, faults)
     names = document.values["clusters"] if "clusters" in values else ()
-    bounds: Values = {
-        key: (float if key == "submit_rate" else int)(text) for key, text in values.get("limits", {}).items()
-    }
     config = Config(
         project=name or values.get("project", ""),
         clusters={name: _cluster(name, document.part("clusters", name), faults) for name in names},
-        limits=Limits(**bounds),
+        limits=_limits(values.get("limits", {})),
         **{key: values[key] for key in ("policy", "ledger", "branch") if key in values},
     )
     _check_clusters(config, document, faults)
-    if (
-        names
-        and (default := values.get("defaults", {}).get("cluster"))
-        and default not in names
-        and "${{" not in default
-    ):
-        faults.error(document.place("defaults", "cluster"), *unknown_cluster(default, config))
+    _check_default_cluster(values.get("defaults", {}).get("cluster"), config, document, faults)
     return Settings(
         config,
         (_layer(document.part("defaults")),) if "defaults" in values else (),
@@ -76,6 +63,23 @@ def unknown_cluster(name: str, config: Config) -> tuple[str, str]:
     if not name:
         return "The project has several clusters, and this job names none.", choices
     return f"There is no cluster `{name}` in {FILE}.", did_you_mean(name, config.clusters, choices)
+
+
+def _check_required(document: Document, faults: Faults) -> None:
+    if "project" not in document.values:
+        faults.error(document.place(), "The project has no name.", "Add `project: NAME`.")
+    if document.values.get("clusters", {}) == {}:
+        faults.error(document.place(), "The project has no cluster.", "Add `clusters: {main: {host: LOGIN_NODE}}`.")
+
+
+def _check_default_cluster(name: str | None, config: Config, document: Document, faults: Faults) -> None:
+    if name and "${{" not in name and config.clusters and name not in config.clusters:
+        faults.error(document.place("defaults", "cluster"), *unknown_cluster(name, config))
+
+
+def _limits(written: Values) -> Limits:
+    numbers: Values = {key: float(text) if key == "submit_rate" else int(text) for key, text in written.items()}
+    return Limits(**numbers)
 
 
 def _layer(document: Document) -> Layer:
@@ -106,10 +110,16 @@ def _cluster(name: str, document: Document, faults: Faults) -> ClusterConfig:
     port = int(values.pop("port")) if "port" in values else None
     if port and port > 65535:
         faults.error(document.place("port"), f"There is no port {port}.", "Write a port, from 1 to 65535.")
-    values.setdefault("transport", "ssh" if hosts else "rest" if "url" in values else "local")
+    values.setdefault("transport", _usual_transport(hosts, values))
     if values["transport"] == "rest" and not values.get("url"):
         faults.error(document.place("transport"), "The `rest` transport needs an address.", "Add `url: https://…`.")
     return ClusterConfig(name, hosts=hosts, port=port, **values)
+
+
+def _usual_transport(hosts: tuple[str, ...], values: Values) -> str:
+    if hosts:
+        return "ssh"
+    return "rest" if "url" in values else "local"
 
 
 def _check_clusters(config: Config, document: Document, faults: Faults) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from reconciler.manifests.document import Values
 from reconciler.manifests.layers import is_off, is_on, listed
-from reconciler.manifests.needs import Wanted
+from reconciler.manifests.pairing import Wanted
 from reconciler.model.job import Component, Container, Work
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode

@@ -15,7 +15,7 @@ from reconciler.manifests.files import Shipper
 from reconciler.manifests.fingerprint import fields, fingerprint, meaning
 from reconciler.manifests.layers import Layer, Origin, listed, merge
 from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
-from reconciler.manifests.needs import Wanted, wanted_by
+from reconciler.manifests.pairing import Wanted, wanted_by
 from reconciler.manifests.schema import sound_values
 from reconciler.manifests.scripts import Scripts
 from reconciler.model.job import FileSet, Handling, Job, Work, variable_name
@@ -140,12 +140,11 @@ class Template:
     def _without_bad_expressions(self, layer: Layer, sample: Point) -> Layer:
         if "${{" not in repr(layer.values):
             return layer
+        manifest = self._origin.layers[-1]
         values = {}
         for key, value in layer.values.items():
             # A default that the manifest replaces is not this job's concern.
-            if layer is not self._origin.layers[-1] and not isinstance(
-                self._origin.layers[-1].values.get(key, {}), dict
-            ):
+            if layer is not manifest and not isinstance(manifest.values.get(key, {}), dict):
                 continue
             used = list(keys_in(value, (key,), sample, self._origin))
             if None not in used:

@@ -64,4 +64,6 @@ def is_off(value: Any) -> bool:
 
 def listed(value: Any) -> list[Any]:
     """Where a list is expected, one item may stand alone."""
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []

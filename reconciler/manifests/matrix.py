@@ -23,13 +23,7 @@ _PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 
 def points_of(matrix: Any, source: Source, origin: Origin, room: int) -> list[Point]:
     """At most `room` points, all with the same keys, sorted. There are none only if a fault was reported."""
-    if isinstance(matrix, list):
-        factors = [matrix]
-    else:
-        factors = [_axis(key, values, source, origin) for key, values in matrix.items()]
-    if not matrix or (isinstance(matrix, list) and not all(matrix)):
-        origin.error(("matrix",), "The matrix, or one of its points, is empty.", "Fill it in, or remove it.")
-        return []
+    factors = _factors(matrix, source, origin)
     if not all(factors):
         return []
     if (count := math.prod(map(len, factors))) > room:
@@ -39,14 +33,28 @@ def points_of(matrix: Any, source: Source, origin: Origin, room: int) -> list[Po
         return []
     if not _has_sound_keys(factors, origin):
         return []
-    if any("${{" in value for factor in factors for part in factor for value in part.values()):
+    if any("${{" in value for part in itertools.chain(*factors) for value in part.values()):
         origin.error(("matrix",), "A value of the matrix holds `${{`.", "Expressions work only outside `matrix`.")
         return []
-    return [dict(sorted(item for part in parts for item in part.items())) for parts in itertools.product(*factors)]
+    return [_point(parts) for parts in itertools.product(*factors)]
 
 
 def point_name(manifest: str, point: Point) -> str:
     return f"{manifest}.{','.join(f'{key}={value}' for key, value in point.items())}" if point else manifest
+
+
+def _factors(matrix: Any, source: Source, origin: Origin) -> list[list[dict[str, str]]]:
+    """A point takes one part from each factor. One of them is empty after a fault."""
+    if not matrix or (isinstance(matrix, list) and not all(matrix)):
+        origin.error(("matrix",), "The matrix, or one of its points, is empty.", "Fill it in, or remove it.")
+        return [[]]
+    if isinstance(matrix, list):
+        return [matrix]
+    return [_axis(key, values, source, origin) for key, values in matrix.items()]
+
+
+def _point(parts: tuple[dict[str, str], ...]) -> Point:
+    return dict(sorted(item for part in parts for item in part.items()))
 
 
 def _axis(key: str, values: Any, source: Source, origin: Origin) -> list[dict[str, str]]:
@@ -82,17 +90,23 @@ def keys_in(value: Any, path: KeyPath, point: Point, origin: Origin) -> Iterator
     """The matrix keys that `value` mentions, with None for each expression that is reported as a fault."""
     if isinstance(value, str):
         for expression in _EXPRESSION.finditer(value):
-            scope, _, key = expression[1].strip().partition(".")
-            if scope != "matrix" or not expression[2]:
-                fix = "The only expression is `${{ matrix.KEY }}`. Read variables and secrets as $NAME."
-                origin.error(path, f"`{expression[0]}` is not understood.", fix)
-            elif key not in point:
-                fix = f"Its keys are {', '.join(point)}." if point else "Add a `matrix`."
-                origin.error(path, f"The matrix has no key `{key}`.", did_you_mean(key, point, fix))
-            yield key if scope == "matrix" and expression[2] and key in point else None
+            yield _key_of(expression, path, point, origin)
     elif value:
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from keys_in(item, (*path, step), point, origin)
+
+
+def _key_of(expression: re.Match[str], path: KeyPath, point: Point, origin: Origin) -> str | None:
+    scope, _, key = expression[1].strip().partition(".")
+    if scope != "matrix" or not expression[2]:
+        fix = "The only expression is `${{ matrix.KEY }}`. Read variables and secrets as $NAME."
+        origin.error(path, f"`{expression[0]}` is not understood.", fix)
+        return None
+    if key not in point:
+        fix = f"Its keys are {', '.join(point)}." if point else "Add a `matrix`."
+        origin.error(path, f"The matrix has no key `{key}`.", did_you_mean(key, point, fix))
+        return None
+    return key
 
 
 def substitute(value: Any, path: KeyPath, point: Point, origin: Origin) -> Any:

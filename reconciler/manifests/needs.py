@@ -1,70 +1,18 @@
 """Resolves `needs` to jobs, and puts every job after those that it needs."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 
 from reconciler.manifests import limits
-from reconciler.manifests.document import Values
 from reconciler.manifests.faults import did_you_mean
-from reconciler.manifests.layers import Origin, is_on, listed
-from reconciler.manifests.matrix import Point
+from reconciler.manifests.layers import Origin
+from reconciler.manifests.pairing import Group, Unmet, Wanted, resolve_need
 from reconciler.model.job import Job, Need, variable_name
 
 _GUESSES = 20
 """How many unknown names get a "did you mean", which compares each with every job."""
-
-
-class Wanted(NamedTuple):
-    """One entry of `needs`, as written."""
-
-    name: str
-    each: bool
-    allow_failed: bool
-    position: int
-
-
-def wanted_by(values: Values) -> tuple[Wanted, ...]:
-    entries = (entry if isinstance(entry, dict) else {"job": entry} for entry in listed(values.get("needs")))
-    return tuple(
-        Wanted(entry["job"], is_on(entry.get("each")), is_on(entry.get("allow_failed")), position)
-        for position, entry in enumerate(entries)
-    )
-
-
-@dataclass
-class Group:
-    """Jobs that can be needed by one name: a manifest's, or some points of it."""
-
-    manifest: str
-    jobs: list[Job]
-    _pairings: dict[tuple[str, ...], dict[tuple[str, ...], "Group"]] = field(default_factory=dict)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(job.name for job in self.jobs)
-
-    @cached_property
-    def clusters(self) -> set[str]:
-        return {job.cluster for job in self.jobs}
-
-    @cached_property
-    def has_service(self) -> bool:
-        return any(job.handling.service for job in self.jobs)
-
-    @cached_property
-    def common_indices(self) -> frozenset[int]:
-        first, *others = {job.indices for job in self.jobs}
-        return frozenset(first).intersection(*others)
-
-    def agreeing_with(self, point: Point, keys: tuple[str, ...]) -> "Group | None":
-        if keys not in self._pairings:
-            pairing = self._pairings[keys] = {}
-            for job in self.jobs:
-                pairing.setdefault(tuple(job.point[key] for key in keys), Group(self.manifest, [])).jobs.append(job)
-        return self._pairings[keys].get(tuple(point[key] for key in keys))
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,10 +24,6 @@ class Declared:
     jobs: list[Job]
     wanted: list[tuple[Wanted, ...]]
     """For each job."""
-
-
-class _Unmet(Exception):
-    """A message and a fix."""
 
 
 def link(manifests: Mapping[str, Declared], unreadable: set[str]) -> tuple[Job, ...]:
@@ -101,13 +45,12 @@ def link(manifests: Mapping[str, Declared], unreadable: set[str]) -> tuple[Job, 
 
 def _count_needs(job: Job) -> int:
     """All that need a whole matrix share one answer, but each index has an answer of its own."""
-    return sum(len(need.jobs) if need.by_index else 1 for need in job.needs) * (len(job.indices) or 1)
+    of_each_member = sum(len(need.jobs) if need.by_index else 1 for need in job.needs)
+    return of_each_member * (len(job.indices) or 1)
 
 
 def _in_order(linked: Mapping[str, list[Job]], manifests: Mapping[str, Declared]) -> tuple[Job, ...]:
-    order = TopologicalSorter(
-        {name: sorted({need.manifest for job in jobs for need in job.needs}) for name, jobs in linked.items()}
-    )
+    order = TopologicalSorter({name: _manifests_needed_by(jobs) for name, jobs in linked.items()})
     try:
         return tuple(job for name in order.static_order() for job in linked[name])
     except CycleError as error:
@@ -115,6 +58,10 @@ def _in_order(linked: Mapping[str, list[Job]], manifests: Mapping[str, Declared]
         message = f"These jobs need each other: {' → '.join(cycle)}."
         manifests[cycle[0]].origin.error(("needs",), message, "Remove one of the needs.")
         return ()
+
+
+def _manifests_needed_by(jobs: Iterable[Job]) -> list[str]:
+    return sorted({need.manifest for job in jobs for need in job.needs})
 
 
 class _Linker:
@@ -145,11 +92,11 @@ class _Linker:
         for want in wanted:
             try:
                 if want.name in needs:
-                    raise _Unmet(f"`{want.name}` is needed twice.", "Keep one.")
+                    raise Unmet(f"`{want.name}` is needed twice.", "Keep one.")
                 if group := self._group(want.name):
-                    needs[want.name] = _need(job, want, group)
+                    needs[want.name] = resolve_need(job, want, group)
                     _claim_inputs(group, inputs)
-            except _Unmet as unmet:
+            except Unmet as unmet:
                 origin.error(("needs", want.position), *unmet.args)
         return tuple(need for _, need in sorted(needs.items()))
 
@@ -167,37 +114,7 @@ class _Linker:
         fix = "Name a job of this project; several go in a list."
         if name not in self._guesses and len(self._guesses) < _GUESSES:
             self._guesses[name] = did_you_mean(name, self._manifests, fix)
-        raise _Unmet(f"There is no job `{name}`.", self._guesses.get(name, fix))
-
-
-def _need(job: Job, want: Wanted, group: Group) -> Need:
-    by_index = False
-    if want.each:
-        group, by_index = _paired(job, want.name, group)
-    if others := group.clusters - {job.cluster}:
-        message = f"`{want.name}` runs on `{min(others)}`, and this job on `{job.cluster}`."
-        raise _Unmet(message, "A job can need only jobs of its own cluster.")
-    if group.has_service and not want.allow_failed:
-        raise _Unmet(f"`{want.name}` is a service, so it never succeeds.", "Remove the need, or its `restart`.")
-    return Need(group.manifest, group.names, by_index, want.allow_failed, want.each or want.name != group.manifest)
-
-
-def _paired(job: Job, name: str, group: Group) -> tuple[Group, bool]:
-    """For `each`: the jobs of `group` that agree with this point, and whether their indices pair up too."""
-    keys = tuple(key for key in job.point if key in group.jobs[0].point)
-    if keys:
-        if not (paired := group.agreeing_with(job.point, keys)):
-            values = ", ".join(f"{key}={job.point[key]}" for key in keys)
-            raise _Unmet(f"`{name}` has no point with {values}.", "Give both matrices the same values.")
-        group = paired
-    by_index = bool(job.indices and group.jobs[0].indices)
-    if not keys and not by_index:
-        message = f"`each` has nothing to pair: this job and `{name}` share no matrix key and are not both arrays."
-        raise _Unmet(message, "Remove `each` to wait for all of it.")
-    if by_index and not group.common_indices.issuperset(job.indices):
-        missing = min(set(job.indices) - group.common_indices)
-        raise _Unmet(f"`{name}` has no index {missing}.", "With `each`, it must have every index of this job.")
-    return group, by_index
+        raise Unmet(f"There is no job `{name}`.", self._guesses.get(name, fix))
 
 
 def _claim_inputs(group: Group, inputs: dict[str, tuple[str, str]]) -> None:
@@ -205,4 +122,4 @@ def _claim_inputs(group: Group, inputs: dict[str, tuple[str, str]]) -> None:
         variable = variable_name(f"RECONCILER_INPUT_{group.manifest}_{output}")
         if (other := inputs.setdefault(variable, (group.manifest, output))) != (group.manifest, output):
             message = f"`{output}` of `{group.manifest}` and `{other[1]}` of `{other[0]}` would share {variable}."
-            raise _Unmet(message, "Rename one of the outputs.")
+            raise Unmet(message, "Rename one of the outputs.")

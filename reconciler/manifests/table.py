@@ -98,6 +98,7 @@ def _points(file: str, rows: list[Row], delimiter: str, faults: Faults) -> list[
             raise _Bad(line, message, f"{_LAYOUT} Quote a cell that holds {delimiter!r}.")
         if all(name == value for name, value in point.items()):
             raise _Bad(line, "This row repeats the header.", "Delete it.")
+        _check_is_a_point(Place(file, line), point, faults)
         _check_cells(Place(file, line), point, delimiter, faults)
         points.append(point)
     return points
@@ -115,7 +116,7 @@ def _check_header(line: int, header: list[str]) -> None:
         seen.add(name)
 
 
-def _check_cells(place: Place, point: dict[str, str], delimiter: str, faults: Faults) -> None:
+def _check_is_a_point(place: Place, point: dict[str, str], faults: Faults) -> None:
     first, *rest = point.values()
     if rest and all(map(_NO_VALUE.fullmatch, point.values())):
         faults.error(place, "This row holds only dashes or units.", "Delete it.")
@@ -125,6 +126,9 @@ def _check_cells(place: Place, point: dict[str, str], delimiter: str, faults: Fa
         faults.error(place, f"`{first}` looks like a row of totals.", "Delete it, or name the point otherwise.")
     elif len(rest) > 1 and not any(rest):
         faults.warn(place, f"`{first}` looks like a note, and is read as a point.", _LAYOUT)
+
+
+def _check_cells(place: Place, point: dict[str, str], delimiter: str, faults: Faults) -> None:
     for name, value in point.items():
         if _CONTROL.search(value):
             faults.error(place, f"`{name}` holds a line break or a control character: {value!r}.", "Remove it.")

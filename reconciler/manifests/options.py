@@ -1,0 +1,157 @@
+"""Stacks sbatch's options from the defaults, the script's directives and the manifest, in that order."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from reconciler.manifests.document import KeyPath, Values
+from reconciler.manifests.faults import Faults, Place, did_you_mean
+from reconciler.manifests.layers import Layer, Origin, is_off, is_on
+from reconciler.manifests.scripts import Batch, Scripts
+from reconciler.slurm import options as sbatch
+
+_NAMED = """
+    nodes ntasks ntasks_per_node cpus_per_task mem mem_per_cpu mem_per_gpu gpus gpus_per_node gpus_per_task gres time
+    partition account qos reservation constraint nodelist exclude nice array
+"""
+OPTION_OF = {key: key.replace("_", "-") for key in _NAMED.split()} | {"workdir": "chdir"}
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """An option as written. It is judged only if no higher layer overrides it."""
+
+    value: str | None
+    place: Callable[[], Place]
+    in_script: bool = False
+
+
+Stack = dict[str, Setting]
+
+
+def stacked_parts(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> tuple[Batch | None, list[Stack]]:
+    """The script, if there is one, and the settings of each part. Only a heterogeneous job has several."""
+    faults, manifest = origin.faults, layers[-1]
+    inherited = _inherited(layers, faults)
+    own = _written(manifest, faults)
+    if path := manifest.values.get("script"):
+        batch = scripts.get(path, origin, ignore_pbs="ignore-pbs" in _stack(inherited, own))
+        if batch:
+            return batch, [_stack(inherited, part, own) for part in _of_script(batch)]
+    parts = []
+    components: list[Values] = manifest.values.get("components") or [{}]
+    for index, values in enumerate(components):
+        component = _written(Layer(values, manifest.document), faults, under=("components", index))
+        parts.append(_stack(inherited, own, component))
+    return None, parts
+
+
+def _inherited(layers: Sequence[Layer], faults: Faults) -> Stack:
+    """What the defaults set. `sbatch: null` drops the `sbatch` of every layer below it."""
+    unsetting = [index for index, layer in enumerate(layers) if layer.values.get("sbatch", {}) is None]
+    lowest = max(unsetting, default=0)
+    return _stack(*(_written(layer, faults, index >= lowest) for index, layer in enumerate(layers[:-1])))
+
+
+def _written(layer: Layer, faults: Faults, with_sbatch: bool = True, under: KeyPath = ()) -> Stack:
+    settings: Stack = {}
+    for name, value, path in _spelled(layer, faults, with_sbatch, under):
+        place = partial(layer.document.place, *under, *path)
+        if name in settings:
+            faults.error(place(), f"--{name} is set twice here.", "Keep one.")
+        settings[name] = Setting(value, place)
+    return settings
+
+
+def _spelled(
+    layer: Layer, faults: Faults, with_sbatch: bool, under: KeyPath
+) -> Iterator[tuple[str, str | None, KeyPath]]:
+    for key, value in layer.values.items():
+        if key in OPTION_OF:
+            if key == "array" and value in ("", []):
+                faults.error(layer.document.place(key), "`array` is empty.", "Give its indices, or remove it.")
+            yield OPTION_OF[key], _joined(value) or None, (key,)
+    if not with_sbatch:
+        return
+    for key, value in (layer.values.get("sbatch") or {}).items():
+        try:
+            name = sbatch.full_name(key.replace("_", "-"))
+        except ValueError as error:
+            faults.error(layer.document.place(*under, "sbatch", key, key=True), f"{error}.", "Write its full name.")
+            continue
+        name, text = _as_option(name if name in sbatch.KNOWN else key, _joined(value))
+        yield name, text, ("sbatch", key)
+
+
+def _as_option(name: str, text: str | None) -> tuple[str, str | None]:
+    """A flag that is on has an empty value, and whatever is off or unset has None."""
+    if name in sbatch.WITH_VALUE:
+        return name, text or None
+    if name == "requeue" and is_off(text):
+        return "no-requeue", ""
+    if name not in sbatch.KNOWN and (text or "").lower() not in ("true", "false"):  # A site's option may want `on`.
+        return name, text
+    if is_on(text):
+        return name, ""
+    return name, None if is_off(text) else text
+
+
+def _joined(value: Any) -> str | None:
+    return ",".join(value) if isinstance(value, list) else value
+
+
+def _of_script(batch: Batch) -> Iterator[Stack]:
+    settings: Stack = {}
+    for directives in batch.parts:
+        settings = {name: kept for name, kept in settings.items() if name in sbatch.JOB_WIDE}
+        for directive in directives:
+            name, value = directive.name, directive.value
+            if name == "mail-type" and name in settings:  # The one option that sbatch adds up.
+                value = f"{settings[name].value},{value}"
+            elif name in ("requeue", "no-requeue"):
+                settings.pop("requeue", None)
+                settings.pop("no-requeue", None)
+            place = partial(Place, batch.script.path, directive.line)
+            settings[name] = Setting(value or (None if name in sbatch.WITH_VALUE else ""), place, in_script=True)
+        yield settings
+
+
+def _stack(*layers: Stack) -> Stack:
+    stacked: Stack = {}
+    for layer in filter(None, layers):
+        for rivals in sbatch.RIVALS:
+            if any(name in layer and layer[name].value is not None for name in rivals):
+                stacked = {name: setting for name, setting in stacked.items() if name not in rivals}
+        stacked |= layer
+    return {name: setting for name, setting in stacked.items() if setting.value is not None}
+
+
+def judge(settings: Stack, faults: Faults) -> dict[str, str]:
+    options = {}
+    for name, setting in sorted(settings.items()):
+        if name in sbatch.REFUSED:
+            fix = (
+                f"Remove it, or set `sbatch: {{{name}: null}}` in the manifest." if setting.in_script else "Remove it."
+            )
+            faults.error(setting.place(), f"--{name} is refused: {sbatch.REFUSED[name]}.", fix)
+            continue
+        _warn_of_slips(name, setting, faults)
+        try:
+            options[name] = sbatch.normalise(name, setting.value or "")
+        except ValueError as error:
+            faults.error(setting.place(), f"Bad value for `{name}`: {error}.")
+    for rivals in sbatch.RIVALS:
+        if len(both := [name for name in rivals if name in settings]) > 1:
+            faults.error(settings[both[1]].place(), f"`{both[0]}` and `{both[1]}` exclude each other.", "Keep one.")
+    return options
+
+
+def _warn_of_slips(name: str, setting: Setting, faults: Faults) -> None:
+    is_unknown = name not in sbatch.KNOWN and "container-" not in name
+    if is_unknown and (guess := did_you_mean(name, sbatch.KNOWN)):
+        faults.warn(setting.place(), f"--{name} is not one of sbatch's own options, and is passed on.", guess)
+    if name == "time" and not setting.in_script and re.fullmatch(r"[0-9]+:[0-9]+", setting.value or ""):
+        message = f"Slurm reads {setting.value} as minutes and seconds."
+        faults.warn(setting.place(), message, f"For hours and minutes, write {setting.value}:00.")

@@ -1,0 +1,94 @@
+"""One entry of `needs`: as it is written, and which of the named jobs it stands for."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from reconciler.manifests.document import Values
+from reconciler.manifests.layers import is_on, listed
+from reconciler.manifests.matrix import Point
+from reconciler.model.job import Job, Need
+
+
+class Wanted(NamedTuple):
+    """One entry of `needs`, as written."""
+
+    name: str
+    each: bool
+    allow_failed: bool
+    position: int
+
+
+def wanted_by(values: Values) -> tuple[Wanted, ...]:
+    entries = (entry if isinstance(entry, dict) else {"job": entry} for entry in listed(values.get("needs")))
+    return tuple(
+        Wanted(entry["job"], is_on(entry.get("each")), is_on(entry.get("allow_failed")), position)
+        for position, entry in enumerate(entries)
+    )
+
+
+@dataclass
+class Group:
+    """Jobs that can be needed by one name: a manifest's, or some points of it."""
+
+    manifest: str
+    jobs: list[Job]
+    _pairings: dict[tuple[str, ...], dict[tuple[str, ...], "Group"]] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(job.name for job in self.jobs)
+
+    @cached_property
+    def clusters(self) -> set[str]:
+        return {job.cluster for job in self.jobs}
+
+    @cached_property
+    def has_service(self) -> bool:
+        return any(job.handling.service for job in self.jobs)
+
+    @cached_property
+    def common_indices(self) -> frozenset[int]:
+        first, *others = {job.indices for job in self.jobs}
+        return frozenset(first).intersection(*others)
+
+    def agreeing_with(self, point: Point, keys: tuple[str, ...]) -> "Group | None":
+        if keys not in self._pairings:
+            pairing = self._pairings[keys] = {}
+            for job in self.jobs:
+                pairing.setdefault(tuple(job.point[key] for key in keys), Group(self.manifest, [])).jobs.append(job)
+        return self._pairings[keys].get(tuple(point[key] for key in keys))
+
+
+class Unmet(Exception):
+    """A message and a fix."""
+
+
+def resolve_need(job: Job, want: Wanted, group: Group) -> Need:
+    by_index = False
+    if want.each:
+        group, by_index = _paired(job, want.name, group)
+    if others := group.clusters - {job.cluster}:
+        message = f"`{want.name}` runs on `{min(others)}`, and this job on `{job.cluster}`."
+        raise Unmet(message, "A job can need only jobs of its own cluster.")
+    if group.has_service and not want.allow_failed:
+        raise Unmet(f"`{want.name}` is a service, so it never succeeds.", "Remove the need, or its `restart`.")
+    return Need(group.manifest, group.names, by_index, want.allow_failed, want.each or want.name != group.manifest)
+
+
+def _paired(job: Job, name: str, group: Group) -> tuple[Group, bool]:
+    """For `each`: the jobs of `group` that agree with this point, and whether their indices pair up too."""
+    keys = tuple(key for key in job.point if key in group.jobs[0].point)
+    if keys:
+        if not (paired := group.agreeing_with(job.point, keys)):
+            values = ", ".join(f"{key}={job.point[key]}" for key in keys)
+            raise Unmet(f"`{name}` has no point with {values}.", "Give both matrices the same values.")
+        group = paired
+    by_index = bool(job.indices and group.jobs[0].indices)
+    if not keys and not by_index:
+        message = f"`each` has nothing to pair: this job and `{name}` share no matrix key and are not both arrays."
+        raise Unmet(message, "Remove `each` to wait for all of it.")
+    if by_index and not group.common_indices.issuperset(job.indices):
+        missing = min(set(job.indices) - group.common_indices)
+        raise Unmet(f"`{name}` has no index {missing}.", "With `each`, it must have every index of this job.")
+    return group, by_index
