@@ -74,8 +74,12 @@ def unlike(peers: str) -> Iterator[Figure]:
     yield ratio(work, seconds, "a shell loop of `sbatch` over one connection", loop, 1.0)
     if not peers:
         return
-    pair = alternating(lambda: submitting(1000, ours), lambda: submitting(1000, lambda rig: flyte(rig, 1)), REPEATS)
-    yield ratio(work, pair[0], "`flyteplugins-slurm`", pair[1], 0.25)
+
+    def one_by_one(rig):
+        return flyte(rig, 1)
+
+    ours_took, flyte_took = alternating(lambda: submitting(1000, ours), lambda: submitting(1000, one_by_one), REPEATS)
+    yield ratio(work, ours_took, "`flyteplugins-slurm`", flyte_took, 0.25)
     for peer, submit in (
         ("`flyteplugins-slurm`, 4 at once", lambda rig: flyte(rig, 4)),
         ("submitit, which sleeps 0.2 s a job by design", lambda rig: submitit(rig, "one")),

@@ -71,19 +71,15 @@ def describe(options: Options) -> dict[str, Any]:
     def read(option: str, convert: Callable[[str], Any]) -> Any:
         return convert(options[option]) if option in options else None
 
+    fields: dict[str, Any] = {}
+    for names, convert in ((_TEXT, str), (_COUNTS, _count), (_MINUTES, _minutes), (_GPUS, _gpu_tres), (_SWITCHES, _on)):
+        fields |= {field: read(option, convert) for field, option in names.items()}
+    for field, (no, yes) in _EITHER.items():
+        fields[field] = 0 if no in options else read(yes, _on)
     nodes = [int(count) for count in re.findall(r"[0-9]+", options.get("nodes", "").partition(":")[0])]
     on_node = [read("gpus-per-node", _gpu_tres), read("gres", _tres)]
     per_cpu = read("mem-per-cpu", lambda text: parse_memory(text) | MEM_PER_CPU)
-    fields = {
-        **{field: options.get(option) for field, option in _TEXT.items()},
-        **{
-            field: read(option, lambda text: int(text) if text.isdecimal() else None)
-            for field, option in _COUNTS.items()
-        },
-        **{field: read(option, _minutes) for field, option in _MINUTES.items()},
-        **{field: read(option, _gpu_tres) for field, option in _GPUS.items()},
-        **{field: 1 if option in options else None for field, option in _SWITCHES.items()},
-        **{field: 0 if no in options else 1 if yes in options else None for field, (no, yes) in _EITHER.items()},
+    fields |= {
         "min_nodes": min(nodes, default=None),
         "max_nodes": max(nodes, default=None),
         "nice": NICE_OFFSET + int(options.get("nice", 0)),
@@ -93,8 +89,7 @@ def describe(options: Options) -> dict[str, Any]:
         "cpus_per_tres": read("cpus-per-gpu", _gpu_tres),
         "mem_per_tres": read("mem-per-gpu", lambda text: _gpu_tres(str(parse_memory(text)))),
     }
-    tasks = fields["num_tasks"] or (fields["min_nodes"] or 1) * (fields["ntasks_per_node"] or 1)
-    return fields | {"min_cpus": tasks * (fields["cpus_per_task"] or 1)}
+    return fields | {"min_cpus": _cpus(fields)}
 
 
 def edited(options: Options, before: dict[str, Any], after: dict[str, Any]) -> Options:
@@ -123,28 +118,67 @@ def _changes(field: str, after: dict[str, Any]) -> Changes:
 
 
 def _number_changes(field: str, number: int | None, after: dict[str, Any]) -> Changes:
-    text = None if number is None else str(number)
     if field in _COUNTS:
-        yield _COUNTS[field], text
+        yield _COUNTS[field], _digits(number)
     elif field in _MINUTES:
-        yield _MINUTES[field], "UNLIMITED" if number == INFINITE else text
+        yield _MINUTES[field], "UNLIMITED" if number == INFINITE else _digits(number)
     elif field in _SWITCHES:
-        yield _SWITCHES[field], "" if number else None
+        yield _SWITCHES[field], _flag(bool(number))
     elif field in _EITHER:
-        yield from ((name, "" if number == index else None) for index, name in enumerate(_EITHER[field]))
+        no, yes = _EITHER[field]
+        yield no, _flag(number == 0)
+        yield yes, _flag(number == 1)
     elif field in ("min_nodes", "max_nodes"):
-        least, most = _number(after.get("min_nodes")), _number(after.get("max_nodes"))
-        yield "nodes", f"{least or 1}-{most or least}" if least or most else None
+        yield "nodes", _nodes(_number(after.get("min_nodes")), _number(after.get("max_nodes")))
     elif field == "nice":
-        yield "nice", None if number is None else str(number - NICE_OFFSET if number > NICE_OFFSET // 2 else number)
+        yield "nice", _nice(number)
     elif field == "pn_min_tmp_disk":
-        yield "tmp", text
+        yield "tmp", _digits(number)
     elif field == "pn_min_memory":
-        yield from {"mem": None, "mem-per-cpu": None}.items()
-        if number is not None:
-            yield ("mem-per-cpu", str(number - MEM_PER_CPU)) if number >= MEM_PER_CPU else ("mem", text)
+        yield from _memory_changes(number)
     else:
         raise ValueError("that field cannot be changed from here")
+
+
+def _memory_changes(number: int | None) -> Changes:
+    if number is not None and number >= MEM_PER_CPU:
+        yield from {"mem": None, "mem-per-cpu": str(number - MEM_PER_CPU)}.items()
+    else:
+        yield from {"mem": _digits(number), "mem-per-cpu": None}.items()
+
+
+def _nodes(least: int | None, most: int | None) -> str | None:
+    if not least and not most:
+        return None
+    return f"{least or 1}-{most or least}"
+
+
+def _nice(number: int | None) -> str | None:
+    """A hook may give it with Slurm's offset, or without."""
+    if number is not None and number > NICE_OFFSET // 2:
+        number -= NICE_OFFSET
+    return _digits(number)
+
+
+def _digits(number: int | None) -> str | None:
+    return None if number is None else str(number)
+
+
+def _flag(is_on: bool) -> str | None:
+    return "" if is_on else None
+
+
+def _on(_: str) -> int:
+    return 1
+
+
+def _count(text: str) -> int | None:
+    return int(text) if text.isdecimal() else None
+
+
+def _cpus(fields: dict[str, Any]) -> int:
+    tasks = fields["num_tasks"] or (fields["min_nodes"] or 1) * (fields["ntasks_per_node"] or 1)
+    return int(tasks * (fields["cpus_per_task"] or 1))
 
 
 def _minutes(text: str) -> int:

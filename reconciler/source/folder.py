@@ -142,7 +142,9 @@ def _with_folders(paths: Iterator[str]) -> set[str]:
 def _kind(entry: os.DirEntry[str]) -> Kind:
     if entry.is_symlink():
         return "link"
-    return "file" if entry.is_file() else "folder" if entry.is_dir() else "special"
+    if entry.is_file():
+        return "file"
+    return "folder" if entry.is_dir() else "special"
 
 
 def _unreadable(error: OSError) -> Unreadable:

@@ -119,11 +119,15 @@ def limits(settings: Mapping[str, str], found: Sequence[Limit] | None, members: 
     if not found and "associations" in enforced:
         return Finding("limits", "fault", "you have no account, so Slurm refuses your jobs", "Ask the site for one.")
     message = "\n".join(f"{each.holder}: {each.words}" for each in found if each.words) or "none"
-    least = min((each.submitted for each in found if each.submitted is not None), default=None)
+    least = _least_submit_limit(found)
     if least is not None and least < min(members, cap or members):
         fix = f"Jobs over the limit wait for a later pass. `limits: {{max_active: {least}}}` spares Slurm the asking."
         return Finding("limits", "warning", message, fix)
     return Finding("limits", "ok", message)
+
+
+def _least_submit_limit(found: Sequence[Limit]) -> int | None:
+    return min((each.submitted for each in found if each.submitted is not None), default=None)
 
 
 def folder(key: str, found: Folder) -> Finding:

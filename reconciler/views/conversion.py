@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import yaml
@@ -28,48 +28,86 @@ def convert(
 ) -> Conversion:
     """`keys` gives the manifest key of each option that has one. Bash moves into `run`, unless `keep` is set."""
     read = header.read(text)
-    said = [(each.fatal, f"{path}:{each.line}: {each.message} {each.fix}") for each in read.problems]
-    if faults := [message for fatal, message in said if fatal]:
-        raise Permanent("\n".join(faults))
-    notes = [message for _, message in said]
+    notes = _warnings(path, read.problems)
     shebang, _, body = read.body.partition("\n")
     heterogeneous = len(read.parts) > 1
-    refers = keep or heterogeneous or not _PLAIN_BASH.fullmatch(shebang) or bool(_UNFIT_FOR_YAML.search(body))
+    refers = keep or heterogeneous or not _fits_run(shebang, body)
 
     asked = _options(path, read.parts[0])
-    refused = sorted({each.name for part in read.parts for each in part} & options.REFUSED.keys())
+    refused = _refused(read.parts)
     notes += [f"--{name} was dropped: {options.REFUSED[name]}." for name in refused]
-    file = posixpath.basename(path)
-    slurm_name = asked.pop("job-name", file)
-    name = re.sub(r"[^\w.+-]+", "-", posixpath.splitext(file)[0] if slurm_name == file else slurm_name)[:200]
-    name = name.strip("-.") or "job"
+    name, slurm_name = _names(path, asked.pop("job-name", None))
     folder = _folder(asked.pop("chdir", ""), workdir)
     if heterogeneous:  # A manifest's keys would hold for every part.
         asked = {}
-    elif not refers:  # `run` has defaults of its own for these.
-        asked.setdefault("output", "slurm-%A_%a.out" if "array" in asked else "slurm-%j.out")
-        if not all(re.search(r"%[0-9]*[jJA]", asked[log]) for log in ("output", "error") if log in asked):
-            asked.setdefault("open-mode", "truncate")
+    elif not refers:
+        _keep_sbatchs_logs(asked)
     if slurm_name != name:
         asked["job-name"] = slurm_name
 
-    values: dict[str, object] = {"name": name}
-    values |= {"script": path, **({"args": list(args)} if args else {})} if refers else {}
-    values |= {"workdir": folder} if folder else {}
-    values |= {key: _plain(asked.pop(option)) for option, key in keys.items() if option in asked}
-    if sbatch := {option: _plain(value) for option, value in asked.items()} | dict.fromkeys(refused if refers else ()):
-        values["sbatch"] = sbatch
-    manifest = yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=1 << 20)
-    if not refers:
-        manifest += _run(body, args)
-    elif not heterogeneous and read.parts[0]:
-        notes.append("The manifest's keys win over the script's #SBATCH lines, so edit them there from now on.")
+    if refers:
+        work = {"name": name, "script": path, "args": list(args), "workdir": folder}
+        manifest = _dump(work | _resources(asked, keys, unset=refused))
+    else:
+        manifest = _dump({"name": name, "workdir": folder} | _resources(asked, keys, unset=())) + _run(body, args)
+    notes += _advice(refers and not heterogeneous and bool(read.parts[0]), folder)
+    return Conversion(name, manifest, notes, refers)
+
+
+def _warnings(path: str, problems: Sequence[header.Problem]) -> list[str]:
+    """Raises Permanent if sbatch would refuse the script."""
+
+    def words(problem: header.Problem) -> str:
+        return f"{path}:{problem.line}: {problem.message} {problem.fix}"
+
+    if faults := [words(problem) for problem in problems if problem.fatal]:
+        raise Permanent("\n".join(faults))
+    return [words(problem) for problem in problems]
+
+
+def _fits_run(shebang: str, body: str) -> bool:
+    return bool(_PLAIN_BASH.fullmatch(shebang)) and not _UNFIT_FOR_YAML.search(body)
+
+
+def _refused(parts: Sequence[Sequence[header.Directive]]) -> list[str]:
+    return sorted({directive.name for part in parts for directive in part} & options.REFUSED.keys())
+
+
+def _names(path: str, job_name: str | None) -> tuple[str, str]:
+    """The manifest's name, and the one that sbatch would give the job."""
+    file = posixpath.basename(path)
+    slurm_name = file if job_name is None else job_name
+    stem = posixpath.splitext(file)[0] if slurm_name == file else slurm_name
+    return re.sub(r"[^\w.+-]+", "-", stem)[:200].strip("-.") or "job", slurm_name
+
+
+def _keep_sbatchs_logs(asked: dict[str, str]) -> None:
+    """`run` has defaults of its own for these."""
+    asked.setdefault("output", "slurm-%A_%a.out" if "array" in asked else "slurm-%j.out")
+    logs = [asked[log] for log in ("output", "error") if log in asked]
+    if not all(re.search(r"%[0-9]*[jJA]", log) for log in logs):
+        asked.setdefault("open-mode", "truncate")
+
+
+def _resources(asked: Mapping[str, str], keys: Mapping[str, str], unset: Sequence[str]) -> dict[str, object]:
+    named = {key: _plain(asked[option]) for option, key in keys.items() if option in asked}
+    others = {option: _plain(value) for option, value in asked.items() if option not in keys}
+    return named | {"sbatch": others | dict.fromkeys(unset)}
+
+
+def _dump(values: Mapping[str, object]) -> str:
+    present = {key: value for key, value in values.items() if value not in ("", [], {})}
+    return yaml.safe_dump(present, sort_keys=False, allow_unicode=True, width=1 << 20)
+
+
+def _advice(overrides_directives: bool, folder: str) -> Iterator[str]:
+    if overrides_directives:
+        yield "The manifest's keys win over the script's #SBATCH lines, so edit them there from now on."
     if not folder:
-        notes.append(
+        yield (
             "It will run in a fresh folder. List what it reads from the repository under `files`, or pass "
             "--workdir with the folder on the cluster in which you run sbatch."
         )
-    return Conversion(name, manifest, notes, refers)
 
 
 def _options(path: str, directives: Sequence[header.Directive]) -> dict[str, str]:

@@ -31,12 +31,15 @@ def is_vague(run: Run) -> bool:
 def explained(runs: Sequence[Run], accounting: Sequence[Row]) -> Iterator[Run]:
     """Accounting keeps a row for each start, which tells a preemption from a node's failure or a requeue by hand."""
     for run in runs:
-        earlier = [row for row in accounting if 0 < row.started <= run.started] if is_vague(run) else []
-        row = max(earlier, key=lambda row: row.started, default=None)
-        if row and row.ended >= run.started:
-            yield run._replace(ended=run.ended or row.ended, cause=OUTCOMES.get(row.state, run.cause))
-        else:
-            yield run._replace(cause="requeued") if is_vague(run) else run
+        yield _explain(run, accounting) if is_vague(run) else run
+
+
+def _explain(run: Run, accounting: Sequence[Row]) -> Run:
+    earlier = [row for row in accounting if 0 < row.started <= run.started]
+    row = max(earlier, key=lambda row: row.started, default=None)
+    if row and row.ended >= run.started:
+        return run._replace(ended=run.ended or row.ended, cause=OUTCOMES.get(row.state, run.cause))
+    return run._replace(cause="requeued")
 
 
 def _past(restart: Restart) -> Run:

@@ -55,9 +55,20 @@ def _rows(entry: AttemptEntry, with_cluster: bool) -> Iterator[tuple[str, ...]]:
             state,
             str(entry["attempt"]),
             entry["slurm_id"] or "",
-            entry["commit"][:8] + ("" if entry["clean"] else "-dirty") if entry["commit"] else "",
-            f"{datetime.fromtimestamp(run['started']):%Y-%m-%d %H:%M}" if run else "",
-            "" if not run else "?" if run["seconds"] is None else duration(run["seconds"]),
-            (run and run["nodes"]) or "",
+            _commit(entry),
+            *_start(run),
             f"{why} → {state}: {detail}" if detail else why,
         )
+
+
+def _commit(entry: AttemptEntry) -> str:
+    short = entry["commit"][:8] if entry["commit"] else ""
+    return f"{short}-dirty" if short and not entry["clean"] else short
+
+
+def _start(run: RunEntry | None) -> tuple[str, str, str]:
+    """When, for how long and where."""
+    if not run:
+        return "", "", ""
+    took = "?" if run["seconds"] is None else duration(run["seconds"])
+    return f"{datetime.fromtimestamp(run['started']):%Y-%m-%d %H:%M}", took, run["nodes"] or ""

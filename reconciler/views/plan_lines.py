@@ -12,6 +12,7 @@ _NAMED = 5
 """A matrix with more points in one action than this is shown as a count."""
 _DIFF_LINES = 20
 _WORK_LINES = 8
+_REASONS = 20
 
 
 class Line(NamedTuple):
@@ -28,7 +29,13 @@ def fold(actions: Sequence[Action]) -> list[list[Action]]:
         details = str((action["changes"], action["resources"], action["policy_edits"], action["policy_messages"]))
         key = action["cluster"], action["manifest"], action["action"], action["reason"], details, outcome
         groups.setdefault(key, []).append(action)
-    return [part for group in groups.values() for part in ([group] if len(group) > _NAMED else [[a] for a in group])]
+    entries: list[list[Action]] = []
+    for group in groups.values():
+        if len(group) > _NAMED:
+            entries.append(group)
+        else:
+            entries += [[action] for action in group]
+    return entries
 
 
 def entry(group: Sequence[Action], with_cluster: bool) -> Iterator[Line]:
@@ -69,12 +76,7 @@ def _request(group: Sequence[Action]) -> Iterator[Line]:
     """What a reviewer is asked to agree to, beyond the changed fields."""
     first = group[0]
     for field, text in first["work"].items():
-        head, *rest = text.splitlines() or [""]
-        yield Line(f"{field}:" if rest else f"{field}: {shorten(head, 300)}")
-        if rest:
-            yield from (Line(f"    {shorten(each, 300)}") for each in [head, *rest][:_WORK_LINES])
-        if len(rest) >= _WORK_LINES:
-            yield Line(f"    … and {_count(len(rest) + 1 - _WORK_LINES, 'more line')}", "note")
+        yield from _work(field, text)
     if first["work"] and first["resources"]:
         asked = (f"{name}={value}" if value else name for name, value in first["resources"].items())
         yield Line(f"resources: {shorten(' '.join(asked), 300)}")
@@ -87,9 +89,25 @@ def _request(group: Sequence[Action]) -> Iterator[Line]:
         yield Line(f"throws away {lost} already spent", "warning")
 
 
+def _work(field: str, text: str) -> Iterator[Line]:
+    lines = [shorten(line, 300) for line in text.splitlines()]
+    if len(lines) < 2:
+        yield Line(f"{field}: {''.join(lines)}")
+        return
+    yield Line(f"{field}:")
+    for line in lines[:_WORK_LINES]:
+        yield Line(f"    {line}")
+    if len(lines) > _WORK_LINES:
+        yield Line(f"    … and {_count(len(lines) - _WORK_LINES, 'more line')}", "note")
+
+
+def _is_short(text: str | None) -> bool:
+    return text is None or ("\n" not in text.strip() and len(text) < 50)
+
+
 def _change(change: FieldChange) -> Iterator[Line]:
     field, before, after = change["field"], change["before"], change["after"]
-    if all("\n" not in (text or "").strip() and len(text or "") < 50 for text in (before, after)):
+    if _is_short(before) and _is_short(after):
         yield Line(f"{field}: {_value(before)} → {_value(after)}")
         return
     yield Line(f"{field}:")
@@ -120,17 +138,9 @@ def _result(result: ActionResult, verb: str, count: int) -> Iterator[Line]:
 
 
 def notes(document: PlanDocument) -> Iterator[Line]:
-    by_reason: dict[tuple[str, str], list[str]] = {}
-    for held in document["held"]:
-        by_reason.setdefault((held["state"], held["reason"]), []).append(held["job"])
-    for (state, reason), jobs in list(by_reason.items())[:20]:
-        others = f" and {len(jobs) - 1:,} more" if len(jobs) > 1 else ""
-        yield Line(f"{state.capitalize()}: {jobs[0]}{others}: {reason}", "note")
-    if len(by_reason) > 20:
-        yield Line(f"… and more; `reconciler status` lists all {len(document['held']):,}.", "note")
+    yield from _held(document)
     if outdated := document["outdated"]:
-        others = f" and {len(outdated) - 1:,} more" if len(outdated) > 1 else ""
-        yield Line(f"Outdated: {outdated[0]}{others}: `reconciler retry --latest` takes the new work or files", "note")
+        yield Line(f"Outdated: {_first(outdated)}: `reconciler retry --latest` takes the new work or files", "note")
     for warning in document["warnings"]:
         yield Line(f"Warning: {warning.replace(': warning: ', ': ', 1)}", "warning")
     if "against" in document and document["actions"]:
@@ -142,6 +152,20 @@ def notes(document: PlanDocument) -> Iterator[Line]:
         yield Line(f"Applying this would be refused: {refusal}", "fault")
     for cluster, trouble in document["unreachable"].items():
         yield Line(f"Cluster {cluster} is left out: {trouble}", "fault")
+
+
+def _held(document: PlanDocument) -> Iterator[Line]:
+    by_reason: dict[tuple[str, str], list[str]] = {}
+    for held in document["held"]:
+        by_reason.setdefault((held["state"], held["reason"]), []).append(held["job"])
+    for (state, reason), jobs in list(by_reason.items())[:_REASONS]:
+        yield Line(f"{state.capitalize()}: {_first(jobs)}: {reason}", "note")
+    if len(by_reason) > _REASONS:
+        yield Line(f"… and more; `reconciler status` lists all {len(document['held']):,}.", "note")
+
+
+def _first(jobs: Sequence[str]) -> str:
+    return f"{jobs[0]} and {len(jobs) - 1:,} more" if len(jobs) > 1 else jobs[0]
 
 
 def summary(document: PlanDocument) -> str:

@@ -19,7 +19,12 @@ def rows(document: StatusDocument, unfold: bool = False) -> list[tuple[str, tupl
     for job in document["jobs"]:
         groups.setdefault((job["cluster"], job["manifest"]), []).append(job)
     several = len({cluster for cluster, _ in groups}) > 1
-    entries = [part for g in groups.values() for part in ([[j] for j in g] if unfold or len(g) <= _UNFOLDED else [g])]
+    entries: list[list[JobStatus]] = []
+    for jobs in groups.values():
+        if unfold or len(jobs) <= _UNFOLDED:
+            entries += [[job] for job in jobs]
+        else:
+            entries.append(jobs)
     return [_row(jobs, several) for jobs in entries]
 
 
@@ -51,28 +56,38 @@ def duration(seconds: int) -> str:
     minutes, hours = seconds // 60, seconds // 3600
     if hours >= 48:
         return f"{hours // 24}d{hours % 24}h"
-    return f"{hours}h{minutes % 60:02}m" if hours else f"{minutes}m{seconds % 60:02}s" if minutes else f"{seconds}s"
+    if hours:
+        return f"{hours}h{minutes % 60:02}m"
+    return f"{minutes}m{seconds % 60:02}s" if minutes else f"{seconds}s"
 
 
 def _row(jobs: Sequence[JobStatus], with_cluster: bool) -> tuple[str, tuple[str, ...]]:
     lead = min(jobs, key=lambda job: PRECEDENCE.index(job["state"]))
-    name = lead["name"] if len(jobs) == 1 else f"{lead['manifest']} ({len(jobs):,} points)"
+    name, slurm_id = lead["name"], lead["slurm_id"] or ""
+    if len(jobs) > 1:
+        name, slurm_id = f"{lead['manifest']} ({len(jobs):,} points)", slurm_id.partition("_")[0]
     many = len(jobs) > 1 or lead["counts"] is not None
-    notes = [
-        lead["reason"],
-        lead["nodes"] and lead["state"] == "running" and not many and f"on {lead['nodes']}",
-        lead["restarts"] and not many and f"restart {lead['restarts']}",
-        any(job["outdated"] for job in jobs) and "outdated",
-        next((f"edited by hand: {job['hand_edit']}" for job in jobs if job["hand_edit"]), ""),
-    ]
     return lead["state"], (
         f"{name} on {lead['cluster']}" if with_cluster else name,
         _counts(_members(jobs)) if many else lead["state"],
         str(max(job["attempt"] for job in jobs) or ""),
-        (lead["slurm_id"] or "").partition("_")[0] if len(jobs) > 1 else lead["slurm_id"] or "",
+        slurm_id,
         "" if many or lead["seconds"] is None else duration(max(lead["seconds"], 0)),
-        "; ".join(note for note in notes if isinstance(note, str) and note),
+        "; ".join(_notes(lead, jobs, many)),
     )
+
+
+def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[str]:
+    if lead["reason"]:
+        yield lead["reason"]
+    if not many and lead["nodes"] and lead["state"] == "running":
+        yield f"on {lead['nodes']}"
+    if not many and lead["restarts"]:
+        yield f"restart {lead['restarts']}"
+    if any(job["outdated"] for job in jobs):
+        yield "outdated"
+    if edit := next(filter(None, (job["hand_edit"] for job in jobs)), None):
+        yield f"edited by hand: {edit}"
 
 
 def _members(jobs: Sequence[JobStatus]) -> Counter[str]:

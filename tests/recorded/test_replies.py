@@ -53,15 +53,23 @@ def test_three_generations_are_on_record():
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_commands(release):
+def test_the_recorded_commands_are_todays(release):
     assert said(release, "squeue")["command"][1:] == queries.queue_arguments(MARK), "run `make record`"
     assert said(release, "sacct")["command"][1:] == queries.accounting_arguments(MARK), "run `make record`"
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_squeue_and_sacct_tell_the_same(release):
     for rows in (queue(release), accounting(release)):
         assert {(row.name, row.state) for row in rows} >= {pair for pair in STATES if pair[1] != "PENDING"}
         named = {row.name: row for row in rows}
         assert [named[name].exit_code for name in ("completed", "failed", "killed")] == [0, 7, 137]
         assert sorted(row.slot for row in rows if row.name == "scattered") == SCATTERED
         assert {row.workdir for row in rows} == {"/tmp"}
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_queue_and_the_settings(release):
     assert Counter((row.name, row.state) for row in queue(release)) == STATES
     named = {row.name: row for row in queue(release)}
     assert {name for name, row in named.items() if row.preempted} == {"preempted"}

@@ -53,7 +53,9 @@ def project(tmp_path):
 def generated(rng):
     def option():
         names, short, values = rng.choice(OPTIONS)
-        forms = [f"--{name}{gap}" for name in names for gap in "= "] + [f"-{short}{gap}" for gap in ("", " ") if short]
+        forms = [f"--{name}{gap}" for name in names for gap in "= "]
+        if short:
+            forms += [f"-{short}", f"-{short} "]
         return rng.choice(FLAGS) if rng.random() < 0.2 else rng.choice(forms) + rng.choice(values)
 
     def line():

@@ -60,7 +60,12 @@ class Comments(Service):
     def __init__(self, service, strangers_text):
         super().__init__()
         self.github, self.may_write = service == "github", True
-        self.author = "user" if self.github else "author"
+        if self.github:
+            self.author, self.edit = "user", "PATCH"
+            self.every, self.each = "/repos/lab/vision/issues/7/comments", "/repos/lab/vision/issues/comments"
+        else:
+            self.author, self.edit = "author", "PUT"
+            self.every = self.each = "/api/v4/projects/5/merge_requests/7/notes"
         self.all = [{"id": n, "body": strangers_text, self.author: {"id": 2, "type": "User"}} for n in range(120)]
 
     @property
@@ -69,23 +74,24 @@ class Comments(Service):
 
     def answer(self, request, body):
         url = urlsplit(request.path)
-        every = "/repos/lab/vision/issues/7/comments" if self.github else "/api/v4/projects/5/merge_requests/7/notes"
-        one = re.fullmatch(rf"{'/repos/lab/vision/issues/comments' if self.github else every}/(\d+)", url.path)
         if request.headers["Authorization"] != f"Bearer {self.TOKEN}":
             return 401, {}
         if url.path == ("/user" if self.github else "/api/v4/user"):
             return (403, {}) if self.github else (200, {"id": 1})
-        if (request.command, url.path) == ("GET", every):
+        if (request.command, url.path) == ("GET", self.every):
             size, page = (int(parse_qs(url.query)[key][0]) for key in ("per_page", "page"))
             return 200, self.all[size * (page - 1) : size * page]
+        return self.write(request.command, url.path, body)
+
+    def write(self, method, path, body):
         if not self.may_write:
             return 403, {}
         if len(body["body"]) > 65536:
             return 422, {}
-        if (request.command, url.path) == ("POST", every):
+        if (method, path) == ("POST", self.every):
             self.all.append({"id": len(self.all), self.author: {"id": 1, "type": "Bot"}, **body})
             return 201, self.all[-1]
-        if one and request.command == ("PATCH" if self.github else "PUT"):
+        if method == self.edit and (one := re.fullmatch(rf"{self.each}/(\d+)", path)):
             self.all[int(one[1])] |= body
             return 200, {}
         return 404, {}

@@ -96,9 +96,10 @@ def report_document(
 
 def _job(cluster: str, member: Member, job: Job | None, status: Status | None, traces: list[Trace]) -> ReportJob:
     service = bool(job and job.handling.service)
+    last_manifest = traces[-1].attempt.manifest if traces else member[0]
     return ReportJob(
         name=member_name(member),
-        manifest=job.manifest if job else traces[-1].attempt.manifest if traces else member[0],
+        manifest=job.manifest if job else last_manifest,
         cluster=cluster,
         state=status.state if status else "removed",
         reason=status.reason if status else "it is no longer declared on this cluster",
