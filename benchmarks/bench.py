@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.rig import Measure, Rig, fresh, median
-from reconciler.commands import operations
+from reconciler.commands.reconcile import reconcile
 from reconciler.model.request import Request
 from reconciler.workspace.workspace import Workspace
 from tests.support.link import Proxy
@@ -168,7 +168,7 @@ def latency(peers: str) -> Iterator[Figure]:
             rig.configure(**through(proxy, rig))
             started = time.perf_counter()
             with Workspace(rig.project) as workspace:
-                operations.one_pass(workspace, Request())
+                reconcile(workspace, Request())
                 result = time.perf_counter() - started, workspace.shell("main").round_trips
             rig.expect_queued(jobs)
             return result

@@ -4,9 +4,11 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from reconciler.commands import operations
-from reconciler.commands.wait import wait as wait_for_jobs
-from reconciler.model.request import Request, Selection
+from reconciler.commands import plan as planning
+from reconciler.commands import reconcile as passes
+from reconciler.commands import status as looking
+from reconciler.model.plan import Report
+from reconciler.model.request import Overrides, Request, Selection
 from reconciler.views.plan_document import PlanDocument
 from reconciler.views.status_document import StatusDocument
 from reconciler.workspace.workspace import Workspace
@@ -44,7 +46,7 @@ def plan(
     check: bool = False,
 ) -> PlanDocument:
     """What a pass would do. It changes nothing."""
-    return operations.plan(project._workspace, Request(_selection(jobs, labels, clusters)), check)
+    return planning.plan(project._workspace, Request(_selection(jobs, labels, clusters)), check)
 
 
 def reconcile(
@@ -62,20 +64,22 @@ def reconcile(
 ) -> PlanDocument:
     """One pass, or with `wait` passes until the jobs have ended. Returns the first, with each action's result."""
     workspace, selection = project._workspace, _selection(jobs, labels, clusters)
-    request = Request(
-        selection, allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback, new_ledger=new_ledger
-    )
-    first = operations.one_pass(workspace, request)
-    if wait:
-        wait_for_jobs(lambda: operations.one_pass(workspace, request), selection, interval, timeout)
-    return operations.applied(workspace, first, selection)
+    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger))
+    if not wait:
+        return passes.document_of(workspace, passes.reconcile(workspace, request), selection)
+    first: Report | None = None
+    for each in passes.until_ended(workspace, request, interval, timeout):
+        if first is None and isinstance(each, Report):
+            first = each
+    assert first
+    return passes.document_of(workspace, first, selection)
 
 
 def status(
     project: Project, jobs: Sequence[str] = (), *, labels: Mapping[str, str] | None = None, clusters: Sequence[str] = ()
 ) -> StatusDocument:
     """How the jobs stand now. It changes nothing."""
-    return operations.status(project._workspace, Request(_selection(jobs, labels, clusters)))
+    return looking.status(project._workspace, _selection(jobs, labels, clusters))
 
 
 def _selection(jobs: Sequence[str], labels: Mapping[str, str] | None, clusters: Sequence[str]) -> Selection:

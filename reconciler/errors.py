@@ -1,6 +1,6 @@
 """Errors, by what the caller should do next. A failed job is data, and never one of these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,6 +32,11 @@ class Temporary(ReconcilerError):
 
 class OutcomeUnknown(Temporary):
     """A request was sent and no whole reply came. It may have taken effect: look before repeating it."""
+
+
+def causes(failures: Mapping[str, ReconcilerError]) -> dict[str, str]:
+    """Each error as one line."""
+    return {name: f"{error.cause} {error.fix}".strip() for name, error in failures.items()}
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -19,7 +19,7 @@ from reconciler.cli.output import progress, say, show_plan
 from reconciler.cli.planning import plan_exit_code
 from reconciler.cli.reconcile import pass_exit_code, show_troubles
 from reconciler.errors import Diagnostic, Invalid, Permanent, ReconcilerError
-from reconciler.model.request import Request
+from reconciler.model.request import Overrides, Request
 from reconciler.views import annotations
 from reconciler.views.plan_markdown import faults_markdown, plan_markdown
 
@@ -76,7 +76,7 @@ def ci(
             f"This run is for the event {pipeline.event}, whose files may not have been reviewed.",
             "Reconcile on a push to a branch, on a schedule, or when started by hand.",
         )
-    request = Request(allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback)
+    request = Request(overrides=Overrides(allow_mass_cancel, allow_rollback))
     workspace, outcome = options.workspace(context), _Outcome()
     with _commands_stopped(pipeline):
         try:
@@ -102,26 +102,27 @@ def _work(
     check: bool,
     outcome: _Outcome,
 ) -> None:
-    from reconciler.commands import operations
     from reconciler.commands.ci.review import Review
+    from reconciler.commands.plan import plan
+    from reconciler.commands.reconcile import document_of, reconcile
 
     review = Review.of(workspace, pipeline.proposal) if pipeline.proposal else None
     outcome.diagnostics = review.validate() if review else workspace.project.warnings
     if task is Task.validate:
         say("The project is valid.")
     elif task is Task.plan:
-        document = review.plan(connect.value, check) if review else operations.plan(workspace, request, check)
+        document = review.plan(connect.value, check) if review else plan(workspace, request, check)
         show_plan(document, Format.text)
         outcome.markdown, outcome.exit_code = plan_markdown(document), plan_exit_code(document)
         outcome.actions = len(document["actions"])
     else:
         with progress() as on_progress:
-            report = operations.one_pass(workspace, request, on_progress)
-        document = operations.applied(workspace, report, request.selection)
+            report = reconcile(workspace, request, on_progress)
+        document = document_of(workspace, report, request.selection)
         show_plan(document, Format.text, applied=True)
         outcome.markdown, outcome.exit_code = plan_markdown(document, applied=True), pass_exit_code(report)
         outcome.actions = len(document["actions"])
-        show_troubles(workspace, report, request)
+        show_troubles(workspace, report, request.selection)
 
 
 @contextmanager

@@ -24,12 +24,10 @@ class Store(StrEnum):
 @app.command(epilog=options.example("ledger recover"))
 def recover(context: typer.Context, cluster: Clusters = None) -> None:
     """Rebuild a ledger that is damaged or gone. It submits and cancels nothing."""
-    from reconciler.commands.ledger.recover import recover as rebuild
+    from reconciler.commands.ledger import recover_each
 
-    for name, site in options.workspace(context).sites.items():
-        if cluster and name not in cluster:
-            continue
-        if ledger := rebuild(site):
+    for name, ledger in recover_each(options.workspace(context), options.selection(None, None, cluster)):
+        if ledger:
             say(f"The ledger of {name} is rebuilt, with {len(list(ledger)):,} attempts. Read `reconciler plan` next.")
         else:
             say(f"The ledger of {name} is sound, and was left as it is.")
@@ -38,16 +36,10 @@ def recover(context: typer.Context, cluster: Clusters = None) -> None:
 @app.command(epilog=options.example("ledger move git"))
 def move(context: typer.Context, to: Annotated[Store, typer.Argument(help="The store to move it to.")]) -> None:
     """Move the ledger, with its whole history, between the cluster and the git remote. Jobs go on meanwhile."""
-    from reconciler.commands.ledger.move import move as move_ledger
-    from reconciler.workspace.sites import ledger_store
+    from reconciler.commands.ledger import move_each
 
     workspace = options.workspace(context)
-    for name, cluster in workspace.config.clusters.items():
-        source, target = (
-            ledger_store(kind.value, workspace.config, cluster, workspace.root, workspace.shell(name))
-            for kind in sorted(Store, key=lambda kind: kind is to)
-        )
-        count = move_ledger(workspace.sites[name].storage.survey().layout, source, target, to.value)
+    for name, count in move_each(workspace, to.value):
         say(f"The ledger of {name} is there already." if count is None else f"Moved {count:,} attempts of {name}.")
     if workspace.config.ledger != to:
         say(f"Now set `ledger: {to}` in reconciler.yaml, and commit. Until then, every pass refuses.")

@@ -46,16 +46,9 @@ def validate(context: typer.Context, form: AsFormat = Format.text) -> None:
 @app.command(epilog=example("render train"), rich_help_panel="Offline")
 def render(context: typer.Context, name: Job) -> None:
     """Print the script that a job would run, with what it asks of Slurm."""
-    from reconciler.commands.against import first_plan
-    from reconciler.commands.operations import find_job
-    from reconciler.script.render import render as script_of
-    from reconciler.submission.batches import trial_parts
+    from reconciler.commands.render import render
 
-    project = workspace(context).project
-    job = find_job(project.jobs, name)
-    plan = first_plan(project, job.cluster)
-    attempt = plan.current[job.name, job.indices[0] if job.indices else None]
-    print(escape.lines(script_of(job, attempt, trial_parts(attempt.options), plan.survey.layout)), end="")
+    print(escape.lines(render(workspace(context).project, name)), end="")
 
 
 @app.command(epilog=example("schema job > job.schema.json"), rich_help_panel="Offline")

@@ -1,8 +1,7 @@
 """plan, and apply, which carries out only what a plan showed."""
 
-import json
 import sys
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,9 +12,8 @@ from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clu
 from reconciler.cli.output import confirm, progress, say, show, show_plan
 from reconciler.cli.reconcile import conclude
 from reconciler.errors import Permanent, Refused, Temporary
-from reconciler.model.plan import Plan
-from reconciler.model.request import Request, Selection
-from reconciler.views.plan_document import PlanDocument, plan_document
+from reconciler.model.request import Approval, Overrides, Request
+from reconciler.views.plan_document import PlanDocument, approval_of
 from reconciler.views.plan_text import plan_text
 
 if TYPE_CHECKING:
@@ -24,9 +22,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _CHANGES_PENDING = 2
-
-Approved = dict[str, str]
-"""The digest of each action that a person saw, and the action in words."""
 
 
 @app.command(
@@ -47,21 +42,18 @@ def plan(
     new_ledger: NewLedger = False,
 ) -> None:
     """Show what a pass would do, and why. It changes nothing."""
-    from reconciler.commands import operations
+    from reconciler.commands import saved_plan
+    from reconciler.commands.against import plan_against
+    from reconciler.commands.plan import plan
 
     if against and (check or out):
         raise Permanent("--against looks at no cluster, so its plan can be neither checked nor applied.")
     selection = options.selection(jobs, label, cluster)
-    request = Request(
-        selection, allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback, new_ledger=new_ledger
-    )
+    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger))
     workspace = options.workspace(context)
-    if against:
-        document = operations.plan_offline(workspace, request, against)
-    else:
-        document = operations.plan(workspace, request, check)
+    document = plan_against(workspace, selection, against) if against else plan(workspace, request, check)
     if out:
-        out.write_text(json.dumps(document, indent=1) + "\n")
+        saved_plan.save(document, out)
     show_plan(document, form)
     if out:
         say(f"Saved. `reconciler apply {out}` does exactly this, or refuses.")
@@ -93,75 +85,31 @@ def apply(
     new_ledger: NewLedger = False,
 ) -> None:
     """Show the plan, ask, and carry it out. A saved plan is carried out without asking, unless it would now differ."""
-    workspace, approved = options.workspace(context), None
-    selection = options.selection(what, label, cluster)
-    if what and len(what) == 1 and _is_file(what[0], workspace):
+    from reconciler.commands import saved_plan
+    from reconciler.commands.reconcile import reconcile
+
+    workspace, overrides = options.workspace(context), Overrides(allow_mass_cancel, allow_rollback, new_ledger)
+    request = Request(options.selection(what, label, cluster), overrides=overrides)
+    if what and len(what) == 1 and saved_plan.is_meant_by(what[0], workspace):
         if label or cluster:
             raise Permanent("A saved plan is carried out whole.", "Give --label and --cluster to `plan --out` instead.")
-        selection, approved = _read(Path(what[0]), workspace.config.project)
-    request = Request(
-        selection, allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback, new_ledger=new_ledger
-    )
-    carry_out(workspace, request, form, ask=not yes, approved=approved)
-
-
-def carry_out(
-    workspace: "Workspace", request: Request, form: Format, ask: bool, approved: Approved | None = None
-) -> None:
-    """The cluster is read again after the question, since a person may take hours to answer."""
-    from reconciler.commands import operations
-
-    if approved is None and ask:
-        document = operations.plan(workspace, request)
-        approved = _actions(document)
-        if document["refusals"]:
-            raise Refused(document["refusals"][0])
-        if approved:
-            show(plan_text(document), sys.stdout if form is Format.text else sys.stderr)
-            confirm("Carry this out?")
-
-    begun = False
-
-    def vet(plans: Sequence[Plan]) -> None:
-        nonlocal begun
-        if approved is None:
-            return
-        now = _actions(plan_document(workspace.project, plans, request.selection))
-        # A pass that another one overtook plans again, and may then do what is left of the approved actions.
-        if not (now.keys() <= approved.keys() if begun else now.keys() == approved.keys()):
-            differences = [f"no longer: {approved[key]}" for key in approved if key not in now]
-            differences += [f"now: {now[key]}" for key in now if key not in approved]
-            listed = "".join(f"\n  {difference}" for difference in differences[:10])
-            raise Refused(f"The plan is stale: the actions would now differ.{listed}", "Make a new plan.")
-        begun = True
-
+        selection, approval = saved_plan.read(Path(what[0]), workspace.config.project)
+        request = replace(request, selection=selection, approval=approval)
+    elif not yes:
+        request = replace(request, approval=_ask(workspace, request, form))
+    # The cluster is read again after the question, since a person may take hours to answer.
     with progress() as on_progress:
-        report = operations.one_pass(workspace, request, on_progress, vet)
-    conclude(workspace, report, request, form)
+        report = reconcile(workspace, request, on_progress)
+    raise typer.Exit(conclude(workspace, report, request, form))
 
 
-def _is_file(argument: str, workspace: "Workspace") -> bool:
-    looks_like_one = "=" not in argument and ("/" in argument or argument.endswith((".json", ".plan")))
-    if looks_like_one or Path(argument).is_file():
-        return not any(argument in (job.name, job.manifest) for job in workspace.connect().project.jobs)
-    return False
+def _ask(workspace: "Workspace", request: Request, form: Format) -> Approval:
+    from reconciler.commands.plan import plan
 
-
-def _read(path: Path, project: str) -> tuple[Selection, Approved]:
-    try:
-        document = json.loads(path.read_bytes())
-        if document["version"] != 1:
-            raise Permanent(f"{path} is a plan of version {document['version']}.", "Upgrade reconciler here.")
-        if document["project"] != project or "against" in document:
-            raise Permanent(f"{path} is not a plan for the project {project} on its clusters.", "Make a new plan.")
-        saved = document["selection"]
-        selection = Selection(tuple(map(str, saved["names"])), dict(saved["labels"]), tuple(saved["clusters"]))
-        return selection, _actions(document)
-    except (ValueError, TypeError, KeyError, RecursionError):
-        raise Permanent(f"{path} is not a saved plan.", "Make one with `reconciler plan --out FILE`.") from None
-
-
-def _actions(document: PlanDocument) -> Approved:
-    return {
-        action["digest"]: f"{action['action']} {action['job']} ({action['reason']})" for action in document["actions"]
-    }
+    document = plan(workspace, request)
+    if document["refusals"]:
+        raise Refused(document["refusals"][0])
+    if document["actions"]:
+        show(plan_text(document), sys.stdout if form is Format.text else sys.stderr)
+        confirm("Carry this out?")
+    return approval_of(document)

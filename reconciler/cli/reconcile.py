@@ -2,7 +2,8 @@
 
 import os
 import sys
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,14 +13,14 @@ from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clu
 from reconciler.cli.output import progress, say, show, show_plan
 from reconciler.cli.status import show_status
 from reconciler.errors import Permanent, Temporary
-from reconciler.model.plan import ENDED_BADLY
-from reconciler.model.request import Request
+from reconciler.model.plan import ENDED_BADLY, Report
+from reconciler.model.request import Overrides, Request, Selection
 from reconciler.views import status_text
 from reconciler.views.plan_text import plan_text
-from reconciler.views.status_document import selected, status_document
+from reconciler.views.status_document import status_document
 
 if TYPE_CHECKING:
-    from reconciler.engine.passes import Report
+    from reconciler.engine.ports import Progress
     from reconciler.workspace.workspace import Workspace
 
 app = typer.Typer()
@@ -55,7 +56,7 @@ def reconcile(
     new_ledger: NewLedger = False,
 ) -> None:
     """Make the cluster match the manifests, without asking."""
-    from reconciler.commands import operations
+    from reconciler.commands.reconcile import reconcile
 
     if wait and watch:
         raise Permanent("--wait ends with the jobs, and --watch does not.", "Choose one.")
@@ -68,9 +69,7 @@ def reconcile(
     if not (wait or watch) and (interval or timeout is not None):
         raise Permanent("--interval and --timeout mean nothing to a single pass.", "Add --wait or --watch.")
     selection = options.selection(jobs, label, cluster)
-    request = Request(
-        selection, allow_mass_cancel=allow_mass_cancel, allow_rollback=allow_rollback, new_ledger=new_ledger
-    )
+    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger))
     if watch:
         from reconciler.cli import watch as watching
         from reconciler.commands.watch.loop import INTERVAL
@@ -81,79 +80,65 @@ def reconcile(
         return
     workspace = options.workspace(context)
     if wait:
-        _wait(workspace, request, form, interval, timeout)
+        raise typer.Exit(_wait(workspace, request, form, interval, timeout))
     with progress() as on_progress:
-        report = operations.one_pass(workspace, request, on_progress)
-    conclude(workspace, report, request, form)
+        report = reconcile(workspace, request, on_progress)
+    raise typer.Exit(conclude(workspace, report, request, form))
 
 
-def conclude(workspace: "Workspace", report: "Report", request: Request, form: Format) -> None:
-    """Shows what a pass did, and which jobs it leaves ended badly, and exits."""
-    from reconciler.commands import operations
+def conclude(workspace: "Workspace", report: Report, request: Request, form: Format) -> int:
+    """Shows what a pass did, and which jobs it leaves ended badly. Gives the exit code."""
+    from reconciler.commands.reconcile import document_of
 
-    show_plan(operations.applied(workspace, report, request.selection), form, applied=True)
-    if request.order == "reconcile":
-        show_troubles(workspace, report, request)
-    raise typer.Exit(pass_exit_code(report))
-
-
-def show_troubles(workspace: "Workspace", report: "Report", request: Request) -> None:
-    from reconciler.commands import operations
-
-    untouched = [
-        replace(
-            each.plan,
-            statuses=[s for s in each.plan.statuses if s.state in ENDED_BADLY and s.member not in each.results],
-        )
-        for each in report.executions
-    ]
-    show(status_text.troubles(operations.status_of(workspace, untouched, request.selection, {})), sys.stderr)
+    show_plan(document_of(workspace, report, request.selection), form, applied=True)
+    if request.mode == "reconcile":
+        show_troubles(workspace, report, request.selection)
+    return pass_exit_code(report)
 
 
-def _wait(
-    workspace: "Workspace", request: Request, form: Format, interval: float | None, timeout: float | None
-) -> None:
-    from reconciler.commands import operations
-    from reconciler.commands.wait import wait
+def show_troubles(workspace: "Workspace", report: Report, selection: Selection) -> None:
+    from reconciler.commands.status import troubles
 
-    tally = ""
+    show(status_text.troubles(troubles(workspace, report, selection)), sys.stderr)
 
-    def one_pass() -> "Report":
-        nonlocal request
-        with progress() as on_progress:
-            report = operations.one_pass(workspace, request, on_progress)
-        # A guard is lifted for what the user saw when they asked, and not for whatever comes hours later.
-        request = Request(request.selection)
-        return report
 
-    def on_report(report: "Report") -> None:
-        nonlocal tally
-        document = operations.applied(workspace, report, request.selection)
-        plans = [each.plan for each in report.executions]
+def _wait(workspace: "Workspace", request: Request, form: Format, interval: float | None, timeout: float | None) -> int:
+    from reconciler.commands.reconcile import document_of, until_ended, untouched
+    from reconciler.commands.status import status
+
+    selection, report, told = request.selection, Report([], {}), ""
+    for latest in _with_progress(partial(until_ended, workspace, request, interval, timeout)):
+        if isinstance(latest, Temporary):
+            say(f"Still waiting, though: {latest.cause}", "warning")
+            continue
+        report, document = latest, document_of(workspace, latest, selection)
         moved = any(action.get("result", {}).get("status") == "done" for action in document["actions"])
-        if moved or document["unreachable"] or (not tally and document["actions"]):
+        tally = status_text.tally(status_document(workspace.project, report.plans, selection, {}))
+        if moved or document["unreachable"] or (not told and document["actions"]):
             show(plan_text(document, applied=True), sys.stdout if form is Format.text else sys.stderr)
-            tally = "changed"
-        elif tally != (tally := status_text.tally(status_document(workspace.project, plans, request.selection, {}))):
-            say(tally, "note")
+            told = "a plan"
+        elif told != tally:
+            say(told := tally, "note")
 
-    def on_trouble(trouble: Temporary) -> None:
-        say(f"Still waiting, though: {trouble.cause}", "warning")
-
-    report = wait(one_pass, request.selection, interval, timeout, on_report, on_trouble)
-    show_status(operations.status(workspace, request), form)
-    statuses = [
-        status
-        for each in report.executions
-        for status in selected(each.plan, request.selection)
-        if status.job and status.member not in each.results
-    ]
-    ended_badly = any(status.state in ENDED_BADLY for status in statuses)
-    never_ran = any(status.state == "waiting" for status in statuses)
-    raise typer.Exit(pass_exit_code(report) or (JOB_ENDED_BADLY if ended_badly else int(never_ran)))
+    show_status(status(workspace, selection), form)
+    states = {each.state for execution in report.executions for each in untouched(execution, selection)}
+    never_ran = int(bool(states & {"waiting", "queued"}))
+    return pass_exit_code(report) or (JOB_ENDED_BADLY if states & ENDED_BADLY else never_ran)
 
 
-def pass_exit_code(report: "Report") -> int:
+def _with_progress(passes: "Callable[[Progress], Iterator[Report | Temporary]]") -> Iterator[Report | Temporary]:
+    """Each pass has a bar of its own, which is gone before its result is printed."""
+    shown: Progress
+    each = passes(lambda cluster, done, total: shown(cluster, done, total))
+    while True:
+        with progress() as shown:
+            latest = next(each, None)
+        if latest is None:
+            return
+        yield latest
+
+
+def pass_exit_code(report: Report) -> int:
     statuses = {result.status for each in report.executions for result in each.results.values()}
     codes = {error.exit_code for error in report.failures.values()}
     if statuses & {"rejected", "declined"} or Permanent.exit_code in codes:

@@ -1,24 +1,18 @@
 """status: how every job stands, read live."""
 
 import time
-from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator
+from typing import Annotated
 
 import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Labels
 from reconciler.cli.output import say, show, show_json, show_table, table
-from reconciler.errors import ReconcilerError, Temporary
-from reconciler.model.request import Request
+from reconciler.errors import Temporary
 from reconciler.views import escape, status_text
 from reconciler.views.plan_lines import Line
 from reconciler.views.status_document import StatusDocument
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from reconciler.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -34,15 +28,15 @@ def status(
     form: AsFormat = Format.text,
 ) -> None:
     """Show how every job stands. A large sweep is one row, unless you name it."""
-    from reconciler.commands import operations
+    from reconciler.commands.status import keep_looking, status
 
-    workspace, request = options.workspace(context), Request(options.selection(jobs, label, cluster))
+    workspace, selection = options.workspace(context), options.selection(jobs, label, cluster)
     if watch:
         try:
-            _watch(_looks(workspace, request, interval), form, unfold=bool(jobs))
+            _watch(keep_looking(workspace, selection, interval), form, unfold=bool(jobs))
         except KeyboardInterrupt:
             return
-    document = operations.status(workspace, request)
+    document = status(workspace, selection)
     show_status(document, form, unfold=bool(jobs))
     raise typer.Exit(Temporary.exit_code if document["unreachable"] else 0)
 
@@ -59,24 +53,7 @@ def show_status(document: StatusDocument, form: Format, unfold: bool = False) ->
         say(f"Cluster {name} is left out: {trouble}", "fault")
 
 
-def _looks(workspace: "Workspace", request: Request, interval: float) -> "Iterator[StatusDocument]":
-    """The manifests are read anew each time. A look that fails leaves the last one standing, marked as such."""
-    from reconciler.commands import operations
-    from reconciler.workspace.project import load_project
-
-    document = operations.status(workspace, request)
-    while True:
-        yield document
-        time.sleep(interval)
-        with suppress(ReconcilerError):  # A file in the middle of an edit is no reason to stop.
-            workspace.switch_to(load_project(workspace.root, name=workspace.name, config_from=workspace.config_from))
-        try:
-            document = operations.status(workspace, request)
-        except Temporary as trouble:
-            document["unreachable"] = dict.fromkeys(workspace.sites, trouble.cause)
-
-
-def _watch(looks: "Iterator[StatusDocument]", form: Format, unfold: bool) -> None:
+def _watch(looks: Iterator[StatusDocument], form: Format, unfold: bool) -> None:
     from rich.console import Console, Group
     from rich.live import Live
     from rich.text import Text

@@ -8,18 +8,17 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 
-from reconciler.commands import operations
+from reconciler.commands.reconcile import document_of
 from reconciler.commands.watch.events import Event, bundled
 from reconciler.commands.watch.watching import Watched
-from reconciler.engine.passes import Report
 from reconciler.engine.ports import Source
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.ledger import member_name
-from reconciler.model.plan import Execution, State
+from reconciler.model.plan import Execution, Report, State
 from reconciler.model.request import Selection
+from reconciler.planner.guards import Unsettled
 from reconciler.views import escape
 from reconciler.views.plan_lines import fold
-from reconciler.views.status_document import selected
 
 if TYPE_CHECKING:
     from reconciler.notify.metrics import Metrics
@@ -81,19 +80,18 @@ class Reporter:
         else:
             self._log("warning", "set_aside", message=f"Not applied; {meanwhile}.", cause=why.cause, fix=why.fix)
 
-    def postponed(self, seconds: float) -> None:
-        message = "The change may end or rerun a job, so it waits until the files have stayed the same."
-        if self._objection != message:
-            self._objection = message
-            self._log("info", "settling", seconds=round(seconds, 1), message=message)
+    def postponed(self, why: Unsettled, seconds: float) -> None:
+        if self._objection != why.cause:
+            self._objection = why.cause
+            self._log("info", "settling", seconds=round(seconds, 1), message=why.cause)
 
     def passed(self, report: Report, seconds: float) -> None:
-        workspace, plans = self._watched.workspace, [each.plan for each in report.executions]
+        workspace, plans = self._watched.workspace, report.plans
         events = [event for plan in plans for event in self._watched.events(plan) if self._is_selected(event)]
         for bundle in bundled(events):
             self._announce(bundle)
 
-        document = operations.applied(workspace, report, self._selection)
+        document = document_of(workspace, report, self._selection)
         said, self._standing = self._standing, set()
 
         def once(level: Level, event: str, **fields: object) -> None:
@@ -165,8 +163,8 @@ class Reporter:
 def _states(execution: Execution, selection: Selection) -> Counter[State]:
     """As the pass leaves them."""
     done = {member for member, result in execution.results.items() if result.status == "done"}
-    queued = {step.member for step in execution.plan.steps if step.draft} & done
-    statuses = (each for each in selected(execution.plan, selection) if each.job or each.member not in done)
+    queued = {submit.member for submit in execution.plan.submissions} & done
+    statuses = (each for each in selection.of(execution.plan) if each.job or each.member not in done)
     return Counter("queued" if each.member in queued else each.state for each in statuses)
 
 

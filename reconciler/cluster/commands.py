@@ -12,7 +12,7 @@ from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
-from reconciler.model.submission import Forecast, Receipt, Submission, Target, Update
+from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
 from reconciler.script.quoting import words
 from reconciler.slurm import forecast, queries, submit
 from reconciler.transport.shell import Reply, Shell
@@ -70,6 +70,9 @@ class Commands:
         answers = self.each([["sbatch", *forecast.trial_arguments(parts)] for parts in requests])
         return [forecast.judge(parts, *answer, partitions) for parts, answer in zip(requests, answers, strict=True)]
 
+    def max_array_size(self) -> int | None:
+        return queries.parse_max_array_size(self._config())
+
     def array_limit(self) -> int:
         return queries.parse_array_limit(self._config())
 
@@ -92,7 +95,7 @@ class Commands:
         self._shell.run(_SCRIPT, "submit", *settings, stdin=_lines(lines), timeout=timeout, on_line=take)
         return self._without_own_name(receipts)
 
-    def update(self, updates: Sequence[Update]) -> list[str]:
+    def update(self, updates: Sequence[JobUpdate]) -> list[str]:
         """For each update, why Slurm refused it, or nothing."""
         parts = [(n, part) for n, update in enumerate(updates) for part in submit.split_throttle(update)]
         answers = self.each([["scontrol", *_on(part.target.peer), *submit.update_arguments(part)] for _, part in parts])

@@ -13,7 +13,7 @@ from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
-from reconciler.model.submission import Forecast, Receipt, Submission, Target, Update
+from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
 from reconciler.slurm import forecast, ranges, submit
 from reconciler.slurm.rest import jobs, payloads, replies
 from reconciler.slurm.rest.jobs import Entry
@@ -62,6 +62,12 @@ class Rest:
 
         return [Forecast(fault=fault(parts)) for parts in requests]
 
+    def max_array_size(self) -> int | None:
+        try:
+            return self._server.read("conf", lambda body: int(body["slurm_conf"]["MaxArraySize"]))
+        except Temporary:
+            return None
+
     def array_limit(self) -> int:
         """Only v0.0.45 tells."""
         try:
@@ -87,7 +93,7 @@ class Rest:
                 return receipts + [Receipt("unsent", message=last.message)] * (len(submissions) - len(receipts))
         return receipts
 
-    def update(self, updates: Sequence[Update]) -> list[str]:
+    def update(self, updates: Sequence[JobUpdate]) -> list[str]:
         """For each update, why Slurm refused it, or nothing."""
         entries = self._entries()
         return [self._update(update, entries) for update in updates]
@@ -154,7 +160,7 @@ class Rest:
         except ReconcilerError:
             return True
 
-    def _update(self, update: Update, entries: Sequence[Entry]) -> str:
+    def _update(self, update: JobUpdate, entries: Sequence[Entry]) -> str:
         target, dialect = update.target, self._server.dialect
         names = {each.row.name for each in entries if each.row.slurm_id == target.slurm_id}
         if dialect.parses_options and "job-name" in update.options and names != {update.options["job-name"]}:

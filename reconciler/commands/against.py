@@ -1,58 +1,73 @@
-"""Compares two states of a project with no cluster at hand, as if all the jobs of the earlier one were queued."""
+"""plan --against: compares two states of a project with no cluster at hand, as if the earlier's jobs were queued."""
 
 from dataclasses import replace
 
+from reconciler.errors import Invalid
+from reconciler.model.actions import Action, Update
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Row, Survey
 from reconciler.model.plan import Plan
 from reconciler.model.project import Limits, Project
-from reconciler.model.request import Request
+from reconciler.model.request import Request, Selection
 from reconciler.observation.evidence import settle
-from reconciler.planner.plan import Context, plan
+from reconciler.planner.admission import Surroundings
+from reconciler.planner.plan import plan
+from reconciler.planner.selection import check_clusters, check_names
+from reconciler.views.plan_document import PlanDocument, plan_document
+from reconciler.workspace.project import load_project
+from reconciler.workspace.workspace import Workspace
 
 
-def plan_against(before: Project, after: Project, request: Request) -> list[Plan]:
-    clusters = sorted(before.config.clusters.keys() | after.config.clusters.keys())
-    wanted = [name for name in clusters if not request.selection.clusters or name in request.selection.clusters]
-    return [_compare(before, after, name, request) for name in wanted]
+def plan_against(workspace: Workspace, selection: Selection, commit: str) -> PlanDocument:
+    """Runs no code of the repository, so the policy's edits are not in it."""
+    root, name = workspace.root, workspace.name
+    after = load_project(root, name=name, config_from=workspace.config_from, policy=False).project
+    try:
+        before, warnings = load_project(root, name=name, at=commit, policy=False).project, []
+    except Invalid:
+        before, warnings = replace(after, jobs=()), [f"{commit} holds no valid project, so every job counts as new."]
+    check_clusters(selection, after.config, before.config)
+    check_names(selection, {job.name: job.manifest for job in (*before.jobs, *after.jobs)})
+
+    clusters = filter(selection.holds_cluster, sorted(before.config.clusters.keys() | after.config.clusters.keys()))
+    document = plan_document(after, [_compare(before, after, cluster, selection) for cluster in clusters], selection)
+    document["against"] = commit
+    document["warnings"] += warnings
+    return document
 
 
 def first_plan(project: Project, cluster: str) -> Plan:
     """What a first pass would do if nothing held any job back."""
     thawed = tuple(replace(job, handling=replace(job.handling, frozen=False)) for job in project.jobs)
-    return _plan(replace(project, jobs=thawed), cluster, Ledger(), [], Request())
+    return _plan(replace(project, jobs=thawed), cluster, Ledger(), [], Selection())
 
 
-def _compare(before: Project, after: Project, cluster: str, request: Request) -> Plan:
-    first = first_plan(before, cluster)
-    drafts = [step.draft for step in first.steps if step.draft]
+def _compare(before: Project, after: Project, cluster: str, selection: Selection) -> Plan:
+    first, layout = first_plan(before, cluster), _layout(after, cluster)
+    drafts = (submit.draft for submit in first.submissions)
     attempts = [draft._replace(token=f"{n:016x}", slurm_id=str(n)) for n, draft in enumerate(drafts, 1)]
-    layout = _layout(after, cluster)
     rows = [Row(each.slurm_id, None, "PENDING", layout.attempt_folder(each.token)) for each in attempts]
-    planned = _plan(after, cluster, first.ledger.put(attempts), rows, request)
+    planned = _plan(after, cluster, first.ledger.put(attempts), rows, selection)
     # Slurm's ids and dependencies are made up here, so what rests on them is left out.
-    steps = [
-        step._replace(repoint=False, target=_nameless(step.target), endings=())
-        for step in planned.steps
-        if step.verb != "update" or step.options is not None
-    ]
-    return replace(planned, steps=steps, statuses=[], warnings=[])
+    actions = [_without_ids(each) for each in planned.actions if not isinstance(each, Update) or each.updated]
+    return replace(planned, actions=actions, statuses=[], warnings=[])
 
 
-def _plan(project: Project, cluster: str, ledger: Ledger, rows: list[Row], request: Request) -> Plan:
+def _plan(project: Project, cluster: str, ledger: Ledger, rows: list[Row], selection: Selection) -> Plan:
     findings = settle(ledger, Survey(0, "", _layout(project, cluster), rows), Evidence())
     secrets = {name for job in project.jobs for name in job.handling.secrets}
     unlimited = replace(project, config=replace(project.config, limits=Limits()))
-    return plan(unlimited, cluster, findings, Context(request, secrets))
+    return plan(unlimited, cluster, findings, Request(selection), Surroundings(secrets))
 
 
 def _layout(project: Project, cluster: str) -> Layout:
     config = project.config.clusters.get(cluster)
-    return Layout.of(
-        config.root if config else "~", config.work_root if config else "", project.config.project, cluster
-    )
+    root, work_root = (config.root, config.work_root) if config else ("~", "")
+    return Layout.of(root, work_root, project.config.project, cluster)
 
 
-def _nameless(attempt: Attempt | None) -> Attempt | None:
-    return attempt._replace(slurm_id="") if attempt else None
+def _without_ids(action: Action) -> Action:
+    if isinstance(action, Update):
+        return action._replace(attempt=action.attempt._replace(slurm_id=""), repoint=False, endings=())
+    return action._replace(endings=())

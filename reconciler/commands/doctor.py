@@ -6,13 +6,13 @@ from contextlib import closing
 from pathlib import Path
 
 from reconciler.cluster.probe import Probe
-from reconciler.commands import lookup, operations
+from reconciler.commands import lookup
+from reconciler.commands.plan import plan
 from reconciler.engine.observe import observe
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.observation import Survey
 from reconciler.model.project import Project
 from reconciler.model.request import Request, Selection
-from reconciler.planner.needs import tasks_of
 from reconciler.transport.settings import Connection
 from reconciler.views import checks
 from reconciler.views.checks import DoctorDocument, Finding
@@ -77,7 +77,7 @@ def _of_cluster(workspace: Workspace, project: Project | None, cluster: str) -> 
         yield Finding(check, "ok", f"readable, at version {stored.serial}" if stored.serial else "none yet")
         if project:
             check = "jobs"
-            yield checks.jobs(operations.plan(workspace, Request(Selection(clusters=(cluster,))), check=True))
+            yield checks.jobs(plan(workspace, Request(Selection(clusters=(cluster,))), check=True))
     except ReconcilerError as error:
         yield _fault("host key" if error.cause.startswith("The host key") else check, error)
 
@@ -87,7 +87,7 @@ def _of_slurm(probe: Probe, survey: Survey, project: Project | None, cluster: st
     yield checks.version(settings.get("SLURM_VERSION", ""))
     yield checks.accounting(settings, trouble := probe.accounting_trouble())
     yield checks.preemption(settings, probe.partitions())
-    members = sum(len(tasks_of(job)) for job in project.jobs if job.cluster == cluster) if project else 0
+    members = sum(len(job.tasks) for job in project.jobs if job.cluster == cluster) if project else 0
     cap = project.config.limits.max_active if project else None
     yield checks.limits(settings, None if trouble else probe.limits(survey.user), members, cap)
 

@@ -16,6 +16,7 @@ from reconciler.cluster.files import Files
 from reconciler.commands import lookup
 from reconciler.commands.job_history import JobHistory
 from reconciler.errors import Permanent
+from reconciler.model import spec
 from reconciler.model.layout import home_of, output_path, work_folder
 from reconciler.model.ledger import Attempt
 from reconciler.planner.editions import is_edition_of
@@ -154,7 +155,7 @@ def _outputs(history: JobHistory, attempt: Attempt) -> list[str]:
     if job and is_edition_of(job, attempt):
         outputs = list(job.work.outputs.values())
     else:
-        outputs = [v for key, v in history.ledger.specs.get(attempt.spec, {}).items() if key.startswith("outputs.")]
+        outputs = spec.outputs(history.ledger.specs.get(attempt.spec, {}), attempt)
     if not outputs:
         fix = f"Name paths in its work folder, or `.` for all of it: `reconciler fetch {attempt.job} .`"
         raise Permanent(f"{attempt.job} declares no `outputs`.", fix)

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from reconciler.commands import operations
+from reconciler.commands.plan import look
+from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
 from reconciler.engine.ports import SiteReader
-from reconciler.engine.preview import on_each
-from reconciler.errors import Permanent, ReconcilerError, Refused
+from reconciler.errors import Permanent, ReconcilerError, Refused, causes
 from reconciler.model.ledger import Attempt, Ledger, by_member
 from reconciler.model.observation import Record
 from reconciler.model.request import Request, Selection, matches
 from reconciler.observation.evidence import Findings, Rows
+from reconciler.planner.selection import check_clusters, no_such_job
 from reconciler.views.history_document import HistoryDocument, Trace, history_document
 from reconciler.views.history_runs import explained, is_vague, runs_of
 from reconciler.views.report.document import ReportDocument, report_document
@@ -26,7 +27,7 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
     for text in slurm_ids:
         if not _SLURM_ID.fullmatch(text):
             raise Permanent(f"{text} is not a Slurm id.", "Write it as 12, or as 12_3 for a task of an array.")
-    operations.check_clusters(workspace, selection)
+    check_clusters(selection, workspace.config)
     config, sites, rest = workspace.config, workspace.sites, Selection(labels=selection.labels)
     labelled = {job.name for job in workspace.project.jobs if rest.holds_job(job)} if selection.labels else None
     ids = {text: found[1] for text in (*selection.names, *slurm_ids) if (found := _SLURM_ID.fullmatch(text))}
@@ -52,11 +53,11 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
         if text in slurm_ids:
             raise _no_such_id(text)
         _check_name(workspace, text, known)
-    return history_document(config.project, (t for some in traces.values() for t in some), operations.causes(failures))
+    return history_document(config.project, (t for some in traces.values() for t in some), causes(failures))
 
 
 def report(workspace: Workspace, selection: Selection) -> ReportDocument:
-    seen = operations.look(workspace, Request(Selection(clusters=selection.clusters)))
+    seen = look(workspace, Request(Selection(clusters=selection.clusters)))
 
     def read(cluster: str) -> list[Trace]:
         site, findings = workspace.sites[cluster], seen.observations[cluster].findings
@@ -71,7 +72,7 @@ def report(workspace: Workspace, selection: Selection) -> ReportDocument:
     statuses = {plan.cluster: plan.statuses for plan in plans}
     now = max((plan.survey.now for plan in plans), default=0)
     everything = [trace for some in traces.values() for trace in some]
-    return report_document(workspace.project, statuses, everything, selection, now, operations.causes(failures))
+    return report_document(workspace.project, statuses, everything, selection, now, causes(failures))
 
 
 def _on_clusters(
@@ -136,7 +137,7 @@ def _check_name(workspace: Workspace, pattern: str, known: Mapping[str, str]) ->
         raise _no_such_id(pattern)
     declared = {job.name: job.manifest for job in workspace.project.jobs}
     if not any(matches(pattern, *job) for job in declared.items()):
-        raise operations.no_such_job(pattern, sorted({*known, *known.values(), *declared, *declared.values()}, key=len))
+        raise no_such_job(pattern, sorted({*known, *known.values(), *declared, *declared.values()}, key=len))
 
 
 def _no_such_id(text: str) -> Permanent:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection
 
-from reconciler.commands import operations
 from reconciler.commands.job_history import JobHistory
+from reconciler.commands.plan import look
+from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
-from reconciler.engine.preview import Preview, on_each
+from reconciler.engine.passes import Preview
 from reconciler.errors import Invalid, Permanent
 from reconciler.model.ledger import Member
 from reconciler.model.request import Request, matches
+from reconciler.planner.selection import no_such_job
 from reconciler.slurm import ranges
 from reconciler.workspace.workspace import Workspace
 
@@ -39,7 +41,7 @@ def histories(workspace: Workspace, name: str, index: int | None = None, archive
         for failure in seen.failures.values():
             raise failure
         _ = workspace.project  # Raises if the job may be in a manifest that cannot be read.
-        raise operations.no_such_job(name, [job for job, _ in known])
+        raise no_such_job(name, [job for job, _ in known])
     if index is None:
         return found
     if not (picked := [history for history in found if history.member[1] == index]):
@@ -60,7 +62,7 @@ def history(workspace: Workspace, name: str, index: int | None = None, archived:
 
 def _look(workspace: Workspace) -> Preview:
     try:
-        return operations.look(workspace, Request())
+        return look(workspace, Request())
     except Invalid:
         config, sites = workspace.config, workspace.sites
         return Preview((), *on_each(sites, lambda name: observe(sites[name], config, Request())))

@@ -20,6 +20,10 @@ class Overtaken(Temporary):
         """What our pass had done by then."""
 
 
+class Busy(Overtaken):
+    """Another pass seems to be submitting, so ours did not begin."""
+
+
 class Journal:
     def __init__(self, store: LedgerStore, observation: Observation) -> None:
         self._store, self._observation = store, observation
@@ -34,7 +38,7 @@ class Journal:
     def begin(self, plan: Plan, commit: str) -> None:
         """Puts the plan on record. A pass that has learned nothing and will do nothing writes nothing."""
         ledger, archived = archive(replace(plan.ledger, commit=commit or plan.ledger.commit), plan)
-        if (plan.steps or archived or ledger != self.ledger) and not self._swap(ledger, archived):
+        if (plan.actions or archived or ledger != self.ledger) and not self._swap(ledger, archived):
             raise Overtaken
 
     def amend(self, changed: list[Attempt]) -> None:

@@ -1,90 +1,69 @@
-"""One applying pass over all of a project's clusters, planned again whenever another pass gets in between."""
+"""One pass over a project's clusters: observe, plan, guard, execute. It never sleeps, and never plans twice."""
 
-import random
-import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
+from reconciler.engine.clusters import Failures, on_each
 from reconciler.engine.execute import execute
-from reconciler.engine.journal import Overtaken
-from reconciler.engine.ports import Progress, Secrets, Site, Source
-from reconciler.engine.preview import Preview, on_each, preview
-from reconciler.errors import ReconcilerError
-from reconciler.model.plan import Execution, Plan
+from reconciler.engine.guard import check_selection, guard
+from reconciler.engine.journal import Busy
+from reconciler.engine.observe import Observation, observe
+from reconciler.engine.planning import plan_cluster
+from reconciler.engine.ports import Progress, Secrets, Site, SiteReader, Source
+from reconciler.errors import Refused
+from reconciler.model.plan import Execution, Plan, Report
 from reconciler.model.request import Request
-from reconciler.planner import guards
-
-PATIENCE = 30
-"""Seconds for which a pass gives way to others before it gives up."""
+from reconciler.planner.selection import check_clusters
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
-    executions: Sequence[Execution]
-    failures: Mapping[str, ReconcilerError] = field(default_factory=dict)
-    """The clusters on which the pass could not be made, or not to its end."""
-
-    def followed_by(self, later: "Report") -> "Report":
-        """Two passes as one. For a member that both acted on, the later step stands."""
-        merged = {each.plan.cluster: each for each in self.executions}
-        for each in later.executions:
-            first = merged.get(each.plan.cluster, each)
-            steps = {step.member: step for step in (*first.plan.steps, *each.plan.steps)}
-            plan = replace(each.plan, steps=list(steps.values()))
-            merged[plan.cluster] = Execution(plan, {**first.results, **each.results})
-        return Report(list(merged.values()), later.failures)
+class Preview:
+    plans: Sequence[Plan]
+    observations: Mapping[str, Observation]
+    failures: Failures
+    """The selected clusters that could not be read."""
 
 
 def run_pass(
-    source: Source,
-    sites: Mapping[str, Site],
-    request: Request,
-    secrets: Secrets,
-    progress: Progress = lambda cluster, done, total: None,
-    vet: Callable[[Sequence[Plan]], None] = lambda plans: None,
+    source: Source, sites: Mapping[str, Site], request: Request, secrets: Secrets, progress: Progress
 ) -> Report:
-    """`vet` sees the plans just before they are carried out, and may raise to refuse them."""
-    done: dict[str, Execution] = {}
-    begun = Report([])
-    deadline = time.monotonic() + PATIENCE
-    while True:
-        seen = preview(source.project, sites, request, secrets, source.earlier)
-        plans = {plan.cluster: plan for plan in seen.plans if plan.cluster not in done}
-        failures: dict[str, ReconcilerError] = {name: Overtaken() for name in plans if seen.observations[name].busy}
-        if not failures:
-            check(source, list(plans.values()), request)
-            vet(list(plans.values()))
-            executions, failures = _execute(source, sites, seen, plans, request, secrets, progress)
-            done |= executions
-            cut_short = [error.done for error in failures.values() if isinstance(error, Overtaken) and error.done]
-            begun = begun.followed_by(Report(cut_short))
-            if cut_short and request.order == "retry-force":  # It is on record, and must not apply to its own result.
-                request = replace(request, order="retry-latest")
-        if not any(isinstance(error, Overtaken) for error in failures.values()) or time.monotonic() > deadline:
-            if len(sites) == 1 and failures:
-                raise next(iter(failures.values()))
-            return begun.followed_by(Report(list(done.values()), {**seen.failures, **failures}))
-        time.sleep(random.uniform(0.2, 0.8))
+    seen = preview(source, sites, request, secrets)
+    plans = {plan.cluster: plan for plan in seen.plans}
 
+    busy = {name for name in plans if seen.observations[name].busy}
+    if busy and request.approval:  # It is for the whole, so no part may go ahead.
+        busy = set(plans)
+    free = [name for name in plans if name not in busy]
+    if free:
+        guard(source, seen.plans, request)
 
-def check(source: Source, plans: Sequence[Plan], request: Request) -> None:
-    for refusal in guards.refusals(source.project, plans, request, source.descends_from):
-        raise refusal
-
-
-def _execute(
-    source: Source,
-    sites: Mapping[str, Site],
-    seen: Preview,
-    plans: Mapping[str, Plan],
-    request: Request,
-    secrets: Secrets,
-    progress: Progress,
-) -> tuple[dict[str, Execution], dict[str, ReconcilerError]]:
     # A cancellation applies nothing of the manifests, so it neither needs the newest commit nor vouches for its own.
-    commit = "" if request.order == "cancel" else source.project.checkout.commit
+    commit = "" if request.mode == "cancel" else source.project.checkout.commit
 
-    def work(name: str) -> Execution:
+    def carry_out(name: str) -> Execution:
         return execute(sites[name], source, plans[name], seen.observations[name], secrets, progress, commit)
 
-    return on_each(plans, work)
+    executions, failures = on_each(free, carry_out)
+    return Report(list(executions.values()), seen.failures | {name: Busy() for name in busy} | failures)
+
+
+def preview(source: Source, sites: Mapping[str, SiteReader], request: Request, secrets: Collection[str]) -> Preview:
+    """The half of a pass that only reads.
+
+    All clusters are observed, selected or not, since a job that moves must be gone from one to start on another.
+    """
+    config, selection = source.project.config, request.selection
+    check_clusters(selection, config)
+    observations, unread = on_each(sites, lambda name: observe(sites[name], config, request))
+
+    findings = {name: observation.findings for name, observation in observations.items()}
+    selected = list(filter(selection.holds_cluster, observations))
+    plans, unplanned = on_each(selected, lambda name: plan_cluster(source, sites[name], findings, request, secrets))
+
+    failures = {name: error for name, error in (unread | unplanned).items() if selection.holds_cluster(name)}
+    for error in failures.values():
+        if isinstance(error, Refused) or (not plans and len(failures) == 1):
+            raise error
+    if not failures:
+        check_selection(source.project, list(plans.values()), findings, request)
+    return Preview(list(plans.values()), observations, failures)

@@ -9,7 +9,7 @@ from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
 from reconciler.model.observation import Record, Row, Survey
 from reconciler.model.project import Project
-from reconciler.model.submission import Bundle, Forecast, Receipt, Submission, Target, Update
+from reconciler.model.submission import Bundle, Forecast, JobUpdate, Receipt, Submission, Target
 
 
 class SchedulerReader(Protocol):
@@ -25,6 +25,9 @@ class SchedulerReader(Protocol):
     def forecast(self, requests: Sequence[Sequence[Options]]) -> list[Forecast]:
         """What Slurm would make of each job, given as the options of its parts. It queues nothing."""
 
+    def max_array_size(self) -> int | None:
+        """What every index of an array must be below, if the site tells."""
+
 
 class Scheduler(SchedulerReader, Protocol):
     def array_limit(self) -> int: ...
@@ -34,7 +37,7 @@ class Scheduler(SchedulerReader, Protocol):
     ) -> list[Receipt]:
         """Asks at most once for each, and tells `progress` the position of each as it is answered."""
 
-    def update(self, updates: Sequence[Update]) -> list[str]:
+    def update(self, updates: Sequence[JobUpdate]) -> list[str]:
         """For each update, why Slurm refused it, or nothing."""
 
     def cancel(self, targets: Sequence[Target], only_if_queued: bool) -> None: ...

@@ -2,16 +2,18 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from reconciler.engine.journal import Journal
 from reconciler.engine.observe import with_queue
 from reconciler.engine.ports import Progress, Secrets, Site, Source
+from reconciler.engine.queue import single_out
 from reconciler.errors import Temporary
 from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger, Member, member_name
-from reconciler.model.plan import Plan, Step
+from reconciler.model.plan import Plan, Result
 from reconciler.model.submission import Bundle, Receipt, Submission
 from reconciler.observation.evidence import Rows
 from reconciler.script import programs
@@ -24,18 +26,12 @@ _BACK_OFF = (2, 6)
 """Seconds to leave a busy controller alone, before sending what it was never asked about."""
 
 
-def single_out(site: Site, steps: Sequence[Step], current: Mapping[Member, Attempt]) -> None:
-    """Comes before the dependencies that need it, as no later pass could tell that it was left undone."""
-    if tasks := batches.singled_out(steps, current):
-        site.scheduler.update(tasks)  # A refusal means that the task has ended.
-
-
 class Submitter:
     def __init__(self, site: Site, source: Source, plan: Plan, secrets: Secrets, progress: Progress) -> None:
         self._site, self._source, self._plan, self._progress = site, source, plan, progress
         self._layout = plan.survey.layout
-        self._steps = [step for step in plan.steps if step.draft]
-        self._awaits = {step.member: step.awaits for step in self._steps}
+        self._submissions = plan.submissions
+        self._awaits = {each.member: each.awaits for each in self._submissions}
         jobs = {job.name: job for job in source.project.jobs}
         self._recipes = Recipes(jobs, plan.ledger, plan.current, self._layout, secrets)
         self._bundles: dict[str, tuple[str, Bundle]] = {}
@@ -43,13 +39,13 @@ class Submitter:
         self.current = dict(plan.current)
         self.receipts: dict[Member, Receipt] = {}
 
-    def run(self, renew: Callable[[list[Attempt]], None]) -> None:
-        """`renew` is given the answers so far before each wave, and raises if another pass has taken over."""
-        if not self._steps:
+    def run(self, journal: Journal) -> None:
+        """Before each wave it makes sure that no other pass has taken over, and raises if one has."""
+        if not self._submissions:
             return
         self._ship()
-        for wave in batches.waves(self._steps):
-            renew(self.answered())
+        for wave in batches.waves(self._submissions):
+            journal.renew(self.answered())
             single_out(self._site, wave, self.current)
             ready, deferred = batches.batches(wave, self._plan, self.current)
             for attempt in deferred:
@@ -60,10 +56,13 @@ class Submitter:
     def answered(self) -> list[Attempt]:
         return [self.current[member] for member in self.receipts]
 
+    def results(self) -> dict[Member, Result]:
+        return {member: Result.of(receipt, self.current[member]) for member, receipt in self.receipts.items()}
+
     def _ship(self) -> None:
         by_token: dict[str, list[Attempt]] = {}
-        for step in self._steps:
-            by_token.setdefault(self.current[step.member].token, []).append(self.current[step.member])
+        for submit in self._submissions:
+            by_token.setdefault(submit.draft.token, []).append(submit.draft)
         for token, attempts in by_token.items():
             recipes, bundle = self._recipes.bundle(attempts)
             # A copy of the ledger's rows lies beside each job, from which a lost ledger can be rebuilt.
@@ -112,8 +111,8 @@ class Submitter:
             self.receipts[attempt.member] = receipt
 
     def _count(self, sent: Sequence[Batch], position: int) -> None:
-        self._answered = min(self._answered + len(sent[position].attempts), len(self._steps))
-        self._progress(self._site.name, self._answered, len(self._steps))
+        self._answered = min(self._answered + len(sent[position].attempts), len(self._submissions))
+        self._progress(self._site.name, self._answered, len(self._submissions))
 
     def _awaited(self, attempt: Attempt) -> str:
         awaits = self._awaits[attempt.member]

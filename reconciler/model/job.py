@@ -1,6 +1,6 @@
 """What a manifest declares, once defaults, the matrix and the policy have been applied."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -60,6 +60,10 @@ class Need:
     allow_failed: bool = False
     picked: bool = False
     """Whether `jobs` were picked out of their manifest, by `each` or by name, rather than being all of it."""
+
+    def __hash__(self) -> int:
+        """Cheap, since thousands of points may each look up one need of thousands of jobs."""
+        return hash((self.jobs[0], len(self.jobs)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +160,15 @@ class Job:
     policy_edits: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
     """What the policy changed, before and after: `time`, `env.SITE`, `components.1.mem`."""
     policy_messages: tuple[str, ...] = ()
+    policy: str = ""
+    """A digest of the policy that the job has passed through."""
+    before_policy: "Job | None" = None
+    """The job as its manifest declares it, if the policy changed it."""
+
+    @property
+    def tasks(self) -> Sequence[int | None]:
+        """What tells its members apart: an array's indices, or else None alone."""
+        return self.indices or (None,)
 
 
 def variable_name(text: str) -> str:

@@ -203,6 +203,10 @@ class Ledger:
                 attempts[new.member] = (*history, new)
         return replace(self, attempts=attempts)
 
+    def homes(self) -> dict[str, str]:
+        """Each job's name in paths."""
+        return {job: history[-1].home for (job, _), history in self.attempts.items()}
+
     def with_archive(self, part: str) -> Self:
         return replace(self, archive=(*self.archive, part))
 

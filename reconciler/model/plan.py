@@ -1,11 +1,13 @@
 """What a pass decided, and how that went."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt, Ledger, Member, Stop
+from reconciler.errors import ReconcilerError
+from reconciler.model.actions import Action, Submit, Update
+from reconciler.model.job import Job
+from reconciler.model.ledger import Attempt, Ledger, Member
 from reconciler.model.observation import Row, Survey
 from reconciler.model.submission import Receipt
 
@@ -22,7 +24,6 @@ State = Literal[
     "blocked",
     "unknown",
 ]
-Verb = Literal["submit", "resubmit", "update", "replace", "cancel"]
 
 ENDED_BADLY: frozenset[State] = frozenset({"failed", "cancelled", "blocked", "unknown"})
 
@@ -39,53 +40,14 @@ class Status(NamedTuple):
     row: Row | None = None
     outdated: bool = False
     stuck: bool = False
-    """It has not ended, and time alone will not move it: a person or another job must."""
-
-
-class Change(NamedTuple):
-    field: str
-    before: str | None
-    after: str | None
-
-
-class Awaited(NamedTuple):
-    """Members that a job must wait for. Jobs that need the same ones share the tuple."""
-
-    members: tuple[Member, ...]
-    allow_failed: bool
-
-
-class Ending(NamedTuple):
-    """A job to take out of the queue, or an attempt to close. A twin has no stop, as its attempt goes on."""
-
-    attempt: Attempt
-    stop: Stop
-    row: Row | None
+    """It has not ended, and time alone will not move it."""
+    behind: bool = False
+    """It needs a job that is not in the queue, and moves only once that has."""
 
     @property
-    def only_if_queued(self) -> bool:
-        return self.stop in ("", "withdrawn")
-
-
-class Step(NamedTuple):
-    """One change to the cluster, for one member."""
-
-    verb: Verb
-    member: Member
-    job: Job | None
-    reason: str
-    changes: tuple[Change, ...] = ()
-    draft: Attempt | None = None
-    """The attempt to submit. It has a token only if it is on record already."""
-    endings: tuple[Ending, ...] = ()
-    """With a draft, these take effect once Slurm has accepted it."""
-    target: Attempt | None = None
-    """The queued attempt that an update is for."""
-    options: Options | None = None
-    """The target's new options, if they change."""
-    repoint: bool = False
-    """Whether the target's dependency must be set anew."""
-    awaits: tuple[Awaited, ...] = ()
+    def manifest(self) -> str:
+        known = self.job or self.attempt
+        return known.manifest if known else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,17 +59,27 @@ class Plan:
     ledger: Ledger
     """With all that was learned, and none of what is yet to be done."""
     statuses: Sequence[Status]
-    steps: Sequence[Step]
+    actions: Sequence[Action]
     current: Mapping[Member, Attempt]
-    """The attempt that stands for each member once the steps are taken."""
+    """The attempt that stands for each member once the actions are taken."""
     live: Mapping[Member, Sequence[tuple[Attempt, Row]]]
+    look_again: int | None = None
+    """In how many seconds time alone will call for an action, if it will."""
     unproven: frozenset[str] = frozenset()
     """Jobs whose declared version might be found to have succeeded, were the archive read."""
     warnings: Sequence[str] = ()
 
+    @property
+    def submissions(self) -> list[Submit]:
+        return [action for action in self.actions if isinstance(action, Submit)]
+
+    @property
+    def updates(self) -> list[Update]:
+        return [action for action in self.actions if isinstance(action, Update)]
+
 
 class Result(NamedTuple):
-    """How one step went. `declined` is an update that Slurm would not make; after `unsure`, the next pass looks."""
+    """How one action went. `declined` is an update that Slurm would not make; after `unsure`, the next pass looks."""
 
     status: Literal["done", "rejected", "waiting", "deferred", "declined", "unsure"]
     slurm_ref: str = ""
@@ -131,3 +103,41 @@ class Result(NamedTuple):
 class Execution:
     plan: Plan
     results: Mapping[Member, Result]
+
+    @property
+    def was_declined(self) -> bool:
+        return any(result.status == "declined" for result in self.results.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What a pass did."""
+
+    executions: Sequence[Execution]
+    failures: Mapping[str, ReconcilerError]
+    """The clusters on which the pass could not be made, or not to its end."""
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [each.plan for each in self.executions]
+
+    @property
+    def look_again(self) -> int | None:
+        return soonest(self.plans)
+
+    def followed_by(self, later: "Report") -> "Report":
+        """Two passes as one. For a member that both acted on, the later action stands."""
+        merged = {each.plan.cluster: each for each in self.executions}
+        for each in later.executions:
+            first = merged.get(each.plan.cluster, each)
+            actions = {action.member: action for action in (*first.plan.actions, *each.plan.actions)}
+            plan = replace(each.plan, actions=list(actions.values()))
+            merged[plan.cluster] = Execution(plan, {**first.results, **each.results})
+        mended = {plan.cluster for plan in later.plans}
+        lasting = {name: error for name, error in self.failures.items() if name not in mended}
+        return Report(list(merged.values()), {**lasting, **later.failures})
+
+
+def soonest(plans: Iterable[Plan]) -> int | None:
+    """In how many seconds the first of them should be looked at again."""
+    return min((plan.look_again for plan in plans if plan.look_again is not None), default=None)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Member, Retry
-from reconciler.model.plan import State
+from reconciler.model.plan import Plan, State, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,13 +21,26 @@ class Selection:
 
     def holds(self, name: str, manifest: str, cluster: str, labels: Mapping[str, str]) -> bool:
         return (
-            (not self.clusters or cluster in self.clusters)
+            self.holds_cluster(cluster)
             and (not self.labels or all(labels.get(key) == value for key, value in self.labels.items()))
             and (not self.names or any(matches(pattern, name, manifest) for pattern in self.names))
         )
 
+    def holds_cluster(self, cluster: str) -> bool:
+        return not self.clusters or cluster in self.clusters
+
     def holds_job(self, job: Job) -> bool:
         return self.holds(job.name, job.manifest, job.cluster, job.handling.labels)
+
+    def of(self, plan: Plan) -> list[Status]:
+        """How the selected members stand. One that is no longer declared has no labels."""
+
+        def holds(status: Status) -> bool:
+            if status.job:
+                return self.holds_job(status.job)
+            return self.holds(status.member[0], status.manifest, plan.cluster, {})
+
+        return list(filter(holds, plan.statuses))
 
 
 def matches(pattern: str, name: str, manifest: str) -> bool:
@@ -39,18 +52,52 @@ def matches(pattern: str, name: str, manifest: str) -> bool:
     return set(pattern.removeprefix(prefix).split(",")) <= set(name.removeprefix(prefix).split(","))
 
 
+Mode = Literal["reconcile", "tend", "retry", "cancel"]
+"""`tend` keeps jobs going by manifests that may be out of date: it ends nothing, and reruns nothing that has ended.
+
+`retry` and `cancel` are a person's orders about the selected jobs, and apply no other change to them.
+"""
+
+
 @dataclass(frozen=True, slots=True)
-class Request:
-    selection: Selection = field(default_factory=Selection)
-    order: Literal["reconcile", "cancel"] | Retry = "reconcile"
-    """Anything but `reconcile` is a user's order about the selected jobs, and does nothing else to them."""
-    states: frozenset[State] = frozenset()
-    """Narrows an order to members in these states."""
-    indices: frozenset[int] = frozenset()
-    """Narrows an order to these indices of arrays."""
+class Overrides:
+    """Each lifts one guard, for what the user saw when they asked. So one pass uses them up."""
+
     allow_mass_cancel: bool = False
     allow_rollback: bool = False
     new_ledger: bool = False
 
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """The actions that a person saw and agreed to: each one's digest, and the action in words."""
+
+    actions: Mapping[str, str]
+    begun: bool = False
+    """Whether a pass that was overtaken may have done some of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    selection: Selection = Selection()
+    mode: Mode = "reconcile"
+    order: Retry = ""
+    """Which kind of retry, in that mode."""
+    states: frozenset[State] = frozenset()
+    """Narrows an order to members in these states."""
+    indices: frozenset[int] = frozenset()
+    """Narrows an order to these indices of arrays."""
+    overrides: Overrides = Overrides()
+    approval: Approval | None = None
+    """If there is one, the pass does exactly that, or is refused."""
+    unsettled: bool = False
+    """The files may be half saved, so a pass with a destructive action is refused."""
+    on_record: frozenset[str] = frozenset()
+    """The clusters whose ledgers have the order already. Given again, it would apply to its own result."""
+
     def reaches(self, member: Member) -> bool:
         return not self.indices or member[1] in self.indices
+
+    def afterwards(self, mode: Mode = "reconcile") -> "Request":
+        """What is left for later passes, once one has been made."""
+        return Request(self.selection, mode)

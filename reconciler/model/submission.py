@@ -1,10 +1,12 @@
 """What is handed to a cluster, and what comes back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from reconciler.model.job import File, Options
+from reconciler.model.ledger import Attempt
+from reconciler.model.observation import Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +58,14 @@ class Target(NamedTuple):
     slots: tuple[int, ...] = ()
     peer: str = ""
 
+    @classmethod
+    def of(cls, tasks: Sequence[Attempt | Row]) -> "Target":
+        """They all have one id."""
+        slots = sorted({task.slot for task in tasks if task.slot is not None})
+        return cls(tasks[0].slurm_id, tuple(slots), tasks[0].peer)
 
-class Update(NamedTuple):
+
+class JobUpdate(NamedTuple):
     target: Target
     options: Options
     """As sbatch names them. An empty value clears the setting."""

@@ -1,11 +1,12 @@
 """Turns the members that a job waits for into a Slurm dependency, and tells when the one in force falls short."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from reconciler.model.actions import Awaited
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.observation import Row
-from reconciler.model.plan import Awaited
+from reconciler.planner.needs import Upstream
 from reconciler.slurm import dependency
 from reconciler.slurm.dependency import Term
 from reconciler.slurm.states import NEVER_SATISFIED
@@ -15,19 +16,20 @@ MAX_TERMS = 5000
 
 
 class Dependencies:
-    """`current` must hold an awaited member's final attempt of this pass before anyone asks about it."""
+    """`current` has the attempt that stands for each member. `ending` are ids that this pass is about to cancel."""
 
-    def __init__(self, current: Mapping[Member, Attempt]) -> None:
-        self._current = current
-        self._shared: dict[int, tuple[Awaited, list[Term] | None]] = {}
+    def __init__(self, current: Mapping[Member, Attempt], ending: Collection[str] = ()) -> None:
+        self._current, self._ending = current, ending
+        self._shared: dict[Awaited, list[Term] | None] = {}
+        self._queued: dict[Awaited, set[Term]] = {}
 
     def terms(self, awaits: Sequence[Awaited], slot: int | None = None) -> list[Term] | None:
         """None if some awaited member has no id yet. Given a `slot`, tasks that pair up with it use `aftercorr`."""
         terms: list[Term] = []
         for awaited in awaits:
-            if id(awaited) not in self._shared:
-                self._shared[id(awaited)] = awaited, self._terms(awaited)
-            if (some := self._shared[id(awaited)][1]) is None:
+            if awaited not in self._shared:
+                self._shared[awaited] = self._terms(awaited)
+            if (some := self._shared[awaited]) is None:
                 return None
             if slot is not None and len(awaited.members) == 1 and not awaited.allow_failed:
                 parent = self._current[awaited.members[0]]
@@ -35,24 +37,39 @@ class Dependencies:
             terms += some
         return terms if len(terms) <= MAX_TERMS else None
 
-    def falls_short(self, awaits: Sequence[Awaited], row: Row, own: str) -> bool:
+    def falls_short(self, upstream: Upstream, row: Row, own: str) -> bool:
         """Whether a queued job could start too early, or never. `own` is a dependency that its manifest sets."""
-        if not (awaits or row.dependency):
+        if upstream.failed or upstream.absent or not (upstream.awaits or row.dependency):
             return False
         shown = dependency.read(row.dependency)
         theirs = {term.slurm_id for term in dependency.read(own)}
-        if any(failed and term.slurm_id not in theirs for term, failed in shown.items()):
+        if any(
+            term.slurm_id in self._ending or (failed and term.slurm_id not in theirs) for term, failed in shown.items()
+        ):
             return True
         if row.reason == NEVER_SATISFIED and not own:
             return True
+        if any(not self._blocked(excused).isdisjoint(shown) for excused in upstream.excused):
+            return True
+        return not self._covers(shown, upstream.awaits, row.slot)
+
+    def _covers(self, shown: Collection[Term], awaits: Sequence[Awaited], slot: int | None) -> bool:
         if (wanted := self.terms(awaits)) is None:
-            return any(not self._current[member].slurm_id for awaited in awaits for member in awaited.members)
+            return all(self._current[member].slurm_id for awaited in awaits for member in awaited.members)
 
         def covered(term: Term) -> bool:
-            paired = term.kind == "afterok" and Term("aftercorr", term.slurm_id) in shown
-            return term in shown or term._replace(slot=None) in shown or (paired and term.slot == row.slot)
+            paired = term.kind == "afterok" and term.slot == slot and Term("aftercorr", term.slurm_id) in shown
+            return paired or term in shown or term._replace(slot=None) in shown
 
-        return not all(map(covered, wanted)) and not all(map(covered, self._each(awaits)))
+        return all(map(covered, wanted)) or all(map(covered, self._each(awaits)))
+
+    def _blocked(self, excused: Awaited) -> set[Term]:
+        """The terms that would wait for ever: a blocked member has ended to us, but it is queued to Slurm."""
+        if excused not in self._queued:
+            attempts = filter(None, map(self._current.get, excused.members))
+            queued = [attempt for attempt in attempts if attempt.phase == "submitted"]
+            self._queued[excused] = {Term("afterany", e.slurm_id, slot) for e in queued for slot in (e.slot, None)}
+        return self._queued[excused]
 
     def _each(self, awaits: Iterable[Awaited]) -> Iterable[Term]:
         for awaited in awaits:

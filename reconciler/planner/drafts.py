@@ -1,89 +1,74 @@
-"""What goes on record about a job's next attempt, and how that differs from the last."""
+"""What goes on record about a member's next attempt, and how that differs from the last."""
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
 
-from reconciler.model.job import Job, Options
+from reconciler.model.actions import Change
+from reconciler.model.job import Job
 from reconciler.model.layout import home_of
 from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
-from reconciler.model.plan import Change
 from reconciler.model.project import Checkout
-from reconciler.planner.lifecycle import Case, Ruling, spent, streak
-from reconciler.slurm.submit import THROTTLE
-
-
-def options_of(job: Job) -> Options:
-    """All that counts as the job's resources, in one mapping. Those of a component are spelled `1/nodes`."""
-    if not (job.throttle or job.work.components):
-        return job.options
-    options = dict(job.options)
-    if job.throttle:
-        options[THROTTLE] = str(job.throttle)
-    for position, component in enumerate(job.work.components):
-        options |= {f"{position}/{name}": value for name, value in component.options.items()}
-    return options
+from reconciler.planner import reasons, resources, retries
+from reconciler.planner.decisions import Decision
+from reconciler.slurm.states import is_held
 
 
 class Drafts:
-    def __init__(self, survey: Survey, checkout: Checkout, ledger: Ledger) -> None:
-        self._survey = survey
-        self._checkout = checkout
-        self.specs = dict(ledger.specs)
-        self._homes = {job: history[-1].home for (job, _), history in ledger.attempts.items()}
-        self._taken = set(self._homes.values())
-        self._keys: dict[int, str] = {}
+    """A draft has no token yet: those are drawn when the plan is carried out."""
 
-    def make(self, case: Case, task: int | None, ruling: Ruling, history: tuple[Attempt, ...]) -> Attempt:
-        """It has no token yet: those are drawn when the plan is carried out."""
-        job, layout, last = case.job, self._survey.layout, case.current
+    def __init__(self, survey: Survey, checkout: Checkout, ledger: Ledger) -> None:
+        self._survey, self._checkout, self._ledger = survey, checkout, ledger
+
+    def following(self, decision: Decision) -> Attempt:
+        """The attempt that the decision calls for, which an earlier pass may have put on record."""
+        situation, carry = decision.situation, decision.rule.carry
+        job, history = situation.job, situation.history
+        draft = self.of(job, situation.member[1], situation.version, history.attempts, reasons.why(decision))
+        if history.current and carry != "nothing":
+            draft = _with_work_of(history.current, draft)
+        if history.current and carry == "work and retries":
+            draft = draft._replace(spent=dict(retries.spent(history.current)), streak=retries.streak(history.current))
+        if situation.row and is_held(situation.row):
+            draft = draft._replace(held=True)
+        return history.successor if history.successor and _will_do(history.successor, draft, job) else draft
+
+    def of(self, job: Job, task: int | None, version: str, earlier: tuple[Attempt, ...], why: str) -> Attempt:
+        """An attempt of just what the manifest declares."""
+        layout = self._survey.layout
         draft = Attempt(
             job=job.name,
             task=task,
             token="",
-            number=max((each.number for each in history if each.slurm_id or not each.is_void), default=0) + 1,
+            number=max((each.number for each in earlier if each.slurm_id or not each.is_void), default=0) + 1,
             manifest=job.manifest,
-            version=case.version,
+            version=version,
             fingerprint=job.fingerprint,
             revision=job.work.revision,
-            spec=self._spec(job),
+            spec=_spec_key(tuple(job.fields.items())),
             files=job.files.digest,
-            options=case.options,
+            options=resources.in_force(job),
             commit=self._checkout.commit,
             clean=self._checkout.clean,
             created=self._survey.now,
-            why=ruling.why,
+            why=why,
             base=layout.base,
-            home=history[-1].home if history else self._home(job.name),
+            home=earlier[-1].home if earlier else self._home(job.name),
             workdir=layout.absolute(job.work.workdir) if job.work.workdir else "",
             protect=job.handling.protect,
         )
-        if last is None or ruling.carry == "nothing":
-            return draft
-        if not last.adopted:
-            draft = draft._replace(files=last.files, base=last.base)
-        if last.version != case.version:
-            draft = draft._replace(
-                version=last.version,
-                fingerprint=last.fingerprint,
-                revision=last.revision,
-                spec=last.spec,
-                workdir=last.workdir,
-                replays=last.replays or ticket_text(last.ticket),
-            )
-        if draft.replays or draft.files != job.files.digest:
-            draft = draft._replace(commit=last.commit, clean=last.clean)
-        return draft._replace(spent=dict(spent(last)), streak=streak(last)) if ruling.carry == "both" else draft
+        return resources.given_to(draft, job) if job.policy else draft
 
-    def changes(self, before: Attempt | None, after: Attempt) -> tuple[Change, ...]:
+    def changes(self, before: Attempt | None, after: Attempt, job: Job) -> tuple[Change, ...]:
         if before is None:
             return ()
-        changes = differences(before.options, after.options)
+        changes = resources.differences(before.options, after.options)
         if before.files != after.files:
             changes = (Change("content of files", before.files[:8] or None, after.files[:8] or None), *changes)
-        if before.fingerprint != after.fingerprint and before.spec in self.specs:
-            changes = (*differences(self.specs[before.spec], self.specs[after.spec]), *changes)
+        if before.fingerprint != after.fingerprint and before.spec in self._ledger.specs:
+            changes = (*resources.differences(self._ledger.specs[before.spec], job.fields), *changes)
         return changes
 
     def _home(self, name: str) -> str:
@@ -94,22 +79,48 @@ class Drafts:
             name += "~"
         return home
 
-    def _spec(self, job: Job) -> str:
-        if id(job.fields) not in self._keys:
-            key = hashlib.sha256(json.dumps(dict(job.fields), sort_keys=True).encode()).hexdigest()[:16]
-            self._keys[id(job.fields)] = key
-            self.specs[key] = job.fields
-        return self._keys[id(job.fields)]
+    @cached_property
+    def _homes(self) -> dict[str, str]:
+        return self._ledger.homes()
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        return set(self._homes.values())
 
 
-def differences(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[Change, ...]:
-    if before == after:
-        return ()
-    names = sorted(before.keys() | after.keys())
-    return tuple(
-        Change(name, before.get(name), after.get(name)) for name in names if before.get(name) != after.get(name)
-    )
+def specs_of(jobs: Iterable[Job]) -> dict[str, Mapping[str, str]]:
+    """What the ledger must hold for attempts of these jobs."""
+    return {_spec_key(tuple(job.fields.items())): job.fields for job in jobs}
 
 
-def same_submission(one: Attempt, other: Attempt) -> bool:
-    return (one.version, one.files, one.options) == (other.version, other.files, other.options)
+@lru_cache(maxsize=64)
+def _spec_key(fields: tuple[tuple[str, str], ...]) -> str:
+    return hashlib.sha256(json.dumps(dict(fields), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
+    declared_files = draft.files
+    if not last.adopted:
+        draft = draft._replace(files=last.files, base=last.base)
+    if last.version != draft.version:
+        draft = draft._replace(
+            version=last.version,
+            fingerprint=last.fingerprint,
+            revision=last.revision,
+            spec=last.spec,
+            workdir=last.workdir,
+            replays=last.replays or ticket_text(last.ticket),
+        )
+    if draft.replays or draft.files != declared_files:
+        return draft._replace(commit=last.commit, clean=last.clean)
+    return draft
+
+
+def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
+    if (recorded.version, recorded.files) != (draft.version, draft.files):
+        return False
+    if (
+        recorded.setback == "refused"
+    ):  # What Slurm refused may be the policy's doing, which is not sent again as it was.
+        return recorded.options == draft.options
+    return not resources.fall_short(recorded, job)

@@ -1,25 +1,49 @@
-"""The checks that refuse a whole pass. Each names the flag that lifts it."""
+"""The checks that refuse a whole pass. Each says what lifts it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from reconciler.errors import Refused
+from reconciler.model.actions import Ending
 from reconciler.model.ledger import Ledger, Missing
 from reconciler.model.observation import Survey
 from reconciler.model.plan import Plan
 from reconciler.model.project import Config, Project
-from reconciler.model.request import Request
+from reconciler.model.request import Approval, Request
 from reconciler.slurm.states import phase
 
 
-def refusals(
-    project: Project, plans: Sequence[Plan], request: Request, descends_from: Callable[[str], bool]
-) -> list[Refused]:
+class Unsettled(Refused):
+    def __init__(self) -> None:
+        super().__init__("The change may end or rerun a job, so it waits until the files have stayed the same.")
+
+
+def refusals(project: Project, plans: Sequence[Plan], request: Request, ahead: Collection[str]) -> list[Refused]:
+    """`ahead` are those of `applied_commits` that the project's own does not descend from."""
     found = [
-        None if request.order == "cancel" else _wrong_branch(project),
-        None if request.order == "cancel" or request.allow_rollback else _rollback(project, plans, descends_from),
-        None if request.allow_mass_cancel else _mass_cancel(project, plans),
+        _wrong_branch(project) if request.mode != "cancel" else None,
+        _rollback(project, plans, ahead) if minds_rollback(request) else None,
+        _mass_cancel(project, plans) if not request.overrides.allow_mass_cancel else None,
+        _unsettled(plans) if request.unsettled else None,
     ]
     return [refusal for refusal in found if refusal]
+
+
+def minds_rollback(request: Request) -> bool:
+    return request.mode != "cancel" and not request.overrides.allow_rollback
+
+
+def applied_commits(project: Project, plans: Sequence[Plan]) -> list[str]:
+    """The last that each cluster was given, other than the project's own."""
+    return sorted({plan.ledger.commit for plan in plans} - {"", project.checkout.commit})
+
+
+def check_approval(approval: Approval, actions: Mapping[str, str]) -> None:
+    """`actions` are those that the pass would take now, in the same form."""
+    differences = [f"now: {words}" for digest, words in actions.items() if digest not in approval.actions]
+    missing = [f"no longer: {words}" for digest, words in approval.actions.items() if digest not in actions]
+    if differences or (missing and not approval.begun):
+        listed = "".join(f"\n  {difference}" for difference in [*missing, *differences][:10])
+        raise Refused(f"The plan is stale: the actions would now differ.{listed}", "Make a new plan.")
 
 
 def starting_ledger(ledger: Ledger | Missing, survey: Survey, config: Config, request: Request) -> Ledger:
@@ -36,7 +60,7 @@ def starting_ledger(ledger: Ledger | Missing, survey: Survey, config: Config, re
         )
     if isinstance(ledger, Ledger):
         return ledger
-    if request.new_ledger:
+    if request.overrides.new_ledger:
         return Ledger()
     pattern = survey.layout.token_pattern()
     if survey.has_records or any(pattern.search(row.workdir) for row in survey.rows):
@@ -64,15 +88,15 @@ def _wrong_branch(project: Project) -> Refused | None:
     )
 
 
-def _rollback(project: Project, plans: Sequence[Plan], descends_from: Callable[[str], bool]) -> Refused | None:
+def _rollback(project: Project, plans: Sequence[Plan], ahead: Collection[str]) -> Refused | None:
     head = project.checkout.commit
-    for applied in sorted({plan.ledger.commit for plan in plans} - {"", head}):
-        if head and not descends_from(applied):
+    for applied in applied_commits(project, plans):
+        if head and applied in ahead:
             return Refused(
                 f"Commit {head[:10]} does not descend from {applied[:10]}, the last one applied, and could undo it.",
                 "Pull or merge first. --allow-rollback applies it anyway; --project NAME gives it its own namespace.",
             )
-        if not head and any(ending.stop == "removed" for plan in plans for s in plan.steps for ending in s.endings):
+        if not head and any(ending.stop == "removed" for ending in _endings(plans)):
             return Refused(
                 f"This copy is not in git, so it may be older than {applied[:10]}, and it lacks a job that is alive.",
                 "Use a git checkout. --allow-rollback cancels the job anyway.",
@@ -80,8 +104,16 @@ def _rollback(project: Project, plans: Sequence[Plan], descends_from: Callable[[
     return None
 
 
+def _unsettled(plans: Sequence[Plan]) -> Refused | None:
+    return Unsettled() if any(action.is_destructive for plan in plans for action in plan.actions) else None
+
+
+def _endings(plans: Sequence[Plan]) -> list[Ending]:
+    return [ending for plan in plans for action in plan.actions for ending in action.endings]
+
+
 def _mass_cancel(project: Project, plans: Sequence[Plan]) -> Refused | None:
-    endings = [each for plan in plans for step in plan.steps for each in step.endings if each.stop != each.attempt.stop]
+    endings = [ending for ending in _endings(plans) if ending.is_new]
     running = sum(1 for ending in endings if ending.row and phase(ending.row.state) == "running")
     limit = project.config.limits.max_cancel
     if endings and not project.jobs:

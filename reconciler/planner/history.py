@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reconciler.model.ledger import Attempt, Retry, Ticket
 from reconciler.model.observation import Row
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import is_alive, phase
 
 
 class History(NamedTuple):
@@ -16,11 +16,16 @@ class History(NamedTuple):
     """A later attempt that has not taken over: it is not with Slurm yet, or it is queued while `current` runs."""
     live: tuple[tuple[Attempt, Row], ...] = ()
 
+    def live_row(self, attempt: Attempt | None) -> Row | None:
+        return next((row for each, row in self.live if each is attempt), None)
+
     def done(self, version: str) -> Attempt | None:
         """The attempt by which `version` succeeded, unless a rerun by hand has been adopted since."""
         for attempt in reversed(self.attempts):
-            if attempt.version == version and (attempt.has_succeeded or (attempt.adopted and not attempt.stop)):
-                return attempt if attempt.has_succeeded else None
+            if attempt.version == version and attempt.has_succeeded:
+                return attempt
+            if attempt.version == version and attempt.adopted and not attempt.stop:
+                return None
         return None
 
     def done_at(self, revision: str) -> Attempt | None:
@@ -53,7 +58,7 @@ class History(NamedTuple):
 def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> History:
     if not attempts:
         return History()
-    live = tuple((each, row) for each in attempts if (row := rows.get(each.ticket)) and phase(row.state) != "ended")
+    live = tuple((each, row) for each in attempts if (row := rows.get(each.ticket)) and is_alive(row))
     wanted = [each for each in attempts if not each.is_void]
     successor = wanted.pop() if wanted and wanted[-1].is_draft else None
     current = wanted[-1] if wanted else None

@@ -4,7 +4,7 @@ A cluster that answers speaks for itself. For one that does not, there is what t
 pass, and what the commits since then declared.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from reconciler.model.job import Job
 from reconciler.model.project import Project
@@ -13,31 +13,32 @@ from reconciler.observation.evidence import Findings
 from reconciler.planner.renames import former_name
 from reconciler.slurm.states import phase
 
-Earlier = Callable[[str], Iterable[Project]]
-"""The project as it was at commits after the given one. Costly, so it is asked only while a cluster is silent."""
-
 
 def away(
-    project: Project, here: str, findings: Mapping[str, Findings], request: Request, earlier: Earlier
+    project: Project, here: str, findings: Mapping[str, Findings], request: Request, earlier: Iterable[Project]
 ) -> dict[str, str]:
-    """The other cluster, by the name of each such job. `findings` has the clusters that answered."""
+    """The other cluster, by the name of each such job.
+
+    `findings` has the clusters that answered. If some did not, `earlier` is the project as it has been since this
+    cluster's last pass.
+    """
     ledger, clusters = findings[here].ledger, project.config.clusters
     if len(clusters) == 1 and not ledger.elsewhere:
         return {}
     jobs = [job for job in project.jobs if job.cluster == here]
     alive = {name: there for there, found in findings.items() if there != here for name in _alive(found)}
-    if (silent := clusters.keys() - findings.keys()) and jobs:
-        for past in earlier(ledger.commit):
-            alive |= {job.name: job.cluster for job in past.jobs if job.cluster in silent}
+    silent = clusters.keys() - findings.keys()
+    alive |= {job.name: job.cluster for past in earlier for job in past.jobs if job.cluster in silent}
     # A matrix may span clusters, and then a note about its manifest is no sign of a move.
     placed = {(job.manifest, job.cluster) for job in project.jobs}
     for there, found in findings.items():
         moved = [job for job in jobs if (job.manifest, there) not in placed]
         alive |= dict.fromkeys(_resumable(moved, found), there)
+    forgets = request.overrides.new_ledger
     noted = {
         manifest: there
         for manifest, there in ledger.elsewhere.items()
-        if there not in findings and (manifest, there) not in placed and (there in clusters or not request.new_ledger)
+        if there not in findings and (manifest, there) not in placed and (there in clusters or not forgets)
     }
     return {job.name: place for job in jobs if (place := _whereabouts(job, alive, noted))}
 
@@ -64,7 +65,7 @@ def _resumable(moved: Iterable[Job], findings: Findings) -> Iterable[str]:
     ledger = findings.ledger
     for job in moved:
         if ledger.elsewhere.get(job.manifest) is None:
-            histories = (ledger.attempts.get((job.name, task)) for task in job.indices or [None])
+            histories = (ledger.attempts.get((job.name, task)) for task in job.tasks)
             ends = {history[-1].outcome for history in histories if history and not history[-1].stop}
             retried = {cause for cause, budget in job.handling.retries.items() if budget != 0}
             if ends & retried or (ends and job.handling.service):

@@ -1,90 +1,100 @@
-"""What a member's `needs` come to: its version, whether it may be queued, and whom it must wait for."""
+"""What a member's `needs` come to: its version, whether it may be queued, and whom it must wait for.
+
+Both classes serve one walk in dependency order: each member is noted before any that needs it is asked about.
+Thousands of points may each need thousands of others, so the answer for a need is found once.
+"""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from reconciler.model.actions import Awaited
 from reconciler.model.job import Job, Need
 from reconciler.model.ledger import Member, member_name
-from reconciler.model.plan import Awaited
 
-Prospect = Literal["done", "coming", "later", "bad"]
-"""To its dependents, a member has succeeded, is with Slurm after this pass, is not there yet, or has ended badly."""
-
-
-class Outlook(NamedTuple):
-    version: str
-    """The one that the member will end up with, which under `on_change: keep` is not the manifest's."""
-    prospect: Prospect
+Progress = Literal["succeeded", "in the queue", "not in the queue", "ended badly"]
+"""How a member stands after this pass, to the jobs that need it. One that cannot start is as if not in the queue."""
 
 
 class Upstream(NamedTuple):
-    digests: tuple[str, ...] = ()
+    """How all that a member needs stands."""
+
     awaits: tuple[Awaited, ...] = ()
-    later: str = ""
-    """A member that is needed and cannot be depended on yet."""
-    bad: str = ""
-    """A member that is needed and has ended badly."""
-
-    def version(self, job: Job) -> str:
-        """Names play no part, so renaming a job reruns none of those that need it."""
-        if not self.digests:
-            return job.fingerprint
-        return _digest([job.fingerprint, *sorted(self.digests)])
+    absent: str = ""
+    """A member that cannot be depended on yet."""
+    failed: str = ""
+    """A member that has ended badly, and may not."""
+    excused: tuple[Awaited, ...] = ()
+    """Members that have ended badly, and may."""
 
 
-class Needs:
-    """Collects each member's outlook, in dependency order, and answers for those further down."""
-
+class Versions:
     def __init__(self, jobs: Mapping[str, Job]) -> None:
         self._jobs = jobs
-        self._outlooks: dict[Member, Outlook] = {}
-        # Thousands of points may each need thousands of others. They share one tuple of names, and so one answer.
-        self._wholes: dict[tuple[int, bool], Upstream] = {}
+        self._versions: dict[Member, str] = {}
+        self._digests: dict[tuple[Need, int | None], str] = {}
 
-    def note(self, member: Member, outlook: Outlook) -> None:
-        self._outlooks[member] = outlook
+    def note(self, member: Member, version: str) -> None:
+        self._versions[member] = version
 
-    def upstream(self, job: Job, task: int | None) -> Upstream:
+    def declared(self, job: Job, task: int | None) -> str:
+        """Names play no part, so renaming a job reruns none of those that need it."""
+        if not job.needs:
+            return job.fingerprint
+        return _digest([job.fingerprint, *sorted(self._of(need, task) for need in job.needs)])
+
+    def _of(self, need: Need, task: int | None) -> str:
+        key = need, task if need.by_index else None
+        if key not in self._digests:
+            members = members_of(need, task, self._jobs)
+            self._digests[key] = _digest(sorted(f"{self._versions[member]}/{member[1]}" for member in members))
+        return self._digests[key]
+
+
+class Upstreams:
+    def __init__(self, jobs: Mapping[str, Job]) -> None:
+        self._jobs = jobs
+        self._progress: dict[Member, Progress] = {}
+        self._upstreams: dict[tuple[Need, int | None], Upstream] = {}
+
+    def note(self, member: Member, progress: Progress) -> None:
+        self._progress[member] = progress
+
+    def of(self, job: Job, task: int | None) -> Upstream:
         parts = [self._of(need, task) for need in job.needs]
         if len(parts) < 2:
             return parts[0] if parts else Upstream()
         return Upstream(
-            tuple(digest for part in parts for digest in part.digests),
-            tuple(awaited for part in parts for awaited in part.awaits),
-            next((part.later for part in parts if part.later), ""),
-            next((part.bad for part in parts if part.bad), ""),
+            awaits=tuple(awaited for part in parts for awaited in part.awaits),
+            absent=next((part.absent for part in parts if part.absent), ""),
+            failed=next((part.failed for part in parts if part.failed), ""),
+            excused=tuple(excused for part in parts for excused in part.excused),
         )
 
     def _of(self, need: Need, task: int | None) -> Upstream:
-        if need.by_index:
-            return self._sum_up(members_of(need, task, self._jobs), need.allow_failed)
-        key = id(need.jobs), need.allow_failed
-        if key not in self._wholes:
-            self._wholes[key] = self._sum_up(members_of(need, task, self._jobs), need.allow_failed)
-        return self._wholes[key]
+        key = need, task if need.by_index else None
+        if key not in self._upstreams:
+            self._upstreams[key] = self._sum_up(members_of(need, task, self._jobs), need.allow_failed)
+        return self._upstreams[key]
 
-    def _sum_up(self, members: Sequence[Member], allow_failed: bool) -> Upstream:
-        groups: dict[Prospect, list[Member]] = {"done": [], "coming": [], "later": [], "bad": []}
+    def _sum_up(self, members: Iterable[Member], allow_failed: bool) -> Upstream:
+        groups: dict[Progress, list[Member]] = {}
         for member in members:
-            groups[self._outlooks[member].prospect].append(member)
+            groups.setdefault(self._progress[member], []).append(member)
+        queued, absent, failed = groups.get("in the queue"), groups.get("not in the queue"), groups.get("ended badly")
         return Upstream(
-            (_digest(sorted(f"{self._outlooks[member].version}/{member[1]}" for member in members)),),
-            (Awaited(tuple(groups["coming"]), allow_failed),) if groups["coming"] else (),
-            member_name(groups["later"][0]) if groups["later"] else "",
-            member_name(groups["bad"][0]) if groups["bad"] and not allow_failed else "",
+            awaits=(Awaited(tuple(queued), allow_failed),) if queued else (),
+            absent=member_name(absent[0]) if absent else "",
+            failed=member_name(failed[0]) if failed and not allow_failed else "",
+            excused=(Awaited(tuple(failed), allow_failed),) if failed and allow_failed else (),
         )
 
 
 def members_of(need: Need, task: int | None, jobs: Mapping[str, Job]) -> list[Member]:
     if need.by_index:
         return [(name, task) for name in need.jobs]
-    return [(name, index) for name in need.jobs for index in tasks_of(jobs[name])]
+    return [(name, index) for name in need.jobs for index in jobs[name].tasks]
 
 
-def tasks_of(job: Job) -> Sequence[int | None]:
-    return job.indices or (None,)
-
-
-def _digest(parts: Sequence[str]) -> str:
+def _digest(parts: Iterable[str]) -> str:
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]

@@ -14,7 +14,7 @@ def follow(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     if not (strays := {member: history for member, history in ledger.attempts.items() if member[0] not in jobs}):
         return ledger
     renamed = {job.handling.renamed_from: job.manifest for job in jobs.values() if job.handling.renamed_from}
-    homes = {name: history[-1].home for (name, _), history in ledger.attempts.items()}
+    homes = ledger.homes()
     by_home = {homes.get(name) or home_of(name): job for name, job in jobs.items()}
     attempts = dict(ledger.attempts)
     for (name, task), history in strays.items():

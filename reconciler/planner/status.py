@@ -1,48 +1,103 @@
 """How a member stands, in the words of `status`, and what that means to the jobs that need it."""
 
 from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 from reconciler.model.ledger import Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import ENDED_BADLY, Status
-from reconciler.planner.gates import Hold
-from reconciler.planner.lifecycle import Ruling
-from reconciler.planner.needs import Prospect
-from reconciler.planner.steps import Subject
-from reconciler.slurm.states import never_clears
+from reconciler.planner import reasons, retries, stranded
+from reconciler.planner.decisions import Decision
+from reconciler.planner.needs import Progress, Upstream
+from reconciler.slurm import states
 
 
-def status_of(subject: Subject, ruling: Ruling, rows: Mapping[Ticket, Row], hold: Hold | None, acts: bool) -> Status:
-    """Adds what the life cycle alone cannot tell: what holds the member back, and whether it is out of date."""
-    member, case, history, upstream = subject
-    attempt, successor = ruling.settled_by or history.current, history.successor
-    outdated = attempt is not None and (attempt.version, attempt.files) != (case.version, case.job.files.digest)
-    row = rows.get(attempt.ticket) if attempt and attempt is history.current else None
-    state, reason, stuck = ruling.state, ruling.reason, False
+class Delay(NamedTuple):
+    """Why a submission is not made now. It spends no retry, and the next pass asks again."""
+
+    state: Literal["waiting", "blocked"]
+    reason: str
+    stuck: bool = False
+    behind: bool = False
+
+
+def delay_by_needs(upstream: Upstream) -> Delay | None:
+    if upstream.failed:
+        return Delay("blocked", f"it needs {upstream.failed}, which ended badly")
+    if upstream.absent:
+        return Delay("waiting", f"it needs {upstream.absent}, which is not in the queue", behind=True)
+    return None
+
+
+def status_of(decision: Decision, upstream: Upstream, delay: Delay | None, rows: Mapping[Ticket, Row]) -> Status:
+    """Adds what the member's own attempts cannot tell: what holds it back, and whether it is out of date."""
+    situation, attempt, state = decision.situation, decision.attempt, decision.facts.state
+    job, successor = situation.job, situation.history.successor
+    outdated = attempt is not None and situation.outdates(attempt)
+    row = rows.get(attempt.ticket) if attempt and attempt is situation.history.current else None
+    status = Status(situation.member, job, state, _own_reason(decision), attempt, row, outdated)
     if row and state in ("queued", "running"):
-        if state == "queued" and upstream.bad:
-            state, reason = "blocked", f"it needs {upstream.bad}, which ended badly"
-        elif successor and successor.setback == "refused" and ruling.move:
-            reason = f"Slurm refused its replacement: {successor.detail}"
-        else:
-            stuck = state == "queued" and not upstream.awaits and never_clears(row.reason)
-    elif hold:
-        state, reason, stuck = hold
-    elif successor and successor.setback and (ruling.move or not acts):
-        state, reason = "rejected" if successor.setback == "refused" else "waiting", successor.detail
-    elif case.job.handling.frozen and state in ("new", "retrying"):
-        reason, stuck = "frozen", True
-    return Status(member, case.job, state, reason, attempt, row, outdated, stuck)
+        return _in_the_queue(status, row, decision, upstream)
+    if delay:
+        return status._replace(state=delay.state, reason=delay.reason, stuck=delay.stuck, behind=delay.behind)
+    if successor and successor.setback and (decision.rule.do != "leave" or not decision.is_in_reach):
+        was_refused = successor.setback == "refused"
+        status = status._replace(state="rejected" if was_refused else "waiting", reason=successor.detail)
+    if decision.facts.frozen and status.state in ("new", "waiting", "retrying"):
+        return status._replace(reason="frozen", stuck=True)
+    return status
 
 
-def prospect_of(status: Status, ruling: Ruling, hold: Hold | None) -> Prospect:
-    """Of a member for which this pass submits nothing."""
-    if ruling.move == "cancel":
-        return "done" if ruling.settled_by else "bad"
-    if status.state == "unknown" or (hold and hold.state == "waiting"):
-        return "later"  # Not even `allow_failed` may go ahead of a job that could still be running.
-    if status.state in ENDED_BADLY or hold:
-        return "bad"
+def progress_of(decision: Decision, delay: Delay | None, status: Status) -> Progress:
+    if delay:
+        return "ended badly" if delay.state == "blocked" else "not in the queue"
+    if decision.rule.submits:
+        return "in the queue"
+    if decision.rule.do == "cancel":
+        return "succeeded" if decision.settled_by else "ended badly"
+    if status.state == "unknown":
+        return "not in the queue"  # Not even `allow_failed` may go ahead of a job that could still be running.
+    if status.state in ENDED_BADLY:
+        return "ended badly"
     if status.state == "succeeded":
-        return "done"
-    return "coming" if status.state in ("queued", "running") else "later"
+        return "succeeded"
+    return "in the queue" if status.state in ("queued", "running") and not status.behind else "not in the queue"
+
+
+def _own_reason(decision: Decision) -> str:
+    situation, facts = decision.situation, decision.facts
+    attempt, row = situation.history.current, situation.row
+    if attempt is None or facts.state in ("new", "succeeded"):
+        return ""
+    if row and facts.state == "queued":
+        return states.explain(row.reason)
+    if facts.state == "running":
+        waits = facts.resources_edited and decision.rule.do == "leave"
+        return "its new resources wait for the next attempt" if waits else ""
+    if facts.state == "retrying":
+        pause = "" if facts.due else f", in {retries.due_at(attempt) - situation.now} s"
+        return reasons.retry(decision, attempt) + pause
+    ending = reasons.how_it_ended(attempt)
+    is_last_try = facts.state == "failed" and not (facts.edited or facts.files_edited or facts.resources_edited)
+    if is_last_try and (budget := retries.budget(situation.job.handling, attempt)):
+        return f"{ending}; all {budget} retries are spent"
+    return ending
+
+
+def _in_the_queue(status: Status, row: Row, decision: Decision, upstream: Upstream) -> Status:
+    queued, successor = status.state == "queued", decision.situation.history.successor
+    delay = delay_by_needs(upstream) if queued else None
+    if delay and delay.state == "blocked":
+        return status._replace(state="blocked", reason=delay.reason)
+    if queued and (reason := stranded.why_blocked(row, decision.facts)):
+        return status._replace(state="blocked", reason=reason)
+    if successor and successor.setback == "refused" and decision.rule.do != "leave":
+        return status._replace(reason=f"Slurm refused its replacement: {successor.detail}")
+    if delay and _waits_for_jobs(row):
+        return status._replace(reason=delay.reason, behind=True)
+    return status._replace(stuck=queued and not upstream.awaits and states.never_clears(row.reason))
+
+
+def _waits_for_jobs(row: Row) -> bool:
+    """A job that keeps old work may have nothing to do with what its manifest needs now."""
+    return bool(row.dependency) or row.reason == states.NEVER_SATISFIED

@@ -1,12 +1,12 @@
 """Warns where a submission may double work that exists already, or build on what older work left."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from reconciler.model.actions import Action, Submit
 from reconciler.model.job import Job
 from reconciler.model.layout import project_of
 from reconciler.model.ledger import Attempt, Member
-from reconciler.model.plan import Step
 from reconciler.observation.evidence import Findings
 from reconciler.planner.history import History
 
@@ -14,28 +14,40 @@ _Warnings = Iterator[tuple[str, str]]
 """By manifest, each of which gets one at most."""
 
 
-def doubles(steps: Iterable[Step], findings: Findings, undeclared: Sequence[Attempt]) -> list[str]:
-    """`undeclared` are the current attempts of members that no manifest has any more."""
-    firsts = [(step.job, step.draft) for step in steps if step.job and step.draft and step.draft.number == 1]
+def about(
+    actions: Iterable[Action], findings: Findings, histories: Mapping[Member, History], declared: Collection[Member]
+) -> list[str]:
+    submissions = [action for action in actions if isinstance(action, Submit)]
+    gone = (history.current for member, history in histories.items() if history.current and member not in declared)
+    return [*_doubles(submissions, findings, gone), *_inherited_state(submissions, histories)]
+
+
+def _doubles(submissions: Iterable[Submit], findings: Findings, gone: Iterable[Attempt]) -> list[str]:
+    """`gone` are the current attempts of members that no manifest has any more."""
+    firsts = [(each.job, each.draft) for each in submissions if each.draft.number == 1]
     if not firsts:
         return []
-    worth_keeping = [each for each in undeclared if each.outcome in ("", "succeeded") and not each.stop]
+    worth_keeping = [each for each in gone if each.outcome in ("", "succeeded") and not each.stop]
     found = _namesakes(firsts, findings), _new_keys(firsts, worth_keeping), _renames(firsts, worth_keeping)
     return list(dict(warning for some in found for warning in some).values())
 
 
-def inherited_state(steps: Iterable[Step], histories: Mapping[Member, History]) -> list[str]:
+def _inherited_state(submissions: Iterable[Submit], histories: Mapping[Member, History]) -> list[str]:
     """New code that resumes from the checkpoint of the old would have its results credited to the wrong commit."""
-    manifests = set()
-    for step in steps:
-        if step.job and step.draft and step.draft.number > 1 and _keeps_state(step.job):
-            new, history = step.draft, histories.get(step.member) or History()
-            last = history.current
-            edited = last and last.revision == new.revision and (last.version, last.files) != (new.version, new.files)
-            if last and edited and (last.runs or any(row.nodes for _, row in history.live)):
-                manifests.add(new.manifest)
+    manifests = {
+        each.draft.manifest
+        for each in submissions
+        if each.draft.number > 1 and _keeps_state(each.job) and _follows_other_work(each.draft, histories[each.member])
+    }
     fix = "Change its `revision` to start afresh."
     return [f"{name} will find what its last run left in RECONCILER_STATE. {fix}" for name in sorted(manifests)]
+
+
+def _follows_other_work(draft: Attempt, history: History) -> bool:
+    last = history.current
+    if last is None or last.revision != draft.revision or (last.version, last.files) == (draft.version, draft.files):
+        return False
+    return bool(last.runs) or any(row.nodes for _, row in history.live)
 
 
 def _keeps_state(job: Job) -> bool:

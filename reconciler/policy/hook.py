@@ -1,5 +1,6 @@
 """Calls `job_submit` for each job, and for each part of a heterogeneous one."""
 
+import hashlib
 import os
 import re
 import traceback
@@ -39,7 +40,7 @@ def apply_policy(
         if not callable(function := getattr(module, "job_submit", None)):
             faults.error(Place(path), "The policy has no hook.", "Define `job_submit(job_desc, submit_uid)`.")
             return ()
-        hook = _Hook(function, home)
+        hook, digest = _Hook(function, home), hashlib.sha256(code).hexdigest()[:16]
         accepted = []
         for job in jobs:
             messages.clear()
@@ -48,7 +49,7 @@ def apply_policy(
             except _Rejected as rejected:
                 faults.error(Place(job.path, job.line), f"The policy {rejected}.", " ".join(messages))
             said = tuple(dict.fromkeys(printable(line) for message in messages for line in message.splitlines()))
-            accepted.append(replace(job, policy_messages=said) if said else job)
+            accepted.append(replace(job, policy=digest, policy_messages=said))
         return accepted
 
 
@@ -69,7 +70,7 @@ class _Hook:
                 options, env = self._call(job, part.options, part.env, part.run, edits, f"components.{index}.")
                 components.append(replace(part, options=options, env=env))
             options, work = job_wide(components[0].options), replace(work, components=tuple(components))
-        return replace(job, options=options, work=work, policy_edits=edits) if edits else job
+        return replace(job, options=options, work=work, policy_edits=edits, before_policy=job) if edits else job
 
     def _call(
         self, job: Job, options: Options, env: Mapping[str, str], run: str, edits: Edits, prefix: str

@@ -83,6 +83,11 @@ def parse_array_limit(config: str) -> int:
     return max(min(map(int, limits), default=1001), 1)
 
 
+def parse_max_array_size(config: str) -> int | None:
+    found = re.search(r"^MaxArraySize\s*=\s*([0-9]{1,9})\b", config, re.MULTILINE)
+    return int(found[1]) if found else None
+
+
 def parse_cluster_name(config: str) -> str:
     found = re.search(r"^ClusterName\s*=\s*(\S+)", config, re.MULTILINE)
     return found[1] if found else ""

@@ -70,6 +70,15 @@ def signature(row: Row) -> str:
     return "-" if "," in row.partition or row.time_limit == "UNLIMITED" else f"{row.partition} {row.time_limit}"
 
 
+def is_alive(row: Row) -> bool:
+    return phase(row.state) != "ended"
+
+
+def is_held(row: Row) -> bool:
+    """Whether it is queued, and starts only once someone releases it."""
+    return row.state == "REQUEUE_HOLD" or (row.state == "PENDING" and row.reason.startswith("JobHeld"))
+
+
 def never_clears(reason: str) -> bool:
     return reason in _NEVER_CLEARS or ("Max" in reason and "PerJob" in reason)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reconciler.model.job import Options
-from reconciler.model.submission import Receipt, Submission, Target, Update
+from reconciler.model.submission import JobUpdate, Receipt, Submission, Target
 from reconciler.slurm import ranges, units
 from reconciler.slurm.options import arguments
 
@@ -79,15 +79,15 @@ def can_update(before: Options, after: Options, held: bool) -> bool:
     ) and not (held and "nice" in changed)
 
 
-def split_throttle(update: Update) -> list[Update]:
+def split_throttle(update: JobUpdate) -> list[JobUpdate]:
     """From 24.11 on, Slurm takes a throttle only for an array as a whole."""
     own = {name: value for name, value in update.options.items() if name != THROTTLE}
     whole = {name: value for name, value in update.options.items() if name == THROTTLE}
-    parts = [Update(update.target, own), Update(update.target._replace(slots=()), whole)]
+    parts = [JobUpdate(update.target, own), JobUpdate(update.target._replace(slots=()), whole)]
     return [part for part in parts if part.options]
 
 
-def update_arguments(update: Update) -> list[str]:
+def update_arguments(update: JobUpdate) -> list[str]:
     def setting(name: str, value: str) -> str:
         return f"{_UPDATE_FIELDS[name]}={units.parse_memory(value) if name.startswith('mem') else value}"
 

@@ -1,21 +1,23 @@
-"""Gathers a plan's steps into as few requests to Slurm as will do."""
+"""Gathers a plan's submissions into as few requests to Slurm as will do."""
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from reconciler.model.actions import Awaited, Submit
 from reconciler.model.job import Options
 from reconciler.model.layout import Layout, work_folder
 from reconciler.model.ledger import Attempt, Member
-from reconciler.model.observation import Row
-from reconciler.model.plan import Ending, Plan, Step
-from reconciler.model.submission import Receipt, Target, Update
+from reconciler.model.plan import Plan
+from reconciler.model.submission import Receipt
 from reconciler.planner.dependencies import Dependencies, combine
-from reconciler.slurm import dependency, ranges
+from reconciler.slurm import ranges
 from reconciler.slurm.dependency import Term
-from reconciler.slurm.states import phase
 from reconciler.slurm.submit import THROTTLE, parts_of
+from reconciler.submission.predecessors import Predecessors
+
+_FEW_TERMS = 8
 
 
 class Batch(NamedTuple):
@@ -34,25 +36,24 @@ class Batch(NamedTuple):
         return options | {"array": ranges.compress(slots) + (throttle and f"%{throttle}")} if slots else options
 
 
-def waves(steps: Iterable[Step]) -> list[list[Step]]:
-    """The submissions, such that each wave depends only on earlier ones, whose ids are known by then."""
+def waves(submissions: Iterable[Submit]) -> list[list[Submit]]:
+    """Each wave depends only on earlier ones, whose ids are known by then."""
     depths: dict[Member, int] = {}
-    below: dict[int, int] = {}
-    grouped: dict[int, list[Step]] = defaultdict(list)
-    for step in steps:
-        if step.draft:
-            for awaited in step.awaits:
-                if id(awaited) not in below:
-                    below[id(awaited)] = max(depths.get(member, -1) for member in awaited.members)
-            depths[step.member] = max((below[id(awaited)] + 1 for awaited in step.awaits), default=0)
-            grouped[depths[step.member]].append(step)
+    below: dict[Awaited, int] = {}
+    grouped: dict[int, list[Submit]] = defaultdict(list)
+    for step in submissions:
+        for awaited in step.awaits:
+            if awaited not in below:
+                below[awaited] = max(depths.get(member, -1) for member in awaited.members)
+        depths[step.member] = max((below[awaited] + 1 for awaited in step.awaits), default=0)
+        grouped[depths[step.member]].append(step)
     return [grouped[depth] for depth in sorted(grouped)]
 
 
-def batches(wave: Sequence[Step], plan: Plan, current: Mapping[Member, Attempt]) -> tuple[list[Batch], list[Attempt]]:
+def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt]) -> tuple[list[Batch], list[Attempt]]:
     """The wave's batches, and the attempts that cannot be sent because what they wait for has no id."""
     dependencies, layout = Dependencies(current), plan.survey.layout
-    groups: dict[object, tuple[list[Attempt], Step, list[Term]]] = {}
+    groups: dict[object, tuple[list[Attempt], Submit, list[Term]]] = {}
     deferred = []
     for step in wave:
         attempt = current[step.member]
@@ -60,13 +61,18 @@ def batches(wave: Sequence[Step], plan: Plan, current: Mapping[Member, Attempt])
             deferred.append(attempt)
             continue
         paths = tuple(_paths(attempt).values())
-        after = terms[0] if len(terms) == 1 else tuple(map(id, step.awaits)) if len(terms) > 8 else tuple(terms)
+        after = _dependency_key(terms, step.awaits), attempt.held
         groups.setdefault((attempt.token, after, paths), ([], step, terms))[0].append(attempt)
-    ready, predecessors = [], _Predecessors(plan)
+    ready, predecessors = [], Predecessors(plan)
     for attempts, step, terms in groups.values():
         earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt))
         ready.append(_batch(attempts, step, layout, [*terms, *earlier]))
     return ready, deferred
+
+
+def _dependency_key(terms: Sequence[Term], awaits: tuple[Awaited, ...]) -> tuple[Term | Awaited, ...]:
+    """Equal only for equal dependencies. A long one is known by whom it awaits, as its terms cost more to compare."""
+    return tuple(terms) if len(terms) <= _FEW_TERMS else awaits
 
 
 def cut(batch: Batch, receipt: Receipt) -> list[Batch]:
@@ -101,8 +107,7 @@ def _split(options: Options) -> tuple[dict[str, str], tuple[Options, ...]]:
     return whole, tuple(parts[position] for position in range(max(parts, default=-1) + 1))
 
 
-def _batch(attempts: list[Attempt], step: Step, layout: Layout, terms: list[Term]) -> Batch:
-    assert step.job
+def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Term]) -> Batch:
     first = attempts[0]
     whole, components = _split(first.options)
     options = {"job-name": first.manifest, **whole, **_paths(first), "chdir": layout.attempt_folder(first.token)}
@@ -113,6 +118,8 @@ def _batch(attempts: list[Attempt], step: Step, layout: Layout, terms: list[Term
         options.setdefault("open-mode", "append")
     if step.job.checkpoint and "no-requeue" not in options:
         options["requeue"] = ""
+    if first.held:
+        options["hold"] = ""
     return Batch(attempts, options, components)
 
 
@@ -124,88 +131,3 @@ def _paths(attempt: Attempt) -> dict[str, str]:
         for name, path in paths.items()
         if path
     }
-
-
-class _Predecessors:
-    """The live jobs that an attempt must not run beside."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._live = plan.live
-        self._arrays: dict[str, dict[str, None]] = defaultdict(dict)
-        for (job, task), live in plan.live.items():
-            if task is not None:
-                self._arrays[job] |= dict.fromkeys(row.slurm_id for _, row in live)
-
-    def of(self, attempt: Attempt) -> Iterator[Term]:
-        """Of an array, the queued ones are left out for brevity. The wrapper retires them before it starts any work."""
-        for earlier, row in self._live.get(attempt.member, ()):
-            must_end = attempt.slot is None or earlier.adopted or phase(row.state) != "queued"
-            if must_end and earlier.token != attempt.token:
-                yield Term("afterany", row.slurm_id, row.slot)
-        # A job that has become an array, or is one no more.
-        if attempt.task is None:
-            yield from (Term("afterany", slurm_id) for slurm_id in self._arrays.get(attempt.job, ()))
-        else:
-            yield from (Term("afterany", row.slurm_id, row.slot) for _, row in self._live.get((attempt.job, None), ()))
-
-
-def updates(steps: Iterable[Step], plan: Plan, current: Mapping[Member, Attempt]) -> list[tuple[Update, list[Step]]]:
-    dependencies, predecessors = Dependencies(current), _Predecessors(plan)
-    groups: dict[tuple[str, str, tuple[tuple[str, str], ...]], list[Step]] = defaultdict(list)
-    for step in steps:
-        if not (target := step.target):
-            continue
-        settings = {change.field: change.after or "" for change in step.changes}
-        if step.repoint and (terms := dependencies.terms(step.awaits)) is not None:
-            # Slurm refuses a dependency that names a job which it has forgotten, so only what is in force is kept.
-            own = {term.slurm_id for term in dependency.read(target.options.get("dependency", ""))}
-            shown = next(row.dependency for attempt, row in plan.live[step.member] if attempt.token == target.token)
-            kept = [term for term in dependency.read(shown) if term.slurm_id in own]
-            singleton = "singleton" if "singleton" in shown else ""
-            settings["dependency"] = combine(singleton, [*kept, *terms, *predecessors.of(target)])
-        if settings:
-            groups[target.slurm_id, target.peer, tuple(settings.items())].append(step)
-    return [
-        (Update(Target(slurm_id, _slots(step.target for step in group if step.target), peer), dict(settings)), group)
-        for (slurm_id, peer, settings), group in groups.items()
-    ]
-
-
-def singled_out(steps: Iterable[Step], current: Mapping[Member, Attempt]) -> list[Update]:
-    """Gives a record of its own to each array task that a new dependency names, by an update that changes nothing.
-
-    A queued task has none otherwise. If it were cancelled it would vanish, and Slurm would lift `afterok` on it.
-    """
-    slots: dict[str, set[int]] = defaultdict(set)
-    dependencies, seen = Dependencies(current), set()
-    for step in steps:
-        slot = current[step.member].slot if step.draft else None
-        for awaited in step.awaits if step.draft or step.repoint else ():
-            if len(awaited.members) == 1 or id(awaited) not in seen:
-                seen.add(id(awaited))
-                for term in dependencies.terms([awaited], slot) or ():
-                    if term.kind == "afterok" and term.slot is not None:
-                        slots[term.slurm_id].add(term.slot)
-    arrays = {each.slurm_id: each for each in current.values() if each.slurm_id in slots} if slots else {}
-    return [
-        Update(
-            Target(slurm_id, tuple(sorted(slots[slurm_id])), array.peer),
-            {"job-name": array.options.get("job-name", array.manifest)},
-        )
-        for slurm_id, array in arrays.items()
-        if not array.adopted
-    ]
-
-
-def cancellations(endings: Iterable[Ending], only_if_queued: bool) -> list[Target]:
-    """Dependents come first: cancelling a job could release one that waits for any end of it."""
-    rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for ending in endings:
-        if ending.row and ending.only_if_queued == only_if_queued:
-            rows[ending.row.slurm_id, ending.row.peer].append(ending.row)
-    newest_first = sorted(rows, key=lambda key: -int(key[0]))
-    return [Target(slurm_id, _slots(rows[slurm_id, peer]), peer) for slurm_id, peer in newest_first]
-
-
-def _slots(items: Iterable[Attempt | Row]) -> tuple[int, ...]:
-    return tuple(item.slot for item in items if item.slot is not None)

@@ -1,13 +1,16 @@
 """The two writes of a pass: what it is about to do, and what Slurm answered."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
+from reconciler.model.actions import Action, Ending, Submit
 from reconciler.model.job import Job
 from reconciler.model.layout import home_of
 from reconciler.model.ledger import Attempt, Ledger, Member, Setback, Ticket
-from reconciler.model.plan import Ending, Plan, Step
+from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
 
 _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "unsent": "deferred"}
@@ -15,35 +18,27 @@ _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "uns
 
 def wants_arrays(plan: Plan) -> bool:
     """Whether `intend` needs to know the site's largest array."""
-    return sum(1 for step in plan.steps if step.job and step.draft and _packs(step.job)) > 1
+    return sum(_packs(submit.job) for submit in plan.submissions) > 1
 
 
-def intend(plan: Plan, new_token: Callable[[], str], array_limit: int) -> Plan:
-    """The plan with a ticket for each draft, and with a ledger that holds all that is about to be done."""
-    groups: dict[object, list[tuple[Job, Attempt]]] = defaultdict(list)
-    drafts: dict[Member, Attempt] = {}
-    for step in plan.steps:
-        if step.job and step.draft and step.draft.token:
-            drafts[step.member] = step.draft._replace(setback="", detail="")
-        elif step.job and step.draft:
-            groups[_group(step.job, step.draft, array_limit)].append((step.job, step.draft))
-    for group in groups.values():
-        token = new_token()
-        for job, draft in group:
-            # A point's slot follows from its place in the matrix, so that `each` pairs slots as it pairs points.
-            slot = job.ordinal % array_limit if len(group) > 1 and draft.task is None else draft.task
-            drafts[draft.member] = _with_logs(draft._replace(token=token, slot=slot), job)
+def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
+    """The plan with a ticket for each draft, and with a ledger that holds all that is about to be done.
 
-    steps = [step._replace(draft=drafts[step.member]) if step.draft else step for step in plan.steps]
-    unconditional = (ending for step in steps for ending in step.endings if not step.draft or ending.stop == "void")
-    stopped = [each if each.token else each._replace(token=new_token()) for each in stops(unconditional)]
+    Tokens follow from `seed`, which no other pass may have.
+    """
+    tokens = (hashlib.sha256(f"{seed} {number}".encode()).hexdigest()[:16] for number in count())
+    drafts = {draft.member: draft for draft in _with_tickets(plan.submissions, tokens, array_limit)}
+    actions = [each._replace(draft=drafts[each.member]) if isinstance(each, Submit) else each for each in plan.actions]
+
+    certain = (ending for action in actions for ending in action.endings if not _waits_for_slurm(action, ending))
+    stopped = [each if each.token else each._replace(token=next(tokens)) for each in stops(certain)]
     updating = [
-        step.target._replace(updating={change.field: change.after or "" for change in step.changes})
-        for step in steps
-        if step.target and step.changes
+        update.attempt._replace(updating={change.field: change.after or "" for change in update.changes})
+        for update in plan.updates
+        if update.changes
     ]
     ledger = plan.ledger.put([*stopped, *updating, *drafts.values()])
-    return replace(plan, steps=steps, ledger=ledger, current={**plan.current, **drafts})
+    return replace(plan, actions=actions, ledger=ledger, current={**plan.current, **drafts})
 
 
 def acknowledge(attempt: Attempt, receipt: Receipt, width: int) -> Attempt:
@@ -54,17 +49,16 @@ def acknowledge(attempt: Attempt, receipt: Receipt, width: int) -> Attempt:
     return attempt._replace(setback=_SETBACKS[receipt.answer], detail=receipt.message)
 
 
-def due_endings(steps: Sequence[Step], current: Mapping[Member, Attempt]) -> list[Ending]:
+def due_endings(actions: Sequence[Action], current: Mapping[Member, Attempt]) -> list[Ending]:
     """A job is ended for its replacement only once Slurm has taken that, or lacks room for it until then."""
-    return [
-        ending
-        for step in steps
-        for ending in step.endings
-        if not step.draft
-        or ending.stop in ("", "void", ending.attempt.stop)
-        or current[step.member].slurm_id
-        or current[step.member].setback == "limit"
-    ]
+
+    def is_due(action: Action, ending: Ending) -> bool:
+        if not _waits_for_slurm(action, ending):
+            return True
+        replacement = current[action.member]
+        return bool(replacement.slurm_id) or replacement.setback == "limit"
+
+    return [ending for action in actions for ending in action.endings if is_due(action, ending)]
 
 
 def stops(endings: Iterable[Ending]) -> list[Attempt]:
@@ -78,6 +72,26 @@ def merge_receipts(ledger: Ledger, answered: Mapping[Ticket, Attempt]) -> Ledger
         for theirs in ledger
         if (ours := answered.get(theirs.ticket)) and ours.slurm_id and not theirs.slurm_id
     )
+
+
+def _waits_for_slurm(action: Action, ending: Ending) -> bool:
+    """Whether the ending holds only if Slurm accepts the action's draft."""
+    return isinstance(action, Submit) and ending.is_new and ending.stop in ("replaced", "withdrawn")
+
+
+def _with_tickets(submissions: Iterable[Submit], tokens: Iterator[str], array_limit: int) -> Iterator[Attempt]:
+    groups: dict[object, list[Submit]] = defaultdict(list)
+    for submit in submissions:
+        if submit.draft.token:
+            yield submit.draft._replace(setback="", detail="")
+        else:
+            groups[_group(submit.job, submit.draft, array_limit)].append(submit)
+    for group, token in zip(groups.values(), tokens, strict=False):
+        for submit in group:
+            job, draft = submit.job, submit.draft
+            # A point's slot follows from its place in the matrix, so that `each` pairs slots as it pairs points.
+            slot = job.ordinal % array_limit if len(group) > 1 and draft.task is None else draft.task
+            yield _with_logs(draft._replace(token=token, slot=slot), job)
 
 
 def _packs(job: Job) -> bool:

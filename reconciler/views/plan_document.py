@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NotRequired, TypedDict
 
-from reconciler.model.job import Options
+from reconciler.model import actions as model
+from reconciler.model.actions import Cancel, Submit, Update, Verb, new_resources
 from reconciler.model.ledger import Member
-from reconciler.model.plan import Plan, Result, Step, Verb
+from reconciler.model.plan import Plan, Result, soonest
 from reconciler.model.project import Project
-from reconciler.model.request import Selection
+from reconciler.model.request import Approval, Selection
 from reconciler.slurm import ranges
-from reconciler.slurm.states import phase
-from reconciler.slurm.usage import usage
+from reconciler.views.cost import Cost, cost_of, total
 
 VERBS: tuple[Verb, ...] = ("submit", "resubmit", "update", "replace", "cancel")
 
@@ -22,16 +22,6 @@ class FieldChange(TypedDict):
     field: str
     before: str | None
     after: str | None
-
-
-class Cost(TypedDict):
-    """Hours asked for, up to the time limits, and hours already run that would be thrown away."""
-
-    gpu_hours: float
-    cpu_hours: float
-    lost_gpu_hours: float
-    lost_cpu_hours: float
-    without_time_limit: int
 
 
 class Check(TypedDict):
@@ -98,18 +88,20 @@ class PlanDocument(TypedDict):
     refusals: list[str]
     """Why the guards would refuse to apply this plan."""
     unreachable: dict[str, str]
+    look_again: int | None
+    """In how many seconds time alone will call for another pass, if it will."""
     against: NotRequired[str]
 
 
 def plan_document(
     project: Project, plans: Sequence[Plan], selection: Selection, results: Mapping[str, Mapping[Member, Result]] = {}
 ) -> PlanDocument:
-    actions = [action for plan in plans for action in _actions(plan, results.get(plan.cluster, {}))]
+    actions = [action for plan in plans for action in _entries(plan, results.get(plan.cluster, {}))]
     counts = Counter(action["action"] for action in actions)
     held: dict[str, Held] = {}
     outdated: dict[str, None] = {}
     for plan in plans:
-        acting = {step.member for step in plan.steps}
+        acting = {action.member for action in plan.actions}
         for status in plan.statuses:
             job, waits = status.job, status.state in ("waiting", "blocked", "retrying")
             if not (job and (waits or status.outdated)) or status.member in acting or not selection.holds_job(job):
@@ -132,95 +124,74 @@ def plan_document(
         warnings=[*map(str, project.warnings), *(warning for plan in plans for warning in plan.warnings)],
         refusals=[],
         unreachable={},
+        look_again=soonest(plans),
     )
 
 
-def total(costs: Iterable[Cost]) -> Cost:
-    each = list(costs)
-    return Cost(
-        gpu_hours=round(sum(cost["gpu_hours"] for cost in each), 4),
-        cpu_hours=round(sum(cost["cpu_hours"] for cost in each), 4),
-        lost_gpu_hours=round(sum(cost["lost_gpu_hours"] for cost in each), 4),
-        lost_cpu_hours=round(sum(cost["lost_cpu_hours"] for cost in each), 4),
-        without_time_limit=sum(cost["without_time_limit"] for cost in each),
-    )
+def approval_of(document: PlanDocument) -> Approval:
+    actions = document["actions"]
+    return Approval({each["digest"]: f"{each['action']} {each['job']} ({each['reason']})" for each in actions})
 
 
-def _actions(plan: Plan, results: Mapping[Member, Result]) -> Iterable[Action]:
-    """The indices of an array that fare alike make one action."""
-    groups: dict[object, list[Step]] = {}
-    for step in plan.steps:
-        result = results.get(step.member)
-        groups.setdefault((step.member[0], step.verb, step.reason, result and result.status), []).append(step)
-    prices: dict[int, tuple[float, float, bool]] = {}
-    for steps in groups.values():
-        action = _action(steps, plan, prices)
-        if result := results.get(steps[0].member):
-            slurm_id = result.slurm_ref.partition("_")[0] if action["indices"] else result.slurm_ref
-            action["result"] = ActionResult(status=result.status, slurm_id=slurm_id or None, message=result.message)
-        yield action
+def _entries(plan: Plan, results: Mapping[Member, Result]) -> Iterable[Action]:
+    """The indices of an array that fare alike make one entry."""
+    groups: dict[object, list[model.Action]] = {}
+    for action in plan.actions:
+        result = results.get(action.member)
+        groups.setdefault((action.member[0], action.verb, action.reason, result and result.status), []).append(action)
+    for group in groups.values():
+        entry = _entry(group, plan)
+        if result := results.get(group[0].member):
+            slurm_id = result.slurm_ref.partition("_")[0] if entry["indices"] else result.slurm_ref
+            entry["result"] = ActionResult(status=result.status, slurm_id=slurm_id or None, message=result.message)
+        yield entry
 
 
-def _action(steps: Sequence[Step], plan: Plan, prices: dict[int, tuple[float, float, bool]]) -> Action:
-    first = steps[0]
-    job, tasks = first.job, [step.member[1] for step in steps if step.member[1] is not None]
-    refs = [ending.row.slurm_ref for ending in first.endings if ending.row]
-    slurm_id = first.target.slurm_ref if first.target else refs[0] if refs else ""
-    gone = plan.ledger.attempts.get(first.member, ())
-    edits = job.policy_edits.items() if job and first.verb != "cancel" else ()
-    is_first = first.verb == "submit" and not first.changes
+def _entry(group: Sequence[model.Action], plan: Plan) -> Action:
+    first = group[0]
+    tasks = [task for _, task in (action.member for action in group) if task is not None]
+    slurm_id = _slurm_ref(first).partition("_")[0] if tasks else _slurm_ref(first)
+    job = None if isinstance(first, Cancel) else first.job
+    edits = job.policy_edits.items() if job else ()
     return Action(
         job=first.member[0],
         action=first.verb,
         reason=first.reason,
-        manifest=job.manifest if job else gone[-1].manifest,
+        manifest=(first.job or plan.ledger.attempts[first.member][-1]).manifest,
         cluster=plan.cluster,
         indices=ranges.compress(tasks) or None,
-        slurm_id=(slurm_id.partition("_")[0] if tasks else slurm_id) or None,
+        slurm_id=slurm_id or None,
         changes=[FieldChange(field=field, before=before, after=after) for field, before, after in first.changes],
-        work=dict(job.fields) if job and is_first else {},
-        resources=dict(first.draft.options if first.draft else first.options or {}),
-        secrets=list(job.handling.secrets) if job and first.draft else [],
+        work=dict(job.fields) if job and first.verb == "submit" and not first.changes else {},
+        resources=dict(new_resources(first) or {}),
+        secrets=list(first.job.handling.secrets) if isinstance(first, Submit) else [],
         policy_edits=[FieldChange(field=field, before=before, after=after) for field, (before, after) in edits],
-        policy_messages=list(job.policy_messages) if job and first.verb != "cancel" else [],
-        cost=_cost(steps, plan.survey.now, prices),
-        digest=hashlib.sha256(json.dumps([plan.cluster, *map(_essence, steps)]).encode()).hexdigest()[:16],
+        policy_messages=list(job.policy_messages) if job else [],
+        cost=cost_of(group, plan.survey.now),
+        digest=hashlib.sha256(json.dumps([plan.cluster, *map(_essence, group)]).encode()).hexdigest()[:16],
     )
 
 
-def _essence(step: Step) -> list[object]:
-    """What a step does, apart from anything that moves by itself, such as a job going from queued to running."""
-    draft = step.draft and [step.draft.version, step.draft.files, step.draft.number, sorted(step.draft.options.items())]
-    ended = sorted(ending.attempt.token for ending in step.endings)
-    handed = step.draft and step.job and [step.job.handling.secrets, sorted(step.job.policy_edits.items())]
-    return [step.member, step.verb, draft, handed, ended, step.options and sorted(step.options.items())]
+def _slurm_ref(action: model.Action) -> str:
+    """Of the job that is updated or ended."""
+    if isinstance(action, Update):
+        return action.attempt.slurm_ref
+    return next((ending.row.slurm_ref for ending in action.endings if ending.row), "")
 
 
-def _cost(steps: Sequence[Step], now: int, prices: dict[int, tuple[float, float, bool]]) -> Cost:
-    gpu = cpu = lost_gpu = lost_cpu = 0.0
-    unlimited = 0
-    for step in steps:
-        if step.draft:
-            key = id(step.draft.options)
-            gpus, cpus, endless = prices.get(key) or prices.setdefault(key, _price(step.draft.options))
-            gpu, cpu, unlimited = gpu + gpus, cpu + cpus, unlimited + endless
-        elif step.target and step.options is not None:
-            after, before = _price(step.options), _price(step.target.options)
-            gpu, cpu = gpu + after[0] - before[0], cpu + after[1] - before[1]
-        for attempt, _, row in step.endings:
-            if row and phase(row.state) == "running" and row.started:
-                size, hours = usage(attempt.options), max(now - row.started, 0) / 3600
-                lost_gpu, lost_cpu = lost_gpu + size.gpus * hours, lost_cpu + size.cpus * hours
-    return Cost(
-        gpu_hours=round(gpu, 4),
-        cpu_hours=round(cpu, 4),
-        lost_gpu_hours=round(lost_gpu, 4),
-        lost_cpu_hours=round(lost_cpu, 4),
-        without_time_limit=unlimited,
-    )
+def _essence(action: model.Action) -> list[object]:
+    """What an action does, apart from anything that moves by itself, such as a job going from queued to running.
 
-
-def _price(options: Options) -> tuple[float, float, bool]:
-    size = usage(options)
-    hours = (size.seconds or 0) / 3600
-    return size.gpus * hours, size.cpus * hours, size.seconds is None
+    Saved plans hold its digest, so its form may never change.
+    """
+    draft: object = None
+    handed: object = None
+    updated: object = None
+    if isinstance(action, Submit):
+        attempt, job = action.draft, action.job
+        draft = [attempt.version, attempt.files, attempt.number, sorted(attempt.options.items())]
+        handed = [job.handling.secrets, sorted(job.policy_edits.items())]
+    elif isinstance(action, Update) and action.updated:
+        updated = sorted(action.updated.options.items()) or {}
+    ended = sorted(ending.attempt.token for ending in action.endings)
+    return [action.member, action.verb, draft, handed, ended, updated]

@@ -4,7 +4,8 @@ import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reconciler.views.plan_document import VERBS, Action, ActionResult, Cost, FieldChange, PlanDocument, total
+from reconciler.views.cost import Cost, total
+from reconciler.views.plan_document import VERBS, Action, ActionResult, FieldChange, PlanDocument
 
 SYMBOLS = {"submit": "+", "resubmit": "↻", "update": "~", "replace": "-/+", "cancel": "-"}
 

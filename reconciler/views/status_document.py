@@ -71,19 +71,10 @@ def status_document(
     jobs = []
     for plan in plans:
         by_job: dict[str, list[Status]] = {}
-        for status in selected(plan, selection):
+        for status in selection.of(plan):
             by_job.setdefault(status.member[0], []).append(status)
         jobs += [_job(statuses, plan, stderr) for statuses in by_job.values()]
     return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={})
-
-
-def selected(plan: Plan, selection: Selection) -> list[Status]:
-    def holds(status: Status) -> bool:
-        if status.job:
-            return selection.holds_job(status.job)
-        return selection.holds(status.member[0], _manifest(status), plan.cluster, {})
-
-    return list(filter(holds, plan.statuses))
 
 
 def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -> JobStatus:
@@ -108,7 +99,7 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -
         outdated=any(each.outdated for each in statuses),
         nodes=(running.nodes if running else run and run.nodes) or None,
         workdir=work_folder(attempt) if attempt else None,
-        manifest=_manifest(lead),
+        manifest=lead.manifest,
         cluster=plan.cluster,
         declared=any(each.job for each in statuses),
         counts=dict(Counter(each.state for each in statuses)) if is_array else None,
@@ -119,7 +110,3 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -
         hand_edit=f"{edited} → {signature(row)}" if edited and row and edited != signature(row) else None,
         stderr=next((stderr[each.member] for each in statuses if each.member in stderr), None),
     )
-
-
-def _manifest(status: Status) -> str:
-    return status.job.manifest if status.job else status.attempt.manifest if status.attempt else ""

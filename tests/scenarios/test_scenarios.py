@@ -4,7 +4,7 @@
 `observed` next, by member. An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's
 `record`. A job that is not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are
 then planned.
-`plan` must hold exactly; `states`, `reasons`, `outdated`, `warning` and `next` are checked where given.
+`plan` must hold exactly; `states`, `reasons`, `outdated`, `warning`, `look_again` and `next` are checked where given.
 """
 
 from pathlib import Path
@@ -14,14 +14,13 @@ import yaml
 
 from reconciler.model.ledger import member_name
 from reconciler.model.observation import Record, Restart, Row
-from reconciler.model.request import Request, Selection
 from reconciler.model.submission import Receipt
 from reconciler.submission import batches, record
-from tests.support.paper import LAYOUT, Paper, project_of
+from tests.support.paper import LAYOUT, Paper, project_of, request_for
 
 HERE = Path(__file__).parent
 GIVEN = {"history", "manifests", "files", "config", "later", "order", "only"}
-EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next"}
+EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again"}
 
 
 @pytest.mark.parametrize("path", sorted(HERE.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -37,28 +36,30 @@ def test_scenario(path):
 
     paper.now += case.get("later", 0)
     planned = paper.plan(project(stage | case, case), *seen, request(case))
-    steps = {member_name(step.member): step for step in planned.steps}
+    actions = {member_name(action.member): action for action in planned.actions}
     statuses = {member_name(status.member): status for status in planned.statuses}
-    assert {name: step.verb for name, step in steps.items()} == case["plan"]
+    assert {name: action.verb for name, action in actions.items()} == case["plan"]
     assert {name: statuses[name].state for name in case.get("states", {})} == case.get("states", {})
     for name, words in case.get("reasons", {}).items():
-        assert words in (steps.get(name) or statuses[name]).reason
+        assert words in (actions.get(name) or statuses[name]).reason
     if "warning" in case:
         assert [case["warning"] in warning for warning in planned.warnings] == [True]
+    assert planned.look_again == case.get("look_again", planned.look_again)
     if "outdated" in case:
         assert [name for name, status in statuses.items() if status.outdated] == case["outdated"]
     for name, wanted in case.get("next", {}).items():
-        draft, last = steps[name].draft, paper.ledger.attempts[steps[name].member][-1]
+        draft, last = actions[name].draft, paper.ledger.attempts[actions[name].member][-1]
         found = {
             "number": draft.number,
             "options": draft.options,
+            "held": draft.held,
             "same": [field for field in ("token", "version", "files") if getattr(draft, field) == getattr(last, field)],
         }
         assert {key: found[key] for key in wanted} == wanted
 
 
 def request(stage):
-    return Request(Selection(tuple(stage.get("only", ()))), stage.get("order", "reconcile"))
+    return request_for(stage.get("order", "reconcile"), stage.get("only", ()))
 
 
 def project(stage, case):
@@ -68,12 +69,12 @@ def project(stage, case):
 def carry_out(paper, planned, answer):
     planned = paper.begin(planned)
     current = dict(planned.current)
-    for wave in batches.waves(planned.steps):
+    for wave in batches.waves(planned.submissions):
         for batch in batches.batches(wave, planned, current)[0]:
             receipt = Receipt(answer, next(paper.ids), message="no")
             current |= {each.member: record.acknowledge(each, receipt, len(batch.attempts)) for each in batch.attempts}
-    sent = [current[step.member] for step in planned.steps if step.draft]
-    paper.amend([*sent, *record.stops(record.due_endings(planned.steps, current))])
+    sent = [current[submit.member] for submit in planned.submissions]
+    paper.amend([*sent, *record.stops(record.due_endings(planned.actions, current))])
 
 
 def observations(paper, observed):

@@ -13,14 +13,21 @@ from reconciler.model import codec
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Survey
-from reconciler.model.request import Request
+from reconciler.model.request import Request, Selection
 from reconciler.observation import evidence
-from reconciler.planner.plan import Context, plan
+from reconciler.planner.admission import Surroundings
+from reconciler.planner.plan import plan
 from reconciler.planner.upkeep import archive
 from reconciler.submission import record
 from reconciler.workspace.project import load_project
 
 LAYOUT = Layout("/root/p/main", "/root/p/main")
+
+
+def request_for(order, only=()):
+    """`order` is a mode, or a kind of retry."""
+    is_retry = order.startswith("retry")
+    return Request(Selection(tuple(only)), "retry" if is_retry else order, order if is_retry else "")
 
 
 def project_of(manifests, files=None, **config):
@@ -45,7 +52,6 @@ class Paper:
         self.ledger = Ledger()
         self.now = 1_000_000
         self.ids = map(str, itertools.count(101))
-        self._tokens = (f"{number:016x}" for number in itertools.count(1))
 
     def plan(self, project, rows, records=None, accounting=(), request=None, secrets=()):
         """The planner is shown only the records and accounts that it asks for, as in a real pass."""
@@ -54,10 +60,11 @@ class Paper:
         read = {each.ticket: records[each.ticket] for each in unclear if each.ticket in (records or {})}
         asked = {each.slurm_id for each in evidence.worth_asking(forgotten, read)}
         seen = Evidence(read, [row for row in accounting if row.slurm_id in asked])
-        return plan(project, "main", evidence.settle(self.ledger, survey, seen), Context(request or Request(), secrets))
+        findings = evidence.settle(self.ledger, survey, seen)
+        return plan(project, "main", findings, request or Request(), Surroundings(secrets))
 
     def begin(self, planned):
-        planned = record.intend(planned, lambda: next(self._tokens), array_limit=1001)
+        planned = record.intend(planned, str(self.ledger.serial), array_limit=1001)
         self.write(archive(planned.ledger, planned)[0])
         return planned
 

@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 from reconciler.cluster import jobs as slurm_jobs
 from reconciler.cluster.files import Files
-from reconciler.commands import lookup, operations
+from reconciler.commands import lookup
 from reconciler.commands.adopt.adoption import Adoption
+from reconciler.commands.plan import look
+from reconciler.engine.guard import guard
 from reconciler.engine.journal import Journal
 from reconciler.engine.observe import examine
-from reconciler.engine.passes import check
 from reconciler.errors import Permanent
-from reconciler.manifests.faults import did_you_mean
 from reconciler.model.job import Job
 from reconciler.model.layout import output_path, result_folder
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan
-from reconciler.model.request import Request, matches
-from reconciler.planner.needs import tasks_of
+from reconciler.model.request import Request
+from reconciler.planner.selection import find_job, named, no_such_job
 from reconciler.slurm import ranges, units
 from reconciler.slurm.details import Details
 from reconciler.workspace.workspace import Workspace
@@ -40,7 +40,7 @@ def adopt_job(workspace: Workspace, name: str, slurm_ref: str) -> Adopted:
     slurm_id, slot = given[1], int(given[2]) if given[2] else None
     declared = workspace.connect().project.jobs
     _check_declared(declared, name)
-    job = operations.find_job(declared, name)
+    job = find_job(declared, name)
     has_shell = lookup.has_shell(workspace, job.cluster)
     details = slurm_jobs.describe(workspace.shell(job.cluster), slurm_id) if has_shell else {}
     plan, adopted = _record(workspace, job.cluster, lambda adoption: adoption.of_job(job, slurm_id, slot, details))
@@ -68,7 +68,7 @@ def adopt_finished(workspace: Workspace, name: str, indices: frozenset[int], wor
     """`name` may stand for many jobs, such as a whole matrix."""
     declared = workspace.connect().project.jobs
     _check_declared(declared, name)
-    jobs = [j for j in declared if j.name == name] or [j for j in declared if matches(name, j.name, j.manifest)]
+    jobs = named(declared, name)
     if len({job.cluster for job in jobs}) > 1:
         raise Permanent(f"{name} stands for jobs of several clusters.", "Adopt those of one cluster at a time.")
     if workdir and not f"{workdir}/".startswith(("/", "~/")):
@@ -90,23 +90,22 @@ def adopt_finished(workspace: Workspace, name: str, indices: frozenset[int], wor
 
 
 def _check_declared(jobs: Sequence[Job], name: str) -> None:
-    if any(matches(name, job.name, job.manifest) for job in jobs):
+    if named(jobs, name):
         return
     if namesake := next((job for job in jobs if Path(job.path).stem == name), None):
         raise Permanent(f"There is no job {name}.", f"{namesake.path} calls its job {namesake.manifest}.")
-    fix = "Write its manifest first, or use `reconciler convert`."
-    raise Permanent(f"There is no job {name}.", did_you_mean(name, [job.name for job in jobs[:5000]], fix))
+    raise no_such_job(name, [job.name for job in jobs], "Write its manifest first, or use `reconciler convert`.")
 
 
 def _record(
     workspace: Workspace, cluster: str, decide: Callable[[Adoption], list[Attempt]]
 ) -> tuple[Plan, list[Attempt]]:
     """The guards of a pass apply: the next one would replace a job that was adopted from a stale checkout."""
-    site, checkout, seen = workspace.sites[cluster], workspace.project.checkout, operations.look(workspace, Request())
+    site, checkout, seen = workspace.sites[cluster], workspace.project.checkout, look(workspace, Request())
     if cluster in seen.failures:
         raise seen.failures[cluster]
-    plan = next(replace(each, steps=()) for each in seen.plans if each.cluster == cluster)
-    check(workspace.source, [plan], Request())
+    plan = next(replace(each, actions=()) for each in seen.plans if each.cluster == cluster)
+    guard(workspace.source, [plan], Request())
     observation = seen.observations[cluster]
     adoption = Adoption(plan, observation.findings, checkout, secrets.token_hex(8))
     if adopted := decide(adoption):
@@ -131,7 +130,7 @@ def _differences(job: Job, details: Details) -> Iterator[str]:
 def _tasks(job: Job, indices: frozenset[int]) -> Sequence[int | None]:
     if extra := indices - set(job.indices):
         raise Permanent(f"{job.name} has no index {ranges.compress(extra)}.")
-    return sorted(indices) or tasks_of(job)
+    return sorted(indices) or job.tasks
 
 
 def _unmet_needs(jobs: Sequence[Job], plan: Plan) -> Iterator[str]:

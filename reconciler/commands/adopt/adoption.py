@@ -12,16 +12,14 @@ from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
 from reconciler.model.project import Checkout
 from reconciler.observation.evidence import Findings
-from reconciler.planner.drafts import Drafts, options_of
-from reconciler.planner.lifecycle import Case, Ruling
-from reconciler.planner.needs import tasks_of
+from reconciler.planner.drafts import Drafts, specs_of
 from reconciler.planner.upkeep import refresh
 from reconciler.planner.versions import declared_versions
 from reconciler.slurm import filenames, ranges
 from reconciler.slurm.details import Details
 from reconciler.slurm.states import phase
 
-_DECLARED = ("version", "fingerprint", "revision", "spec", "files", "options", "commit", "clean")
+_DECLARED = ("version", "fingerprint", "revision", "spec", "files", "options", "declared", "policy", "commit", "clean")
 
 
 class Adoption:
@@ -30,7 +28,7 @@ class Adoption:
     def __init__(self, plan: Plan, findings: Findings, checkout: Checkout, token: str) -> None:
         self._plan, self._findings, self._token = plan, findings, token
         self._jobs = {each.job.name: each.job for each in plan.statuses if each.job}
-        # Not the plan's ledger, which has closed attempts for steps that will not be taken.
+        # Not the plan's ledger, which has closed attempts for actions that will not be taken.
         self._ledger = refresh(findings.ledger, self._jobs)
         self._drafts = Drafts(findings.survey, checkout, self._ledger)
 
@@ -38,12 +36,12 @@ class Adoption:
         """A submission that Slurm turned down is given up, or the next pass would try it again."""
         unsent = (each for new in adopted for each in self._ledger.attempts.get(new.member, ()) if each.is_draft)
         ledger = self._ledger.put([*(each._replace(stop="void") for each in unsent), *adopted])
-        return replace(ledger, specs=self._drafts.specs)
+        return replace(ledger, specs={**ledger.specs, **specs_of(self._jobs[each.job] for each in adopted)})
 
     def of_job(self, job: Job, slurm_id: str, slot: int | None, details: Mapping[int | None, Details]) -> list[Attempt]:
         """A declared index that Slurm no longer shows is adopted too: it may have finished, and must not rerun."""
         rows = self._rows(job, slurm_id, slot, details)
-        tasks = [slot] if job.indices and slot is not None else tasks_of(job)
+        tasks = [slot] if job.indices and slot is not None else job.tasks
         # A rerun by hand may be of just some indices. What we know of the others stands.
         settled = {each.member for each in self._plan.statuses if each.state == "succeeded"} | self._plan.live.keys()
         shown = {row.slot for row in rows}
@@ -107,8 +105,7 @@ class Adoption:
                 f"If it is not wanted, withdraw it with `reconciler cancel {member[0]}`.",
             )
         job, history = self._jobs[member[0]], self._plan.ledger.attempts.get(member, ())
-        case = Case(job, version, options_of(job), None, None, None, self._findings.survey.now)
-        return self._drafts.make(case, member[1], Ruling("new", why=why), history)._replace(token=self._token)
+        return self._drafts.of(job, member[1], version, history, why)._replace(token=self._token)
 
     def _rows(self, job: Job, slurm_id: str, slot: int | None, details: Mapping[int | None, Details]) -> list[Row]:
         survey, ref = self._findings.survey, slurm_id if slot is None else f"{slurm_id}_{slot}"

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from reconciler.commands import operations
+from reconciler.commands.against import plan_against
 from reconciler.commands.ci.pipeline import Proposal
+from reconciler.commands.plan import plan
 from reconciler.errors import Diagnostic, Permanent
 from reconciler.manifests.config import FILE
-from reconciler.model.request import Request
+from reconciler.model.request import Request, Selection
 from reconciler.source.repository import Repository
 from reconciler.views.plan_document import PlanDocument
 from reconciler.workspace.project import load_project
@@ -49,5 +50,5 @@ class Review:
     def plan(self, reach: Reach, check: bool) -> PlanDocument:
         if self.trusted and (reach == "always" or (reach == "auto" and not self.proposal.is_foreign)):
             with self.trusted:
-                return operations.plan(self.trusted, Request(), check)
-        return operations.plan_offline(self.own, Request(), self.against)
+                return plan(self.trusted, Request(), check)
+        return plan_against(self.own, Selection(), self.against)

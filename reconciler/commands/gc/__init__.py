@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reconciler.cluster.files import Files
-from reconciler.commands import lookup, operations
+from reconciler.commands import lookup
 from reconciler.commands.gc import garbage
 from reconciler.commands.gc.garbage import Piece, Sorting
-from reconciler.engine.passes import check
+from reconciler.commands.plan import look
+from reconciler.engine.guard import guard
 from reconciler.model.plan import Plan
 from reconciler.model.request import Request, Selection
 from reconciler.views.garbage import Item
@@ -61,10 +62,10 @@ def delete(workspace: Workspace, approved: list[Item]) -> list[Item]:
 def _garbage(workspace: Workspace, clusters: tuple[str, ...]) -> dict[str, dict[str, Piece]]:
     """The guards of a pass apply: to a stale checkout, the newest results would look like garbage."""
     request = Request(Selection(clusters=clusters))
-    seen = operations.look(workspace, request)
+    seen = look(workspace, request)
     for failure in seen.failures.values():
         raise failure
-    check(workspace.source, [replace(plan, steps=()) for plan in seen.plans], request)
+    guard(workspace.source, [replace(plan, actions=()) for plan in seen.plans], request)
     return {plan.cluster: _of_cluster(workspace, plan) for plan in seen.plans}
 
 

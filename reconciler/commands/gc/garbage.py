@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from reconciler.errors import Refused
+from reconciler.model import spec
 from reconciler.model.layout import result_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Restart
@@ -98,9 +99,9 @@ def _kept(project: Project, plan: Plan, ledger: Ledger, versions: Mapping[Member
     replayed = {each.replays for each in anchors}
 
     # An attempt of an older version reads older outputs. Which ones is not on record, so all of them stay.
-    needs = {ledger.specs.get(e.spec, {}).get("needs", "") for e in anchors if e.version != versions.get(e.member)}
-    names = {word for text in needs for word in re.split(r"[ ,]+", text)}
-    needed = names | {name[:dot] for name in names for dot, letter in enumerate(name) if letter == "."}
+    older = (each for each in anchors if each.version != versions.get(each.member))
+    needed = {name for each in older for name in spec.needs(ledger.specs.get(each.spec, {}), each)}
+    any_might_be = any("${{" in name for name in needed)
     needed |= {job.manifest for job in project.jobs if job.handling.renamed_from in needed - {""}}
     return [
         each
@@ -108,7 +109,8 @@ def _kept(project: Project, plan: Plan, ledger: Ledger, versions: Mapping[Member
         if (each.job, each.version) in wanted
         or each.job in whole
         or ticket_text(each.ticket) in replayed
-        or not needed.isdisjoint([each.manifest, each.home, "${{"])
+        or any_might_be
+        or not needed.isdisjoint([each.manifest, each.home])
     ]
 
 

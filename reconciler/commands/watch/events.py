@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from reconciler.model.ledger import Attempt, Ledger, Ticket
 from reconciler.model.observation import Record, Row
 from reconciler.model.plan import Plan
-from reconciler.planner.lifecycle import describe
+from reconciler.planner.reasons import how_it_ended
 
 Kind = Literal["succeeded", "failed", "preempted", "requeued", "cancelled", "unknown"]
 
@@ -85,5 +85,5 @@ def _events(attempt: Attempt, row: Row | None) -> Iterator[tuple[tuple[Ticket, o
         preempted = row is not None and row.preempted and number == row.restarts
         yield (attempt.ticket, number), "preempted" if preempted else "requeued", "requeued under the same id"
     if attempt.outcome:
-        reason = "succeeded" if attempt.has_succeeded else describe(attempt)
+        reason = "succeeded" if attempt.has_succeeded else how_it_ended(attempt)
         yield (attempt.ticket, attempt.outcome), _KINDS.get(attempt.outcome, "failed"), reason

@@ -5,18 +5,18 @@ reading that is the latest, and has stayed the same for a while, may end a job o
 submit what is new and resubmit what was lost.
 """
 
+import math
 import random
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Generic, Protocol, TypeVar
 
 from reconciler.commands.watch import caution
-from reconciler.engine.passes import Report
 from reconciler.engine.ports import Source
 from reconciler.errors import ReconcilerError, Refused
-from reconciler.model.plan import Plan
+from reconciler.model.plan import Report
 from reconciler.model.request import Request
+from reconciler.planner.guards import Unsettled
 
 INTERVAL = 30.0
 SETTLING = 4.0
@@ -25,7 +25,6 @@ LONGEST_PAUSE = 300.0
 _JITTER = 0.1
 
 S = TypeVar("S", bound=Source)
-Vet = Callable[[Sequence[Plan]], None]
 
 
 class Subject(Protocol[S]):
@@ -33,7 +32,7 @@ class Subject(Protocol[S]):
 
     def read(self) -> S: ...
 
-    def run_pass(self, source: S, request: Request, vet: Vet | None) -> Report: ...
+    def run_pass(self, source: S, request: Request) -> Report: ...
 
 
 class Audience(Protocol):
@@ -43,7 +42,7 @@ class Audience(Protocol):
     def applied(self) -> None:
         """Nothing stands in the way of the latest reading."""
 
-    def postponed(self, seconds: float) -> None:
+    def postponed(self, why: Unsettled, seconds: float) -> None:
         """The latest reading has yet to settle."""
 
     def set_aside(self, why: ReconcilerError, tended: Source | None) -> None:
@@ -52,11 +51,6 @@ class Audience(Protocol):
     def passed(self, report: Report, seconds: float) -> None: ...
 
     def failed(self, error: ReconcilerError, pause: float) -> None: ...
-
-
-class _Destructive(Exception):
-    def __init__(self, plans: Sequence[Plan]) -> None:
-        self.plans = plans
 
 
 class Watch(Generic[S]):
@@ -107,49 +101,36 @@ class Watch(Generic[S]):
     def _pass(self, settled: bool, started: float) -> None:
         report = self._apply(self._latest, settled) if self._latest else None
         if report is None and self._applied:
-            report = self._tend(self._applied)
+            report = self._subject.run_pass(self._applied, self._request.afterwards("tend"))
         if report and report.failures and not report.executions:
             raise next(iter(report.failures.values()))
         # From the start of this pass, so that a job which is lost just after the look waits one interval at most.
-        self._failures, self._due = 0, max(started + _jittered(self._interval), time.monotonic() + self._interval / 4)
+        now = time.monotonic()
+        self._failures, self._due = 0, max(started + _jittered(self._interval), now + self._interval / 4)
         if report:
-            self._audience.passed(report, time.monotonic() - started)
+            self._due = min(self._due, now + (report.look_again or math.inf))
+            self._audience.passed(report, now - started)
 
     def _apply(self, source: S, settled: bool) -> Report | None:
         try:
             if not settled and self._applied and caution.drops_jobs(self._applied.project, source.project):
-                raise _Destructive(())
-            report = self._subject.run_pass(source, self._request, None if settled else _only_harmless)
-        except _Destructive:
+                raise Unsettled
+            report = self._subject.run_pass(source, replace(self._request, unsettled=not settled))
+        except Unsettled as unsettled:
             self._owed = True
-            self._audience.postponed(max(self._since + self._settling - time.monotonic(), 0))
+            self._audience.postponed(unsettled, max(self._since + self._settling - time.monotonic(), 0))
             return None
         except Refused as refusal:
             self._audience.set_aside(refusal, self._applied)
             return None
-        # A guard is lifted for what the user saw when they asked, and not for whatever comes days later.
-        self._applied, self._request = source, Request(self._request.selection)
+        self._applied, self._request = source, self._request.afterwards()
         self._audience.applied()
         return report
-
-    def _tend(self, source: S) -> Report | None:
-        request = Request(self._request.selection)
-        for _ in range(2):
-            try:
-                return self._subject.run_pass(source, request, _only_harmless)
-            except _Destructive as grave:
-                request = replace(request, selection=caution.without_destructive_steps(grave.plans, request.selection))
-        return None
 
 
 def back_off(interval: float, failures: int) -> float:
     """The pause after so many failures in a row."""
     return _jittered(min(interval * (1 << min(failures - 1, 4)), max(interval, LONGEST_PAUSE)))
-
-
-def _only_harmless(plans: Sequence[Plan]) -> None:
-    if any(caution.is_destructive(step) for plan in plans for step in plan.steps):
-        raise _Destructive(plans)
 
 
 def _jittered(seconds: float) -> float:

@@ -5,15 +5,14 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
-from reconciler.commands import operations
+from reconciler.commands.reconcile import reconcile
 from reconciler.commands.watch.events import Event, Events, explained
-from reconciler.commands.watch.loop import SETTLING, Vet, back_off
+from reconciler.commands.watch.loop import SETTLING, back_off
+from reconciler.engine.clusters import on_each
 from reconciler.engine.journal import Overtaken
 from reconciler.engine.observe import observe
-from reconciler.engine.passes import Report
-from reconciler.engine.preview import on_each
 from reconciler.errors import Invalid, ReconcilerError, Refused, Temporary
-from reconciler.model.plan import Plan
+from reconciler.model.plan import Plan, Report
 from reconciler.model.request import Request
 from reconciler.source import changes
 from reconciler.source.mirror import Mirror
@@ -62,13 +61,13 @@ class Watched:
             self._last = loaded.kept()
         return self._last
 
-    def run_pass(self, source: Loaded, request: Request, vet: Vet | None) -> Report:
+    def run_pass(self, source: Loaded, request: Request) -> Report:
         workspace, now = self.workspace, time.monotonic()
         if not workspace.switch_to(source):
             self._outages.clear()
         workspace.resting = {name: outage.error for name, outage in self._outages.items() if outage.until > now}
         self._skip_past_events(request)
-        report = operations.one_pass(workspace, request, vet=vet)
+        report = reconcile(workspace, request)
         for each in report.executions:
             self._outages.pop(each.plan.cluster, None)
         if report.executions:  # Otherwise the whole watch backs off.

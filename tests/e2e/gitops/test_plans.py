@@ -5,8 +5,8 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
-from reconciler.commands import operations
-from reconciler.model.request import Request
+from reconciler.commands.against import plan_against
+from reconciler.model.request import Selection
 from reconciler.views.plan_markdown import plan_markdown
 from reconciler.views.plan_text import plan_text
 from reconciler.workspace.workspace import Workspace
@@ -25,7 +25,7 @@ POLICY = """
 
 def offline(project):
     with Workspace(project.folder) as workspace:
-        return operations.plan_offline(workspace, Request(), "HEAD")
+        return plan_against(workspace, Selection(), "HEAD")
 
 
 def test_a_plan_against_a_commit_needs_no_cluster_and_runs_no_code(project):

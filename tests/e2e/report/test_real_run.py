@@ -2,8 +2,9 @@
 
 import pytest
 
-from reconciler.commands import operations
 from reconciler.commands.history import history, report
+from reconciler.commands.plan import look
+from reconciler.commands.reconcile import reconcile
 from reconciler.errors import Permanent
 from reconciler.model.request import Request, Selection
 from reconciler.planner import upkeep
@@ -76,7 +77,7 @@ def test_the_archive_a_rename_and_the_ids_of_an_array(project, monkeypatch):
 
     def one_pass():
         with Workspace(project.folder) as workspace:
-            operations.one_pass(workspace, Request())
+            reconcile(workspace, Request())
         project.await_empty_queue()
 
     monkeypatch.setattr(upkeep, "ARCHIVE_AT", 1)
@@ -93,7 +94,7 @@ def test_the_archive_a_rename_and_the_ids_of_an_array(project, monkeypatch):
     project.job("new", revision="c", renamed_from="old", labels={"keep": "yes"})
     one_pass()
     with Workspace(project.folder) as workspace:
-        assert len(list(operations.look(workspace, Request()).plans[0].ledger)) == 2, "the rest is archived"
+        assert len(list(look(workspace, Request()).plans[0].ledger)) == 2, "the rest is archived"
         assert [(job["name"], job["state"]) for job in report(workspace, Selection(("sh*",)))["jobs"]] == [
             ("shards[0]", "removed"),
             ("shards[1]", "removed"),

@@ -8,7 +8,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 
 from reconciler.model.layout import Layout
-from reconciler.model.submission import Bundle, Submission, Target, Update
+from reconciler.model.submission import Bundle, JobUpdate, Submission, Target
 from reconciler.slurm.options import normalise
 from reconciler.slurm.rest.dialect import VERSIONS
 from reconciler.slurm.submit import THROTTLE
@@ -136,13 +136,16 @@ def test_updates_and_cancellations_do_what_scontrol_and_scancel_do(slurm, layout
             receipt.slurm_id for receipt in submit(scheduler, layout, "ntasks=2 nice=1 begin=2040-01-02", "array=0-5%2")
         )
         for options in UPDATES:
-            assert scheduler.update([Update(Target(job), options)]) == [""]
+            assert scheduler.update([JobUpdate(Target(job), options)]) == [""]
             yield shown(slurm, job)
-        if scheduler.update([Update(Target(job), {"job-name": "new"})]) == [""]:
+        if scheduler.update([JobUpdate(Target(job), {"job-name": "new"})]) == [""]:
             assert shown(slurm, job)["0.JobName"] == "new"
-        assert "partition" in scheduler.update([Update(Target(job), {"partition": "nowhere"})])[0]
+        assert "partition" in scheduler.update([JobUpdate(Target(job), {"partition": "nowhere"})])[0]
         scheduler.cancel([Target(array, (0, 4)), Target(job)], only_if_queued=True)
-        updates = [Update(Target(array, (1, 2, 3, 5)), {"time": "00:07:00"}), Update(Target(array), {THROTTLE: "3"})]
+        updates = [
+            JobUpdate(Target(array, (1, 2, 3, 5)), {"time": "00:07:00"}),
+            JobUpdate(Target(array), {THROTTLE: "3"}),
+        ]
         assert scheduler.update(updates) == ["", ""]
         rows = [row for row in commands.queue() if row.slurm_id in (job, array)]
         yield {row.slot: (row.state, row.time_limit) for row in rows}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reconciler.errors import Permanent
 from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger, Run
-from reconciler.planner import lifecycle
+from reconciler.planner import retries
 from tests.support.fuzz import damaged, fuzz
 
 TOKEN = "0123456789abcdef"
@@ -110,8 +110,8 @@ def assert_usable(ledger):
     for spec in ledger.specs.values():
         texts += spec.values()
     for attempt in ledger:
-        assert lifecycle.spent(attempt).total() >= 0
-        assert isinstance(lifecycle.streak(attempt), int)
+        assert retries.spent(attempt).total() >= 0
+        assert isinstance(retries.streak(attempt), int)
         assert "/" not in attempt.token
         assert (attempt.slurm_id or "0").isdigit()
         texts += attempt.options.values()

@@ -1,80 +1,71 @@
-"""The planner and the ledger, driven through random edits, outcomes, lost replies and crashes.
+"""Whole passes, driven through random edits, orders, outcomes, lost replies and crashes.
 
-Nothing here schedules: Hypothesis picks what befalls each row of a queue that is only data. What the wrapper
-guarantees on real Slurm, its claim and its fence, is taken as given.
+SEED picks other histories, EXAMPLES says how many, and SHRINK makes a failing one as short as it can be.
 """
 
+import itertools
 import os
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from reconciler.model.ledger import Attempt, ticket_text
-from reconciler.model.observation import Record, Restart, Row
+from reconciler.engine.passes import preview, run_pass
+from reconciler.manifests.faults import Faults
+from reconciler.model.project import Project
 from reconciler.model.request import Request
-from reconciler.model.submission import Receipt
-from reconciler.model.verdict import ExitCode
-from reconciler.script.recipe import fences_of
-from reconciler.slurm import dependency
-from reconciler.submission import batches, record
-from tests.support.paper import LAYOUT, Paper, project_of
+from reconciler.planner.needs import Versions
+from reconciler.policy.hook import apply_policy
+from tests.support.paper import project_of, request_for
+from tests.support.paper_site import VERDICTS, Killed, PaperSite
 
-SHAPES = {"prep": {"files": ["code"]}, "train": {"needs": ["prep"]}, "sweep": {"array": "0-1"}}
-VERDICTS = {"COMPLETED": "succeeded", "FAILED": "failed", "PREEMPTED": "preempted", "CANCELLED": "terminated"}
-STRANGER = Row("101", None, "RUNNING", "/home/me", "train")
+SHAPES = {
+    "prep": {"files": ["code"]},
+    "train": {"needs": ["prep"]},
+    "score": {"needs": ["train"], "matrix": {"n": [1, 2]}},
+    "report": {"needs": [{"job": "prep", "allow_failed": True}]},
+    "sweep": {"array": "0-1"},
+}
+POLICY = b"import time\ndef job_submit(job, uid):\n    job.comment = str(time.time_ns())\n    return 0\n"
+"""It never answers the same twice."""
+ORDERS = ["reconcile"] * 6 + ["tend", "retry", "retry-latest", "retry-force", "cancel"]
+ENDS = ("succeeded", "failed", "cancelled", "unknown")
+
+names = st.sampled_from(list(SHAPES))
 picks = st.integers(0, 50)
 
 
 @dataclass
-class Entry:
-    """A row of the queue, and what its job was told."""
+class Source:
+    project: Project
 
-    slurm_id: str
-    attempt: Attempt
-    after: str
-    fences: list
-    inherits: list
-    state: str = "PENDING"
-    exit_code: int = 0
-    known: bool = True
-    restarts: list = field(default_factory=list)
-
-    @property
-    def live(self):
-        return self.state in ("PENDING", "RUNNING")
-
-    @property
-    def ticket(self):
-        return ticket_text(self.attempt.ticket)
-
-    @property
-    def work(self):
-        """Whatever its edition, `prep` is the same work with the same manifest and the same files."""
-        attempt = self.attempt
-        return attempt.member, (attempt.fingerprint[-16:], attempt.files) if attempt.job == "prep" else attempt.version
+    def read(self, file):
+        return b""
 
 
 @seed(int(os.environ.get("SEED", 1)))
 class Promises(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.paper = Paper()
-        self.manifests = {name: {"run": "a", "retries": {"failed": 1}, **shape} for name, shape in SHAPES.items()}
-        self.removed, self.files = set(), {"code": "a"}
-        self.queue, self.in_flight = [], []
-        self.claims, self.retired, self.succeeded = {}, set(), set()
+        self.paper = PaperSite()
+        self.manifests = {name: {"run": "a", "retries": {"failed": 2}, **shape} for name, shape in SHAPES.items()}
+        self.removed, self.files, self.forced = set(), {"code": "a"}, False
+        self.ended_by_us = set()
 
-    @rule(
-        name=st.sampled_from(list(SHAPES)),
-        run=st.sampled_from("ab"),
-        on_change=st.sampled_from(["replace", "wait", "keep"]),
-    )
+    @initialize(max_active=st.sampled_from([None, None, 2, 3, 4]), has_policy=st.booleans())
+    def configure(self, max_active, has_policy):
+        self.max_active, self.has_policy = max_active, has_policy
+
+    # What people do.
+
+    @rule(name=names, run=st.sampled_from("ab"), on_change=st.sampled_from(["replace", "wait", "keep"]))
     def edit_work(self, name, run, on_change):
         self.manifests[name] |= {"run": run, "on_change": on_change}
 
-    @rule(name=st.sampled_from(list(SHAPES)), key=st.sampled_from(["time", "gpus"]), value=st.sampled_from("12"))
+    @rule(name=names, key=st.sampled_from(["time", "gpus"]), value=st.sampled_from("12"))
     def edit_resources(self, name, key, value):
         self.manifests[name][key] = value
 
@@ -82,185 +73,187 @@ class Promises(RuleBasedStateMachine):
     def edit_files(self, code, tracked):
         self.files["code"], self.manifests["prep"]["track_files"] = code, tracked
 
-    @rule(name=st.sampled_from(["train", "sweep"]))
+    @rule(name=names, key=st.sampled_from(["", "protect", "frozen"]))
+    def guard_or_release(self, name, key):
+        self.manifests[name] |= {"protect": key == "protect", "frozen": key == "frozen"}
+
+    @rule(name=st.sampled_from(["score", "report", "sweep"]))
     def remove_or_restore(self, name):
         self.removed ^= {name}
 
+    # Passes.
+
     @rule()
     def whole_pass(self):
-        self.one_pass("accepted", dies_at=None)
-        assert not self.plan().steps, "it did not settle"
+        # Under a limit, the places of the jobs that one pass ends are filled by the next.
+        for _ in range(2 if self.max_active else 1):
+            self.one_pass()
+        assert not self.plan().actions, "it did not settle"
 
     @rule(
-        answer=st.sampled_from(["accepted", "lost", "late", "refused", "limit"]),
-        dies_at=st.sampled_from([None, "submit", "record", "update", "cancel"]),
+        answer=st.sampled_from(["accepted"] * 3 + ["lost", "late", "refused", "limit"]),
+        dies_at=st.none() | st.integers(1, 8),
         meanwhile=st.none() | picks,
-        order=st.sampled_from(["reconcile"] * 4 + ["retry", "cancel"]),
+        order=st.sampled_from(ORDERS),
+        only=st.none() | st.sampled_from(["prep", "prep", "train"]),
     )
-    def one_pass(self, answer, dies_at, meanwhile=None, order="reconcile"):
-        self.paper.now += 1000
-        planned = self.paper.begin(self.plan(order))
-        if meanwhile is not None:
-            self.start(meanwhile)
-        if dies_at == "submit":
-            return
-        current = dict(planned.current)
-        for wave in batches.waves(planned.steps):
-            ready, deferred = batches.batches(wave, planned, current)
-            current |= {each.member: record.acknowledge(each, Receipt("unsent"), 1) for each in deferred}
-            for batch in ready:
-                receipt = self.submit(batch, answer)
-                current |= {
-                    each.member: record.acknowledge(each, receipt, len(batch.attempts)) for each in batch.attempts
-                }
-        if dies_at == "record":
-            return
-        endings = record.due_endings(planned.steps, current)
-        self.paper.amend([*(current[step.member] for step in planned.steps if step.draft), *record.stops(endings)])
-        if dies_at == "update":
-            return
-        for update, steps in batches.updates(planned.steps, planned, current):
-            for entry in self.entries(update.target):
-                entry.after = update.options.get("dependency", entry.after)
-            self.paper.amend(
-                step.target._replace(options=step.options, updating={}) for step in steps if step.options is not None
-            )
-        if dies_at != "cancel":
-            self.cancel(endings, planned)
+    def one_pass(self, answer="accepted", dies_at=None, meanwhile=None, order="reconcile", only=None):
+        paper, writes, request = self.paper, itertools.count(), request_for(order, [only] if only else [])
+        source, before = self.source(), self.live_members()
 
-    @precondition(lambda self: self.in_flight)
+        def before_write():
+            if (number := next(writes)) == 1 and meanwhile is not None:
+                self.start(meanwhile)
+            if number == dies_at:
+                raise Killed
+
+        paper.now += 1000
+        paper.answer, paper.before_write, paper.cancelled = answer, before_write, []
+        self.forced |= order in ("retry-latest", "retry-force")
+        with suppress(Killed):
+            assert not run_pass(source, {"main": paper.site}, request, {}, lambda *_: None).failures
+
+        if self.max_active and self.live_members() - before:
+            assert len(self.live_members()) <= self.max_active, "it queued a job past max_active"
+        for entry, state in paper.cancelled:
+            self.ended_by_us.add(entry)
+            self.check_cancellation(entry, state, source.project, request)
+
+    # What Slurm does.
+
+    @precondition(lambda self: self.paper.in_flight)
     @rule()
     def a_lost_submission_turns_up(self):
-        self.queue += self.in_flight.pop(0)
+        self.paper.entries += self.paper.in_flight.pop(0)
 
     @rule(pick=picks)
     def start(self, pick):
-        if not (ready := [entry for entry in self.queue if entry.state == "PENDING" and not self.unmet(entry)]):
-            return
-        entry = ready[pick % len(ready)]
-        if self.claims.setdefault(entry.ticket, entry) is not entry or entry.ticket in self.retired:
-            entry.state, entry.exit_code = "FAILED", ExitCode.NOT_MINE
-            return
-        self.retired.update(entry.fences)
-        if any(other.state == "RUNNING" and other.ticket in entry.fences for other in self.queue):
-            return
-        entry.state = "RUNNING"
-        entry.restarts.append(Restart(self.paper.now, "n1"))
-        if any(self.claims[t].state == "COMPLETED" for t in entry.inherits if t in self.claims):
-            self.end(entry, "COMPLETED")
-            return
-        assert entry.work not in self.succeeded, "finished work ran again"
-        if entry.attempt.job == "train":
-            assert any(member == ("prep", None) for member, _ in self.succeeded), "it ran ahead of what it needs"
+        if (ready := self.paper.ready()) and self.paper.start(entry := ready[pick % len(ready)]):
+            assert self.work_of(entry) not in map(self.work_of, self.completed()), "finished work ran again"
+            self.check_needs(entry.attempt)
 
     @rule(pick=picks, state=st.sampled_from([*VERDICTS, "COMPLETED", "PENDING"]))
     def something_ends(self, pick, state):
-        if running := [entry for entry in self.queue if entry.state == "RUNNING"]:
-            self.end(running[pick % len(running)], state)
+        if running := [entry for entry in self.paper.entries if entry.state == "RUNNING"]:
+            self.paper.end(running[pick % len(running)], state)
+
+    @rule(ends=st.lists(st.tuples(picks, st.sampled_from([*VERDICTS, "COMPLETED", "COMPLETED"])), max_size=4))
+    def hours_go_by(self, ends):
+        """Without this, few histories would get far down the pipeline."""
+        for pick, state in ends:
+            self.one_pass()
+            self.start(pick)
+            self.something_ends(pick, state)
 
     @rule()
     def the_controller_forgets(self):
-        for entry in self.queue:
+        for entry in self.paper.entries:
             entry.known = entry.live
+
+    # What must hold.
 
     @invariant()
     def no_member_runs_twice_at_once(self):
-        running = [entry.attempt.member for entry in self.queue if entry.state == "RUNNING"]
+        running = [entry.attempt.member for entry in self.paper.entries if entry.state == "RUNNING"]
         assert len(running) == len(set(running))
 
+    def check_needs(self, attempt):
+        """It starts only after the very version that it was submitted for has succeeded or, if it may fail, ended."""
+        if not (needs := SHAPES[attempt.manifest].get("needs")):
+            return
+        if attempt.manifest == "report":
+            ended = [entry.attempt for entry in self.paper.entries if not entry.live and entry not in self.ended_by_us]
+            ended += [each for each in self.paper.stored if each.stop == "cancelled"]
+            parents = [each for each in ended if each.job == "prep"]
+        else:
+            parents = [entry.attempt for entry in self.completed() if entry.attempt.job == needs[0]]
+        assert attempt.version in (version_after(parent, attempt) for parent in parents), "it ran ahead of its needs"
+
+    def check_cancellation(self, entry, state, project, request):
+        attempt, job = self.recorded(entry), next((j for j in project.jobs if j.name == entry.attempt.job), None)
+        assert request.mode != "tend", "a pass that only tends ended a job"
+        assert request.selection.holds(attempt.job, attempt.manifest, "main", {}), "it was not selected"
+        assert not (job and job.handling.frozen), "it is frozen"
+        if state == "RUNNING":
+            assert not attempt.is_wanted, "it ran, and was not given up"
+
     def teardown(self):
-        """Left in peace, every job comes to an end, and only the blocked stay in the queue."""
-        while self.in_flight:
+        """Left in peace, every job comes to an end or is shown as stuck. Unguarded, none is stuck but for a failure."""
+        if not hasattr(self, "max_active"):
+            return
+        while self.paper.in_flight:
             self.a_lost_submission_turns_up()
-        for _ in range(8):
+        for status in self.run_dry():
+            is_stuck = status.state in ("blocked", "rejected") or status.stuck or status.behind
+            assert status.state in ENDS or is_stuck or self.is_crowded_out(status)
+        for keys in self.manifests.values():
+            keys |= {"protect": False, "frozen": False}
+        statuses = [status for status in self.run_dry() if status.job]
+        if any(status.state in ENDS[1:] for status in statuses if status.manifest in ("prep", "train")):
+            statuses = [status for status in statuses if status.manifest in ("prep", "sweep")]
+        assert all(status.state in ENDS for status in statuses)
+
+    def run_dry(self):
+        """Makes passes and lets every job succeed, until nothing moves. Gives how the members stand then."""
+        for _ in range(30):
             self.whole_pass()
-            for _ in range(4):
+            if not (self.paper.ready() or any(entry.state == "RUNNING" for entry in self.paper.entries)):
+                return self.plan().statuses
+            for _ in range(8):
                 self.start(0)
                 self.something_ends(0, "COMPLETED")
-        self.whole_pass()
-        statuses = self.plan().statuses
-        assert not [each for each in statuses if each.state in ("new", "running", "retrying", "rejected")]
-        assert {entry.attempt.job for entry in self.queue if entry.live} <= {"train"}
-        if any(each.member == ("prep", None) and each.state == "succeeded" for each in statuses):
-            assert not [entry for entry in self.queue if entry.live]
+        raise AssertionError("it never came to rest")
 
-    def plan(self, order="reconcile"):
-        rows = [STRANGER, *(self.row(entry) for entry in self.queue if entry.known)]
-        records = {each.attempt.ticket: Record(each.slurm_id, tuple(each.restarts)) for each in self.claims.values()}
+    def is_crowded_out(self, status):
+        """Jobs that may not be cancelled can take every place."""
+        return "max_active" in status.reason and len(self.live_members()) >= self.max_active
+
+    # Helpers.
+
+    def source(self):
         declared = {name: keys for name, keys in self.manifests.items() if name not in self.removed}
-        return self.paper.plan(project_of(declared, self.files), rows, records, request=Request(order=order))
+        project = project_of(declared, self.files, limits={"max_active": self.max_active})
+        if self.has_policy:
+            jobs = apply_policy(project.jobs, POLICY, "policy.py", home=Path(), checkout=Path(), faults=Faults())
+            project = replace(project, jobs=tuple(jobs))
+        return Source(project)
 
-    def row(self, entry):
-        unmet = self.unmet(entry) if entry.state == "PENDING" else {}
-        return Row(
-            entry.slurm_id,
-            entry.attempt.slot,
-            entry.state,
-            LAYOUT.attempt_folder(entry.attempt.token),
-            exit_code=entry.exit_code,
-            nodes="n1" if entry.state != "PENDING" and (entry.restarts or entry.exit_code) else "",
-            restarts=len(entry.restarts),
-            dependency=",".join(f"{dependency.write([term])}({how})" for term, how in unmet.items()),
-        )
+    def plan(self):
+        return preview(self.source(), {"main": self.paper.site}, Request(), {}).plans[0]
 
-    def unmet(self, entry):
-        unmet = {}
-        for kind, *jobs in (part.split(":") for part in entry.after.split(",")):
-            for term in dependency.read(",".join(f"{kind}:{job}" for job in jobs)):
-                others = [o for o in self.queue if o.slurm_id == term.slurm_id and term.slot in (None, o.attempt.slot)]
-                if any(other.live for other in others):
-                    unmet[term] = "unfulfilled"
-                elif kind == "afterok" and any(other.state != "COMPLETED" for other in others):
-                    unmet[term] = "failed"
-        return unmet
+    def live_members(self):
+        return {entry.attempt.member for entry in self.paper.entries if entry.live}
 
-    def submit(self, batch, answer):
-        if answer in ("refused", "limit"):
-            return Receipt(answer)
-        slurm_id, after, ledger = next(self.paper.ids), batch.options.get("dependency", ""), self.paper.ledger
-        entries = [Entry(slurm_id, a, after, *fences_of(a, ledger.attempts[a.member])) for a in batch.attempts]
-        if answer == "late":
-            self.in_flight.append(entries)
-        else:
-            self.queue += entries
-        return Receipt("accepted", slurm_id) if answer == "accepted" else Receipt("unknown")
+    def completed(self):
+        return [entry for entry in self.paper.entries if entry.state == "COMPLETED"]
 
-    def cancel(self, endings, planned):
-        self.retired.update(
-            ticket_text(each.ticket) for each in self.paper.ledger if each.stop not in ("", "withdrawn")
-        )
-        for ending in endings:
-            assert ending.row is not STRANGER
-            asked_for = ending.attempt.stop or ending.stop in ("removed", "cancelled")
-            if ending.row and ending.row.state == "RUNNING" and not asked_for:
-                wanted = planned.current[ending.attempt.member]
-                assert (
-                    wanted.version != ending.attempt.version or wanted.number > ending.attempt.number or wanted.outcome
-                )
-        for only_if_queued in (True, False):
-            for target in batches.cancellations(endings, only_if_queued):
-                for entry in self.entries(target):
-                    if entry.state == "PENDING" or (entry.live and not only_if_queued):
-                        self.end(entry, "CANCELLED")
+    def recorded(self, entry):
+        return next(each for each in self.paper.stored if each.ticket == entry.attempt.ticket)
 
-    def entries(self, target):
-        return [e for e in self.queue if e.slurm_id == target.slurm_id and e.attempt.slot in (target.slots or [None])]
+    def work_of(self, entry):
+        """Until a rerun is ordered, `prep` is the same work with the same manifest and files, whatever its edition."""
+        attempt = entry.attempt
+        if attempt.job == "prep" and not self.forced:
+            return attempt.member, attempt.fingerprint[-16:], attempt.files
+        return attempt.member, attempt.version
 
-    def end(self, entry, state):
-        if entry.state == "RUNNING":
-            verdict = VERDICTS.get(state, "requeued")
-            entry.restarts[-1] = entry.restarts[-1]._replace(ended=self.paper.now, verdict=verdict, asked_slurm=True)
-        if state == "COMPLETED":
-            self.succeeded.add(entry.work)
-        entry.state = state
+
+def version_after(parent, attempt):
+    """The version that the attempt would have, had it been submitted for that parent."""
+    jobs = {
+        job.name: job for job in project_of({name: {"run": "a"} | SHAPES[name] for name in SHAPES}, {"code": ""}).jobs
+    }
+    versions = Versions(jobs)
+    versions.note(parent.member, parent.version)
+    return versions.declared(replace(jobs[attempt.job], fingerprint=attempt.fingerprint), None)
 
 
 TestPromises = Promises.TestCase
 TestPromises.settings = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 300)),
+    max_examples=int(os.environ.get("EXAMPLES", 120)),
     stateful_step_count=40,
     deadline=None,
     database=None,
-    phases=[Phase.generate, *([Phase.shrink] if "SEED" in os.environ else [])],  # Shrinking takes minutes.
+    phases=[Phase.generate, *([Phase.shrink] if "SHRINK" in os.environ else [])],  # Shrinking takes minutes.
     suppress_health_check=list(HealthCheck),
 )

@@ -1,0 +1,62 @@
+"""plan: what a pass would do. It changes nothing."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from reconciler.engine.guard import refusals
+from reconciler.engine.passes import Preview, preview
+from reconciler.engine.ports import SchedulerReader
+from reconciler.errors import causes
+from reconciler.model.actions import new_resources
+from reconciler.model.plan import Plan
+from reconciler.model.request import Request
+from reconciler.model.submission import Forecast
+from reconciler.submission.batches import trial_parts
+from reconciler.views.plan_document import Check, PlanDocument, plan_document
+from reconciler.workspace.workspace import Workspace
+
+
+def look(workspace: Workspace, request: Request) -> Preview:
+    """What every command that only reads begins with."""
+    workspace.connect()
+    return preview(workspace.source, workspace.sites, request, workspace.secrets())
+
+
+def plan(workspace: Workspace, request: Request, check: bool = False) -> PlanDocument:
+    seen, project = look(workspace, request), workspace.project
+    document = plan_document(project, seen.plans, request.selection)
+    if workspace.config_from:  # A pull request is applied only once it is on the branch.
+        project = replace(project, config=replace(project.config, branch=""))
+    refused = refusals(workspace.source, project, seen.plans, request)
+    document["refusals"] = [f"{refusal.cause} {refusal.fix}" for refusal in refused]
+    document["unreachable"] = causes(seen.failures)
+
+    forecasts: dict[str, Mapping[str, Forecast]] = {}
+    for each in seen.plans:
+        scheduler = workspace.sites[each.cluster].scheduler
+        forecasts[each.cluster] = (_forecasts(scheduler, each) if check else {}) | _indices_too_high(scheduler, each)
+    for action in document["actions"]:
+        if action["action"] != "cancel" and (forecast := forecasts[action["cluster"]].get(action["job"])):
+            action["check"] = Check(start=forecast.start or None, fault=forecast.fault or None)
+    return document
+
+
+def _forecasts(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
+    """By job. Slurm is asked once for each distinct set of resources."""
+    asked = ((action.member[0], new_resources(action)) for action in plan.actions)
+    wanted = {job: tuple(sorted(options.items())) for job, options in asked if options is not None}
+    if not (distinct := list(dict.fromkeys(wanted.values()))):
+        return {}
+    answers = dict(zip(distinct, scheduler.forecast([trial_parts(dict(each)) for each in distinct]), strict=True))
+    return {job: answers[options] for job, options in wanted.items()}
+
+
+def _indices_too_high(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
+    highest = {each.job.name: each.draft.task for each in plan.submissions if each.draft.task is not None}
+    if not highest or (size := scheduler.max_array_size()) is None:
+        return {}
+    fault = f"Slurm would refuse it: the site's MaxArraySize is {size:,}, so indices must be below that"
+    fix = "Count from 0 and add the rest in the job, or use a `matrix`, which goes in as many arrays as it needs."
+    return {
+        job: Forecast(fault=f"{fault}, and it has {index}. {fix}") for job, index in highest.items() if index >= size
+    }

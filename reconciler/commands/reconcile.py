@@ -1,0 +1,91 @@
+"""reconcile: one pass, or passes until every selected job has ended."""
+
+import time
+from collections.abc import Iterator
+
+from reconciler.engine.ports import Progress
+from reconciler.engine.rounds import see_through
+from reconciler.errors import Temporary, causes
+from reconciler.model.plan import Execution, Report, Status
+from reconciler.model.request import Request, Selection
+from reconciler.slurm.states import NEVER_SATISFIED
+from reconciler.views.plan_document import PlanDocument, plan_document
+from reconciler.workspace.workspace import Workspace
+
+LONGEST_PAUSE = 30.0
+
+
+def _silently(cluster: str, done: int, total: int) -> None:
+    pass
+
+
+def reconcile(workspace: Workspace, request: Request, progress: Progress = _silently) -> Report:
+    workspace.connect()
+    return see_through(workspace.source, workspace.sites, request, workspace.secrets(), progress)
+
+
+def document_of(workspace: Workspace, report: Report, selection: Selection) -> PlanDocument:
+    """The plan that was carried out, with each action's result."""
+    results = {each.plan.cluster: each.results for each in report.executions}
+    document = plan_document(workspace.project, report.plans, selection, results)
+    document["unreachable"] = causes(report.failures)
+    return document
+
+
+def until_ended(
+    workspace: Workspace,
+    request: Request,
+    interval: float | None,
+    timeout: float | None,
+    progress: Progress = _silently,
+) -> Iterator[Report | Temporary]:
+    """What came of each pass. The first and the last are reports: a cluster that answered once is waited for.
+
+    Without an `interval`, pauses start short and grow, so that a quick job is quickly done and a long one costs little.
+    """
+    started = time.monotonic()
+    latest: Report | Temporary = reconcile(workspace, request, progress)
+    while True:
+        yield latest
+        if isinstance(latest, Report) and _is_over(latest, request.selection):
+            return
+        elapsed = time.monotonic() - started
+        if timeout is not None and elapsed >= timeout:
+            raise Temporary(f"Not every job has ended after {timeout:g} s.", "They go on. Run this again to wait more.")
+        pauses = (
+            interval or min(1 + elapsed / 10, LONGEST_PAUSE),
+            latest.look_again if isinstance(latest, Report) else None,
+            None if timeout is None else timeout - elapsed,
+        )
+        time.sleep(min(pause for pause in pauses if pause is not None))
+        try:
+            latest = reconcile(workspace, request.afterwards(), progress)
+        except Temporary as trouble:
+            latest = trouble
+
+
+def untouched(execution: Execution, selection: Selection) -> list[Status]:
+    """The declared members that the pass left as it found them."""
+    return [each for each in selection.of(execution.plan) if each.job and each.member not in execution.results]
+
+
+def _is_over(report: Report, selection: Selection) -> bool:
+    if report.failures:
+        return not all(isinstance(error, Temporary) for error in report.failures.values())
+    return not any(_goes_on(each, selection) for each in report.executions)
+
+
+def _goes_on(execution: Execution, selection: Selection) -> bool:
+    if any(result.status not in ("rejected", "deferred") for result in execution.results.values()):
+        return True
+    return any(map(_moves_by_itself, untouched(execution, selection)))
+
+
+def _moves_by_itself(status: Status) -> bool:
+    if status.behind:
+        return False
+    if status.state == "queued":  # Any other reason that can never clear may yet be cleared by an administrator.
+        return not (status.row and status.row.reason == NEVER_SATISFIED)
+    if status.state == "running":
+        return not (status.job and status.job.handling.service)
+    return status.state in ("retrying", "waiting") and not status.stuck

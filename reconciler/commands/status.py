@@ -1,0 +1,71 @@
+"""status: how every job stands, read live."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from reconciler.commands.logs.paths import last_words
+from reconciler.commands.plan import look
+from reconciler.errors import ReconcilerError, Temporary, causes
+from reconciler.model.ledger import Attempt, Member
+from reconciler.model.plan import ENDED_BADLY, Plan, Report
+from reconciler.model.request import Request, Selection
+from reconciler.views import escape
+from reconciler.views.status_document import StatusDocument, status_document
+from reconciler.workspace.project import load_project
+from reconciler.workspace.workspace import Workspace
+
+_TAILS = 10
+"""For how many failed jobs the end of stderr is fetched."""
+
+
+def status(workspace: Workspace, selection: Selection) -> StatusDocument:
+    seen = look(workspace, Request(selection))
+    document = _document(workspace, seen.plans, selection)
+    document["unreachable"] = causes(seen.failures)
+    return document
+
+
+def troubles(workspace: Workspace, report: Report, selection: Selection) -> StatusDocument:
+    """The jobs that a pass leaves ended badly."""
+    plans = []
+    for each in report.executions:
+        left = (status for status in each.plan.statuses if status.member not in each.results)
+        plans.append(replace(each.plan, statuses=[status for status in left if status.state in ENDED_BADLY]))
+    return _document(workspace, plans, selection)
+
+
+def keep_looking(workspace: Workspace, selection: Selection, interval: float) -> Iterator[StatusDocument]:
+    """The manifests are read anew each time. A look that fails leaves the last one standing, marked as such."""
+    document = status(workspace, selection)
+    while True:
+        yield document
+        time.sleep(interval)
+        with suppress(ReconcilerError):  # A file in the middle of an edit is no reason to stop.
+            workspace.switch_to(load_project(workspace.root, name=workspace.name, config_from=workspace.config_from))
+        try:
+            document = status(workspace, selection)
+        except Temporary as trouble:
+            document["unreachable"] = dict.fromkeys(workspace.sites, trouble.cause)
+
+
+def _document(workspace: Workspace, plans: Sequence[Plan], selection: Selection) -> StatusDocument:
+    stderr: dict[Member, str] = {}
+    for plan in plans:
+        if attempts := _first_failures(plan, selection):
+            tails, secrets = (
+                last_words(workspace.sites[plan.cluster], plan.survey, attempts),
+                workspace.secrets().values(),
+            )
+            stderr |= {each.member: escape.redact(tail, secrets) for each, tail in zip(attempts, tails, strict=True)}
+    return status_document(workspace.project, plans, selection, stderr)
+
+
+def _first_failures(plan: Plan, selection: Selection) -> list[Attempt]:
+    """One for each job, of the first few."""
+    by_job: dict[str, Attempt] = {}
+    for each in selection.of(plan):
+        if each.state == "failed" and each.attempt:
+            by_job.setdefault(each.member[0], each.attempt)
+    return list(by_job.values())[:_TAILS]

@@ -1,0 +1,40 @@
+"""Puts the plans to the guards, with what those need to know of git."""
+
+from collections.abc import Mapping, Sequence
+
+from reconciler.engine.ports import Source
+from reconciler.errors import Refused
+from reconciler.model.plan import Plan
+from reconciler.model.project import Project
+from reconciler.model.request import Request
+from reconciler.observation.evidence import Findings
+from reconciler.planner import guards, selection
+from reconciler.views.plan_document import approval_of, plan_document
+
+
+def guard(source: Source, plans: Sequence[Plan], request: Request) -> None:
+    """Raises the first refusal."""
+    for refusal in refusals(source, source.project, plans, request):
+        raise refusal
+    if request.approval:
+        document = plan_document(source.project, plans, request.selection)
+        guards.check_approval(request.approval, approval_of(document).actions)
+
+
+def refusals(source: Source, project: Project, plans: Sequence[Plan], request: Request) -> list[Refused]:
+    """`project` is the source's, as it would be applied."""
+    in_question = (
+        guards.applied_commits(project, plans) if project.checkout.commit and guards.minds_rollback(request) else []
+    )
+    ahead = [commit for commit in in_question if not source.descends_from(commit)]
+    return guards.refusals(project, plans, request, ahead)
+
+
+def check_selection(
+    project: Project, plans: Sequence[Plan], answered: Mapping[str, Findings], request: Request
+) -> None:
+    if request.selection.names:
+        known = {attempt.job: attempt.manifest for findings in answered.values() for attempt in findings.ledger}
+        selection.check_names(request.selection, known | {job.name: job.manifest for job in project.jobs})
+    if not request.on_record:
+        selection.check_indices(request, plans)

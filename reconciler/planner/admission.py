@@ -1,0 +1,108 @@
+"""Which of the submissions that the rules call for can be made now. It is settled over all members at once."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from reconciler.model.job import Job
+from reconciler.model.ledger import Member, Ticket
+from reconciler.model.observation import Row
+from reconciler.model.plan import Status
+from reconciler.planner import places
+from reconciler.planner.decisions import Decision
+from reconciler.planner.needs import Upstream, Upstreams
+from reconciler.planner.status import Delay, delay_by_needs, progress_of, status_of
+from reconciler.slurm.states import is_held
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What can delay a submission, beside the limits and the jobs that it needs."""
+
+    secrets: Collection[str] = ()
+    """The names of the variables that are set."""
+    away: Mapping[str, str] = field(default_factory=dict)
+    """Jobs and manifests that may be alive on another cluster, and its name."""
+
+
+class Admission(NamedTuple):
+    decision: Decision
+    upstream: Upstream
+    status: Status
+    submits: bool
+    can_start: bool
+    """Whether it is in the queue after this pass, with all that it waits for."""
+    gives_way: bool = False
+    """Whether it leaves the queue, because it cannot start and its place is needed."""
+
+
+def admit(
+    decisions: Sequence[Decision],
+    rows: Mapping[Ticket, Row],
+    surroundings: Surroundings,
+    max_active: int | None,
+    undeclared: int,
+) -> list[Admission]:
+    """`undeclared` counts the live members that no manifest has any more."""
+    jobs = {each.member[0]: each.situation.job for each in decisions}
+
+    def walk(left_out: Collection[Member], giving_way: Collection[Member]) -> list[Admission]:
+        upstreams, admissions = Upstreams(jobs), []
+        for decision in decisions:
+            member, job, submits = decision.member, decision.situation.job, decision.rule.submits
+            upstream = upstreams.of(job, member[1])
+            delay = _delay(job, upstream, surroundings) if submits else None
+            if not delay and member in left_out:
+                delay = Delay("waiting", f"limits.max_active is {max_active}")
+            status = status_of(decision, upstream, delay, rows)
+            progress = progress_of(decision, delay, status)
+            upstreams.note(member, progress)
+            can_start = progress == "in the queue"
+            admissions.append(
+                Admission(decision, upstream, status, submits and not delay, can_start, member in giving_way)
+            )
+        return admissions
+
+    unlimited = walk((), ())
+    if max_active is None and not any(map(_met_site_limit, unlimited)):
+        return unlimited
+    left_out, giving_way = places.share(list(map(_claim, unlimited)), max_active, undeclared)
+    return walk(left_out, giving_way)
+
+
+def _delay(job: Job, upstream: Upstream, surroundings: Surroundings) -> Delay | None:
+    by_needs = delay_by_needs(upstream)
+    if by_needs and by_needs.state == "blocked":
+        return by_needs
+    if missing := [name for name in job.handling.secrets if name not in surroundings.secrets]:
+        return Delay("waiting", f"the secret {missing[0]} is not set in the reconciler's environment", stuck=True)
+    if cluster := surroundings.away.get(job.name) or surroundings.away.get(job.manifest):
+        return Delay("waiting", f"it may still be alive on {cluster}")
+    return by_needs
+
+
+def _met_site_limit(admission: Admission) -> bool:
+    successor = admission.decision.situation.history.successor
+    return admission.submits and successor is not None and successor.setback == "limit"
+
+
+def _claim(admission: Admission) -> places.Claim:
+    decision = admission.decision
+    return places.Claim(
+        member=decision.member,
+        awaits=admission.upstream.awaits,
+        has_place=bool(decision.situation.history.live),
+        can_start=admission.can_start,
+        can_give_way=_can_give_way(decision),
+        comes_back=decision.rule.do == "resubmit",
+        met_site_limit=_met_site_limit(admission),
+    )
+
+
+def _can_give_way(decision: Decision) -> bool:
+    """Whether its one job waits for others, and can be taken out of the queue and put back later with nothing lost."""
+    facts, situation = decision.facts, decision.situation
+    if not (facts.mode == "reconcile" and facts.state == "queued" and situation.row and situation.row.dependency):
+        return False
+    ours_to_end = not (facts.frozen or facts.protected or facts.adopted or facts.begun or is_held(situation.row))
+    return ours_to_end and decision.rule.do != "cancel" and len(situation.history.live) == 1

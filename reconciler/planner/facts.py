@@ -1,0 +1,134 @@
+"""What the rules may ask about a member, and how each answer is found."""
+
+from typing import Literal, NamedTuple
+
+from reconciler.model.job import Job, OnChange
+from reconciler.model.ledger import Attempt, Member, Retry
+from reconciler.model.observation import Row
+from reconciler.model.request import Mode
+from reconciler.planner import resources, retries
+from reconciler.planner.history import History
+from reconciler.slurm.states import phase
+
+OwnState = Literal["new", "queued", "running", "succeeded", "retrying", "failed", "cancelled", "unknown"]
+"""The states that follow from a member's own attempts. The others say what holds it back."""
+
+
+class Facts(NamedTuple):
+    mode: Mode | Literal[""]
+    """What the pass is asked to do with it. Empty if it is not selected."""
+    state: OwnState
+    order: Literal["", "retry", "anew"] = ""
+    """A retry that was ordered, now or earlier. `anew` is `--force`, or `--latest` for an outdated member."""
+    removed: bool = False
+    frozen: bool = False
+    protected: bool = False
+    service: bool = False
+    on_change: OnChange = "replace"
+    """`keep` holds only for one revision, and a service is always replaced."""
+    first: bool = False
+    """It has had no attempt."""
+    edited: bool = False
+    """Its attempt is of another version than the one that is declared."""
+    files_edited: bool = False
+    resources_edited: bool = False
+    updatable: bool = False
+    """Slurm can give it its new resources in place."""
+    done: bool = False
+    """The declared version has succeeded, by this attempt or an earlier one."""
+    begun: bool = False
+    """Its work has started before."""
+    adopted: bool = False
+    due: bool = False
+    """Its back-off is over."""
+
+
+class Situation(NamedTuple):
+    """All that is known about one declared member."""
+
+    member: Member
+    job: Job
+    version: str
+    """The one that is declared."""
+    history: History
+    done: Attempt | None
+    """The attempt by which `version` has succeeded, if it has. A service is never done."""
+    row: Row | None
+    """Of the current attempt's job, while that is alive."""
+    now: int
+
+    def outdates(self, attempt: Attempt) -> bool:
+        """Whether the attempt does other work than the manifest would have it do now."""
+        return attempt.version != self.version or attempt.files != self.job.files.digest
+
+
+def state_of(situation: Situation) -> OwnState:
+    attempt, row = situation.history.current, situation.row
+    if attempt and row and attempt.may_work:
+        return "queued" if phase(row.state) == "queued" else "running"
+    if situation.done:
+        return "succeeded"
+    if attempt is None or attempt.stop in ("removed", "replaced", "withdrawn"):
+        return "new"
+    if attempt.stop == "cancelled":
+        return "cancelled"
+    if _comes_back(situation, attempt):
+        return "retrying"
+    outcome = attempt.outcome or "cancelled"
+    return outcome if outcome in ("succeeded", "cancelled", "unknown") else "failed"
+
+
+def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], order: Retry) -> Facts:
+    job, handling, row = situation.job, situation.job.handling, situation.row
+    attempt = situation.done if state == "succeeded" and situation.done else situation.history.current
+    if attempt is None:
+        return Facts(mode, state, frozen=handling.frozen, protected=handling.protect, first=True)
+
+    anew = order == "retry-force" or (order == "retry-latest" and situation.outdates(attempt))
+    queued = row if state == "queued" else None
+    resources_edited = resources.fall_short(attempt, job) if queued else resources.are_edited(attempt, job)
+    return Facts(
+        mode=mode,
+        state=state,
+        order="anew" if anew else "retry" if order else "",
+        frozen=handling.frozen,
+        protected=handling.protect,
+        service=handling.service,
+        on_change=on_change(job, attempt),
+        edited=attempt.version != situation.version,
+        files_edited=attempt.files != job.files.digest,
+        resources_edited=resources_edited,
+        updatable=resources_edited and queued is not None and resources.are_updatable(attempt, queued, job),
+        done=situation.done is not None,
+        begun=_has_begun(job, attempt, queued),
+        adopted=bool(attempt.adopted),
+        due=state == "retrying" and retries.due_at(attempt) <= situation.now,
+    )
+
+
+def on_change(job: Job, attempt: Attempt) -> OnChange:
+    """What an edit of the job's work means for this attempt."""
+    declared = job.handling.on_change
+    if job.handling.service or (declared == "keep" and attempt.revision != job.work.revision):
+        return "replace"
+    return declared
+
+
+def _comes_back(situation: Situation, attempt: Attempt) -> bool:
+    """Whether an attempt that has ended is followed by another of the same work."""
+    job = situation.job
+    if not retries.allow(job.handling, attempt):
+        return False
+    if attempt.version != situation.version:
+        interrupted = attempt.outcome in ("preempted", "node_fail", "timeout") and bool(attempt.runs or attempt.replays)
+        holds_on = job.handling.protect or on_change(job, attempt) == "keep"
+        return interrupted and holds_on and not attempt.adopted
+    if attempt.outcome in ("failed", "oom"):  # Once it has been mended, a retry would repeat the fault.
+        return attempt.files == job.files.digest and not resources.are_edited(attempt, job)
+    return True
+
+
+def _has_begun(job: Job, attempt: Attempt, queued: Row | None) -> bool:
+    if queued is None:
+        return bool(attempt.runs)
+    return bool(queued.restarts or attempt.replays or (attempt.spent and on_change(job, attempt) == "keep"))

@@ -1,0 +1,90 @@
+"""The resources that a manifest declares, and those in force, which Slurm is told once the policy has had its say.
+
+A policy may answer differently each time, as one does that puts the time in a comment. So only a change of the
+declared resources is an edit, and each attempt notes which it was made from.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+from reconciler.model.actions import Change
+from reconciler.model.job import Job, Options
+from reconciler.model.ledger import Attempt
+from reconciler.model.observation import Row
+from reconciler.slurm.states import is_held
+from reconciler.slurm.submit import THROTTLE, can_update
+
+
+def in_force(job: Job) -> Options:
+    """All that counts as the job's resources, in one mapping. Those of a component are spelled `1/nodes`."""
+    if not (job.throttle or job.work.components):
+        return job.options
+    options = dict(job.options)
+    if job.throttle:
+        options[THROTTLE] = str(job.throttle)
+    for position, component in enumerate(job.work.components):
+        options |= {f"{position}/{name}": value for name, value in component.options.items()}
+    return options
+
+
+def declared(job: Job) -> Options:
+    return in_force(job.before_policy or job)
+
+
+def given_to(attempt: Attempt, job: Job) -> Attempt:
+    """The attempt with the job's resources."""
+    digest = _digest(declared(job)) if job.policy else ""
+    return attempt._replace(options=in_force(job), declared=digest, policy=job.policy, updating={})
+
+
+def are_edited(attempt: Attempt, job: Job) -> bool:
+    """Whether the manifest has changed its resources since the attempt, in a way that Slurm would hear of."""
+    wanted = in_force(job)
+    if attempt.options == wanted:
+        return False
+    if attempt.declared:
+        return attempt.declared != _digest(declared(job))
+    # It has no note, but a policy may have been at work all the same: an older release keeps none.
+    own = declared(job)
+    names = (attempt.options.keys() | own.keys()) - (wanted.keys() - own.keys())
+    return any(attempt.options.get(name) not in (own.get(name), wanted.get(name)) for name in names)
+
+
+def fall_short(attempt: Attempt, job: Job) -> bool:
+    """Whether a job that has yet to start should get other resources. It also follows a new policy, at no loss."""
+    wanted = in_force(job)
+    if _in_doubt(attempt, wanted):
+        return True
+    return attempt.options != wanted and (attempt.policy != job.policy or are_edited(attempt, job))
+
+
+def are_updatable(attempt: Attempt, row: Row, job: Job) -> bool:
+    wanted = in_force(job)
+    return not attempt.fixed and can_update(_with_slurm(attempt, wanted), wanted, is_held(row))
+
+
+def update(attempt: Attempt, job: Job) -> tuple[Change, ...]:
+    """What Slurm must be told, to give a queued job the resources in force."""
+    wanted = in_force(job)
+    return differences(_with_slurm(attempt, wanted), wanted)
+
+
+def differences(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[Change, ...]:
+    if before == after:
+        return ()
+    changes = (Change(name, before.get(name), after.get(name)) for name in sorted(before.keys() | after.keys()))
+    return tuple(change for change in changes if change.before != change.after)
+
+
+def _with_slurm(attempt: Attempt, wanted: Options) -> Options:
+    return {**attempt.options, **_in_doubt(attempt, wanted)}
+
+
+def _in_doubt(attempt: Attempt, wanted: Options) -> Options:
+    """An update that was cut short counts as made wherever that would leave the job other than it is wanted."""
+    return {name: value for name, value in attempt.updating.items() if value != wanted.get(name, "")}
+
+
+def _digest(options: Options) -> str:
+    return hashlib.sha256(json.dumps(sorted(options.items())).encode()).hexdigest()[:16]

@@ -1,0 +1,55 @@
+"""How often, and how soon, an attempt that ended is followed by another."""
+
+from collections import Counter
+from typing import cast
+
+from reconciler.model.job import Cause, Handling
+from reconciler.model.ledger import Attempt
+
+QUICK = 60
+"""A run of fewer seconds is a quick end."""
+FIRST_PAUSE = 5
+LONGEST_PAUSE = 600
+
+
+def allow(handling: Handling, attempt: Attempt) -> bool:
+    if attempt.stop or attempt.is_open:
+        return False
+    if is_restart(handling, attempt):
+        return True
+    if attempt.has_succeeded:
+        return False
+    limit = budget(handling, attempt)
+    return limit is None or spent(attempt)[attempt.outcome] <= limit
+
+
+def is_restart(handling: Handling, attempt: Attempt) -> bool:
+    """A service comes back after any end but a cancellation, and spends no retry."""
+    return handling.service and attempt.outcome != "cancelled"
+
+
+def budget(handling: Handling, attempt: Attempt) -> int | None:
+    """For the cause of the attempt's end. None is no limit."""
+    return handling.retries[cast(Cause, attempt.outcome)]
+
+
+def spent(attempt: Attempt) -> Counter[str]:
+    """The retries used once this attempt, if it has ended, is followed by another."""
+    own: list[str] = [attempt.outcome] if attempt.outcome else []
+    return Counter(attempt.spent) + Counter(attempt.requeues) + Counter(own)
+
+
+def streak(attempt: Attempt) -> int:
+    """Quick ends in a row, up to and including this one. A preemption is not the job's doing, and is no such end."""
+    if not attempt.outcome:
+        return attempt.streak
+    seconds = sum(max(run.ended - run.started, 0) for run in attempt.runs)
+    return attempt.streak + 1 if seconds < QUICK and attempt.outcome != "preempted" else 0
+
+
+def due_at(attempt: Attempt) -> int:
+    """When the back-off after this attempt is over. It begins with the second quick end, and doubles."""
+    doublings = streak(attempt) - 2
+    if doublings < 0:
+        return attempt.ended
+    return attempt.ended + min(FIRST_PAUSE << min(doublings, 10), LONGEST_PAUSE)

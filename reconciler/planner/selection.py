@@ -1,0 +1,50 @@
+"""A selection that names what is not there is a slip, and must not pass for "nothing to do"."""
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+
+from reconciler.errors import Permanent
+from reconciler.model.job import Job
+from reconciler.model.plan import Plan
+from reconciler.model.project import Config
+from reconciler.model.request import Request, Selection, matches
+
+
+def check_clusters(selection: Selection, *configs: Config) -> None:
+    known = list(dict.fromkeys(name for config in configs for name in config.clusters))
+    for name in selection.clusters:
+        if name not in known:
+            raise Permanent(f"There is no cluster {name}.", f"The project has {', '.join(known)}.")
+
+
+def check_names(selection: Selection, known: Mapping[str, str]) -> None:
+    """`known` gives the manifest of each job, declared or on record."""
+    for pattern in selection.names:
+        if not any(matches(pattern, name, manifest) for name, manifest in known.items()):
+            raise no_such_job(pattern, sorted({*known, *known.values()}, key=len))
+
+
+def check_indices(request: Request, plans: Iterable[Plan]) -> None:
+    if request.indices:
+        present = {status.member[1] for plan in plans for status in request.selection.of(plan)}
+        if absent := request.indices - present:
+            raise Permanent(f"No job that you named has the index {min(absent)}, so nothing was done.")
+
+
+def named(jobs: Sequence[Job], name: str) -> list[Job]:
+    """The job of that name, or else all that it stands for."""
+    return [job for job in jobs if job.name == name] or [job for job in jobs if matches(name, job.name, job.manifest)]
+
+
+def find_job(jobs: Sequence[Job], name: str) -> Job:
+    """The one job that `name` stands for."""
+    if not (found := named(jobs, name)):
+        raise no_such_job(name, [job.name for job in jobs])
+    if len(found) > 1:
+        raise Permanent(f"{name} stands for {len(found):,} jobs.", f"Name one of them, such as {found[0].name}.")
+    return found[0]
+
+
+def no_such_job(name: str, names: Sequence[str], otherwise: str = "`reconciler status` lists them.") -> Permanent:
+    close = difflib.get_close_matches(name, names[:5000], n=1)
+    return Permanent(f"There is no job {name}.", f"Did you mean {close[0]}?" if close else otherwise)

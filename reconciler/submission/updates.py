@@ -1,0 +1,111 @@
+"""Changes to queued jobs, gathered into as few requests to Slurm as will do."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from reconciler.model.actions import Ending, Submit, Update
+from reconciler.model.ledger import Attempt, Member, Ticket
+from reconciler.model.observation import Row
+from reconciler.model.plan import Plan
+from reconciler.model.submission import JobUpdate, Target
+from reconciler.planner.dependencies import MAX_TERMS, Dependencies, combine
+from reconciler.slurm import dependency
+from reconciler.slurm.dependency import Term
+from reconciler.slurm.states import phase
+from reconciler.submission.predecessors import Predecessors
+
+
+def requests(
+    updates: Iterable[Update], plan: Plan, current: Mapping[Member, Attempt]
+) -> list[tuple[JobUpdate, list[Update]]]:
+    """Each request, and the actions that it carries out."""
+    dependencies, predecessors = Dependencies(current), Predecessors(plan)
+    groups: dict[tuple[str, str, tuple[tuple[str, str], ...]], list[Update]] = defaultdict(list)
+    for update in updates:
+        attempt = update.attempt
+        settings = {change.field: change.after or "" for change in update.changes}
+        if update.repoint and (terms := dependencies.terms(update.awaits)) is not None:
+            own = _own_ids(attempt)
+            kept = [term for term in dependency.read(update.row.dependency) if term.slurm_id in own]
+            settings["dependency"] = _dependency(update.row, [*kept, *terms, *predecessors.of(attempt)])
+        if settings:
+            groups[attempt.slurm_id, attempt.peer, tuple(settings.items())].append(update)
+    return [
+        (JobUpdate(Target.of([update.attempt for update in group]), dict(settings)), group)
+        for (_, _, settings), group in groups.items()
+    ]
+
+
+def single_out(actions: Iterable[Submit | Update], current: Mapping[Member, Attempt]) -> list[JobUpdate]:
+    """Gives a record of its own to each array task whose success the actions' new dependencies wait for."""
+    dependencies = Dependencies(current)
+    waits = {
+        (awaited, action.draft.slot if isinstance(action, Submit) and len(awaited.members) == 1 else None)
+        for action in actions
+        if isinstance(action, Submit) or action.repoint
+        for awaited in action.awaits
+    }
+    terms = (term for awaited, slot in waits for term in dependencies.terms([awaited], slot) or ())
+    tasks = {(term.slurm_id, term.slot) for term in terms if term.kind == "afterok" and term.slot is not None}
+    return _own_records(each for each in current.values() if (each.slurm_id, each.slot) in tasks) if tasks else []
+
+
+def keep_waiting(endings: Sequence[Ending], plan: Plan, spared: Collection[Member]) -> list[JobUpdate]:
+    """What must be done before these jobs are cancelled, so that no job which waits for any end of one starts.
+
+    Such an end is no end of the member, unless a person ordered it. So the job is made to wait for a success as well,
+    and is then blocked like any other until a pass repoints or replaces it. `spared` members have been repointed.
+    """
+    ending: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in (each.attempt for each in endings if each.stop not in ("", "cancelled")):
+        ending[attempt.slurm_id].append(attempt)
+    leaving = {each.attempt.ticket for each in endings}
+    updates, awaited = [], set[Ticket]()
+    for member, live in plan.live.items() if ending else ():
+        for attempt, row in live:
+            stays = attempt.ticket not in leaving and member not in spared and phase(row.state) == "queued"
+            if stays and (parents := _released_by(attempt, row, ending)):
+                terms = [*dependency.read(row.dependency), *(Term("afterok", e.slurm_id, e.slot) for e in parents)]
+                updates.append(JobUpdate(Target.of([attempt]), {"dependency": _dependency(row, terms)}))
+                awaited.update(parent.ticket for parent in parents)
+    tasks = (each.attempt for each in endings if each.attempt.ticket in awaited and each.attempt.slot is not None)
+    return [*_own_records(tasks), *updates]
+
+
+def _released_by(attempt: Attempt, row: Row, ending: Mapping[str, Sequence[Attempt]]) -> list[Attempt]:
+    """A job also waits for any end of its own predecessors, and for what its manifest says. Both may release it."""
+    if "afterany" not in row.dependency:
+        return []
+    shown, own = dependency.read(row.dependency), _own_ids(attempt)
+    parents = [
+        parent
+        for term in shown
+        if term.kind == "afterany" and term.slurm_id not in own
+        for parent in ending.get(term.slurm_id, ())
+        if term.slot in (None, parent.slot) and parent.manifest != attempt.manifest
+    ]
+    return parents[: max(MAX_TERMS - len(shown), 1)]
+
+
+def _own_records(tasks: Iterable[Attempt]) -> list[JobUpdate]:
+    """Updates that change nothing, but give each of these array tasks a record of its own.
+
+    A queued task has none otherwise. If it were cancelled it would vanish, and Slurm would lift `afterok` on it.
+    """
+    arrays: dict[str, list[Attempt]] = defaultdict(list)
+    for task in tasks:
+        if not task.adopted:
+            arrays[task.slurm_id].append(task)
+    return [
+        JobUpdate(Target.of(some), {"job-name": some[0].options.get("job-name", some[0].manifest)})
+        for some in arrays.values()
+    ]
+
+
+def _own_ids(attempt: Attempt) -> set[str]:
+    return {term.slurm_id for term in dependency.read(attempt.options.get("dependency", ""))}
+
+
+def _dependency(row: Row, terms: Iterable[Term]) -> str:
+    """Slurm refuses a dependency that names a job which it has forgotten, so only what is in force can be kept."""
+    return combine("singleton" if "singleton" in row.dependency else "", terms)

@@ -1,0 +1,77 @@
+"""What actions ask for, and what they throw away."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypedDict
+
+from reconciler.model.actions import Action, Ending, Submit, Update
+from reconciler.model.job import Options
+from reconciler.slurm.states import phase
+from reconciler.slurm.usage import usage
+
+
+class Cost(TypedDict):
+    """Hours asked for, up to the time limits, and hours already run that would be thrown away."""
+
+    gpu_hours: float
+    cpu_hours: float
+    lost_gpu_hours: float
+    lost_cpu_hours: float
+    without_time_limit: int
+
+
+class _Hours(NamedTuple):
+    gpu: float = 0
+    cpu: float = 0
+    is_endless: bool = False
+
+
+def cost_of(actions: Sequence[Action], now: int) -> Cost:
+    asked = list(map(_asked, actions))
+    lost = [_lost(ending, now) for action in actions for ending in action.endings]
+    return Cost(
+        gpu_hours=round(sum((hours.gpu for hours in asked), 0.0), 4),
+        cpu_hours=round(sum((hours.cpu for hours in asked), 0.0), 4),
+        lost_gpu_hours=round(sum((hours.gpu for hours in lost), 0.0), 4),
+        lost_cpu_hours=round(sum((hours.cpu for hours in lost), 0.0), 4),
+        without_time_limit=sum(hours.is_endless for hours in asked),
+    )
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    each = list(costs)
+    return Cost(
+        gpu_hours=round(sum(cost["gpu_hours"] for cost in each), 4),
+        cpu_hours=round(sum(cost["cpu_hours"] for cost in each), 4),
+        lost_gpu_hours=round(sum(cost["lost_gpu_hours"] for cost in each), 4),
+        lost_cpu_hours=round(sum(cost["lost_cpu_hours"] for cost in each), 4),
+        without_time_limit=sum(cost["without_time_limit"] for cost in each),
+    )
+
+
+def _asked(action: Action) -> _Hours:
+    if isinstance(action, Submit):
+        return _price(action.draft.options)
+    if isinstance(action, Update) and action.updated:
+        after, before = _price(action.updated.options), _price(action.attempt.options)
+        return _Hours(after.gpu - before.gpu, after.cpu - before.cpu)
+    return _Hours()
+
+
+def _lost(ending: Ending, now: int) -> _Hours:
+    row = ending.row
+    if not (row and phase(row.state) == "running" and row.started):
+        return _Hours()
+    size, hours = usage(ending.attempt.options), max(now - row.started, 0) / 3600
+    return _Hours(size.gpus * hours, size.cpus * hours)
+
+
+def _price(options: Options) -> _Hours:
+    return _price_of(tuple(options.items()))
+
+
+@lru_cache(maxsize=256)
+def _price_of(options: tuple[tuple[str, str], ...]) -> _Hours:
+    size = usage(dict(options))
+    hours = (size.seconds or 0) / 3600
+    return _Hours(size.gpus * hours, size.cpus * hours, size.seconds is None)

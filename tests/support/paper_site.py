@@ -1,0 +1,186 @@
+"""A site whose queue is only data, for driving whole passes through more histories than real Slurm has time for.
+
+Nothing here schedules: the test says which row starts or ends, and what becomes of each submission. What the wrapper
+guarantees on real Slurm, its claim and its fences, is taken as given.
+"""
+
+import itertools
+from dataclasses import dataclass, field
+
+from reconciler.engine.ports import Site
+from reconciler.model import codec
+from reconciler.model.ledger import Attempt, Ledger, ticket_text
+from reconciler.model.observation import Record, Restart, Row, Survey
+from reconciler.model.submission import Receipt
+from reconciler.model.verdict import ExitCode
+from reconciler.script.recipe import fences_of
+from reconciler.slurm import dependency, ranges
+from tests.support.paper import LAYOUT
+
+VERDICTS = {"COMPLETED": "succeeded", "FAILED": "failed", "PREEMPTED": "preempted", "CANCELLED": "terminated"}
+STRANGER = Row("101", None, "RUNNING", "/home/me", "train")
+
+
+class Killed(BaseException):
+    """The pass dies here."""
+
+
+@dataclass(eq=False)
+class Entry:
+    """A row of the queue, and what its job was told."""
+
+    slurm_id: str
+    attempt: Attempt
+    after: str
+    fences: list
+    inherits: list
+    state: str = "PENDING"
+    exit_code: int = 0
+    known: bool = True
+    restarts: list = field(default_factory=list)
+
+    @property
+    def live(self):
+        return self.state in ("PENDING", "RUNNING")
+
+    @property
+    def ticket(self):
+        return ticket_text(self.attempt.ticket)
+
+
+class PaperSite:
+    """It is its own scheduler, storage and ledger. `before_write` is told of each call that changes something."""
+
+    def __init__(self):
+        self.now, self.stored = 1_000_000, Ledger()
+        self.entries, self.in_flight, self.cancelled = [], [], []
+        self.claims, self.retired = {}, set()
+        self.answer, self.before_write = "accepted", lambda: None
+        self.site = Site("main", self, self, self)
+        self._ids = map(str, itertools.count(101))
+
+    # What a pass may ask.
+
+    def survey(self):
+        return Survey(self.now, "me", LAYOUT)
+
+    def queue(self, peers=()):
+        return [STRANGER, *(self._row(entry) for entry in self.entries if entry.known)]
+
+    def records(self, layout, tickets):
+        claimants = (self.claims.get(ticket_text(ticket)) for ticket in tickets)
+        return {each.attempt.ticket: Record(each.slurm_id, tuple(each.restarts)) for each in claimants if each}
+
+    def accounting(self, attempts):
+        return []
+
+    def objections(self, jobs):
+        return []
+
+    def array_limit(self):
+        return 1001
+
+    def read(self, layout):
+        return self.stored
+
+    # What a pass may do.
+
+    def swap(self, layout, ledger, archived=None):
+        self.before_write()
+        self.stored = codec.decode(codec.encode(ledger))
+        assert self.stored == ledger
+        return ledger
+
+    def ship(self, layout, bundles, read):
+        self.before_write()
+
+    def retire(self, layout, tickets):
+        self.before_write()
+        self.retired.update(map(ticket_text, tickets))
+
+    def submit(self, submissions, layout, rate, progress):
+        return [self._submit(submission.options) for submission in submissions]
+
+    def update(self, updates):
+        for update in updates:
+            self.before_write()
+            for entry in self._named(update.target):
+                entry.after = update.options.get("dependency", entry.after)
+        return [""] * len(updates)
+
+    def cancel(self, targets, only_if_queued):
+        for target in targets:
+            self.before_write()
+            for entry in self._named(target):
+                if entry.state == "PENDING" or (entry.live and not only_if_queued):
+                    self.cancelled.append((entry, entry.state))
+                    self.end(entry, "CANCELLED")
+
+    # What befalls a job.
+
+    def ready(self):
+        return [entry for entry in self.entries if entry.state == "PENDING" and not self._unmet(entry)]
+
+    def start(self, entry):
+        """Says whether its work began."""
+        if self.claims.setdefault(entry.ticket, entry) is not entry or entry.ticket in self.retired:
+            entry.state, entry.exit_code = "FAILED", ExitCode.NOT_MINE
+            return False
+        self.retired.update(entry.fences)
+        if any(other.state == "RUNNING" and other.ticket in entry.fences for other in self.entries):
+            return False
+        entry.state = "RUNNING"
+        entry.restarts.append(Restart(self.now, "n1"))
+        if any(self.claims[ticket].state == "COMPLETED" for ticket in entry.inherits if ticket in self.claims):
+            self.end(entry, "COMPLETED")
+        return entry.state == "RUNNING"
+
+    def end(self, entry, state):
+        if entry.state == "RUNNING":
+            verdict = VERDICTS.get(state, "requeued")
+            entry.restarts[-1] = entry.restarts[-1]._replace(ended=self.now, verdict=verdict, asked_slurm=True)
+        entry.state = state
+
+    def _submit(self, options):
+        self.before_write()
+        if self.answer in ("refused", "limit"):
+            return Receipt(self.answer)
+        token, slots = options["chdir"][-16:], ranges.expand(options["array"]) if "array" in options else [None]
+        attempts = [attempt for attempt in self.stored if attempt.token == token and attempt.slot in slots]
+        assert len(attempts) == len(slots), "it was submitted off the record"
+        slurm_id, after = next(self._ids), options.get("dependency", "")
+        entries = [Entry(slurm_id, a, after, *fences_of(a, self.stored.attempts[a.member])) for a in attempts]
+        if self.answer == "late":
+            self.in_flight.append(entries)
+        else:
+            self.entries += entries
+        return Receipt("accepted", slurm_id) if self.answer == "accepted" else Receipt("unknown")
+
+    def _named(self, target):
+        return [e for e in self.entries if e.slurm_id == target.slurm_id and e.attempt.slot in (target.slots or [None])]
+
+    def _row(self, entry):
+        unmet = self._unmet(entry) if entry.state == "PENDING" else {}
+        return Row(
+            entry.slurm_id,
+            entry.attempt.slot,
+            entry.state,
+            LAYOUT.attempt_folder(entry.attempt.token),
+            reason="DependencyNeverSatisfied" if "failed" in unmet.values() else "",
+            exit_code=entry.exit_code,
+            nodes="n1" if entry.state != "PENDING" and (entry.restarts or entry.exit_code) else "",
+            restarts=len(entry.restarts),
+            dependency=",".join(f"{dependency.write([term])}({how})" for term, how in unmet.items()),
+        )
+
+    def _unmet(self, entry):
+        unmet = {}
+        for kind, *jobs in (part.split(":") for part in entry.after.split(",")):
+            for term in dependency.read(",".join(f"{kind}:{job}" for job in jobs)):
+                slot = entry.attempt.slot if kind == "aftercorr" else term.slot
+                others = [o for o in self.entries if o.slurm_id == term.slurm_id and slot in (None, o.attempt.slot)]
+                if any(other.live for other in others):
+                    unmet[term] = "unfulfilled"
+                elif kind != "afterany" and any(other.state != "COMPLETED" for other in others):
+                    unmet[term] = "failed"
+        return unmet
