@@ -2,9 +2,16 @@
 # storage.sh VERB ARGS...: the project's files on the cluster's shared file system.
 shopt -s nullglob
 
+# refresh FOLDER...: NFS goes on for a minute saying that a file is missing, unless its folder is opened anew.
+refresh() {
+    local folder
+    for folder; do true <"$folder"; done 2>/dev/null
+}
+
 # survey ROOT: the time, the user, their home, the heartbeat, whether any job has a folder, and who has secrets.
 survey() {
     local root=${1/#\~/$HOME} beat='' some secrets
+    refresh "${root%/*/*/*}" "${root%/*/*}" "${root%/*}" "$root"
     [[ -r $root/heartbeat ]] && read -r beat <"$root/heartbeat"
     # shellcheck disable=SC2012 # Only whether there is any name matters, and a glob would read and sort them all.
     some=$(ls -U "$root/attempts" 2>/dev/null | head -n 1) secrets=("$root"/secrets/*)
@@ -14,10 +21,13 @@ survey() {
 
 # records ROOT: the claim and the record of each ticket on stdin. One that is there but unreadable is a failure.
 records() {
-    local ticket tickets claim record claimant lines _
+    local ticket tickets token='' claim record claimant lines _
     mapfile -t tickets < <(cat)
     [[ ! -e $1/attempts || -x $1/attempts ]] || exit 1
+    refresh "$1" "$1/attempts"
     for ticket in "${tickets[@]}"; do
+        [[ ${ticket%/*} == "$token" ]] || refresh "$1/attempts/${ticket%/*}"
+        token=${ticket%/*}
         claim=$1/attempts/${ticket/\//\/claim.} record=$1/attempts/${ticket/\//\/record.} lines=()
         [[ -e $claim ]] || continue
         read -r claimant _ <"$claim" || [[ -r $claim ]] || exit 1
