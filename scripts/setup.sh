@@ -1,19 +1,23 @@
 #!/bin/bash
 # Install what a make target needs and this machine lacks: Debian packages, then a Python environment.
 #
-#   scripts/setup.sh demo|lint|test [VENV]
+#   scripts/setup.sh demo|lint|test|site [VENV]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
 
 target=${1:-} venv=${2:-.venv}
 sandbox=(slurmctld slurmd slurm-client munge openssh-server openssh-client libnss-wrapper git)
-accounting_and_rest=(slurmdbd slurm-wlm-mysql-plugin mariadb-{server,client}-core slurmrestd slurm-wlm-jwt-plugin)
+rest=(slurmrestd slurm-wlm-jwt-plugin)
+accounting=(slurmdbd slurm-wlm-mysql-plugin mariadb-{server,client}-core)
+machine=(qemu-system-x86 virtiofsd busybox-static cpio kmod iproute2 e2fsprogs quota nfs-kernel-server)
+lua_for_lmod=(lua5.3 lua-{filesystem,json,posix,term} tcl)
 case $target in
 demo) extras='' packages=(python3-venv "${sandbox[@]}") ;;
 lint) extras='[dev]' packages=(python3-venv shellcheck) ;;
-test) extras='[dev]' packages=(python3-venv make "${sandbox[@]}" "${accounting_and_rest[@]}" openssl tcsh fish zsh shellcheck chromium) ;;
-*) echo "usage: $0 demo|lint|test [VENV]" >&2 && exit 1 ;;
+test) extras='[dev]' packages=(python3-venv make "${sandbox[@]}" "${accounting[@]}" "${rest[@]}" openssl tcsh fish zsh shellcheck chromium) ;;
+site) extras='[dev]' packages=(python3-venv python3 "${sandbox[@]}" "${accounting[@]}" "${machine[@]}" "${lua_for_lmod[@]}" gcc libc6-dev libopenmpi-dev) ;;
+*) echo "usage: $0 demo|lint|test|site [VENV]" >&2 && exit 1 ;;
 esac
 
 say() { echo "setup: $*" >&2; }
@@ -47,11 +51,17 @@ is_present() {
     openssh-server) has sshd ;;
     openssh-client) has ssh ;;
     libnss-wrapper) [[ -z $(env LD_PRELOAD=libnss_wrapper.so true 2>&1) ]] ;;
+    python3) [[ -x /usr/bin/python3 ]] ;;
+    qemu-system-x86) has qemu-system-x86_64 ;;
+    virtiofsd) [[ -x /usr/libexec/virtiofsd ]] || is_debian_12 ;; # There it is part of QEMU.
+    busybox-static | kmod | iproute2 | e2fsprogs | nfs-kernel-server | lua-* | tcl | lib*-dev) is_installed "$1" ;;
     *) has "$1" ;;
     esac
 }
 
 is_debian() { grep -qsx 'ID=debian' /etc/os-release; }
+is_debian_12() { is_debian && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
+is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
 install_packages() {
     local package missing=()
@@ -82,5 +92,31 @@ install_project() {
     echo "$wanted $extras" >"$stamp"
 }
 
+check_site_host() {
+    is_debian || fail "the test site boots this machine's own files, and needs them to be Debian's"
+    [[ $(uname -m) == x86_64 ]] || fail "the test site needs an x86-64 host"
+    ((EUID == 0)) || fail "the test site needs root, to share a folder with its machine"
+}
+
+# Installed, the kernel would change how this machine boots, and Lmod every login to it.
+unpack_for_site() {
+    local cache=/var/cache/reconciler-site kernel draft
+    [[ ! -e $cache ]] || return 0
+    say "unpacking Debian's kernel and Lmod in $cache"
+    draft=$(mktemp -d "$cache.XXXXXX")
+    chmod 755 "$draft"
+    apt-get -qq update || say "some package lists could not be updated; trying those at hand"
+    kernel=$(apt-cache depends linux-image-amd64 | sed -n 's/.*Depends: \(linux-image-.*\)/\1/p')
+    (cd "$draft" && apt-get -qq -o APT::Sandbox::User=root download "$kernel" lmod)
+    dpkg-deb --extract "$draft"/linux-image-*.deb "$draft/kernel"
+    dpkg-deb --extract "$draft"/lmod_*.deb "$draft/lmod"
+    rm "$draft"/*.deb
+    [[ -e $draft/kernel/lib ]] || ln -s usr/lib "$draft/kernel/lib"
+    depmod --basedir "$draft/kernel" "${kernel#linux-image-}"
+    mv -T "$draft" "$cache"
+}
+
+[[ $target != site ]] || check_site_host
 install_packages
+[[ $target != site ]] || unpack_for_site
 install_project

@@ -2,19 +2,15 @@
 
 import shutil
 
+import pytest
+
 from tests.support import passes
-from tests.support.passes import Pass
+from tests.support.passes import Pass, race
 from tests.support.project import HOLD, eventually
 
+pytestmark = pytest.mark.site
+
 ALL = "all"
-
-
-def race(folders):
-    """All have read the ledger before any goes on."""
-    racers = [Pass(folder, at=("after", "squeue"), hold=True) for folder in folders]
-    for racer in [racer.wait() for racer in racers]:
-        racer.resume()
-    return [racer.wait() for racer in racers]
 
 
 def checkout(project, name):

@@ -1,4 +1,4 @@
-"""Take down every sandbox under a folder once standard input closes, as it does even when pytest is killed."""
+"""Take down every cluster under a folder once standard input closes, as it does even when pytest is killed."""
 
 import contextlib
 import shutil
@@ -7,11 +7,12 @@ from pathlib import Path
 
 from reconciler.errors import Permanent
 from reconciler.sandbox import Sandbox
+from tests.site.cluster import Site
 
 if __name__ == "__main__":
     parent = Path(sys.argv[1])
     sys.stdin.read()
     for folder in parent.iterdir():
         with contextlib.suppress(Permanent):  # It was interrupted before it had started anything.
-            Sandbox.attach(folder).down()
+            (Site(folder) if Site.is_in(folder) else Sandbox.attach(folder)).down()
     shutil.rmtree(parent)

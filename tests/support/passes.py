@@ -134,6 +134,21 @@ class Pass:
         return self._process.exitcode == -signal.SIGKILL
 
 
+def race(folders, at=("after", "squeue")):
+    """A pass in each folder, all of which reach this moment before any goes on."""
+    racers = [Pass(folder, at=at, hold=True) for folder in folders]
+    for racer in [racer.wait() for racer in racers]:
+        racer.resume()
+    return [_until_done(racer.wait(), folder) for racer, folder in zip(racers, folders, strict=True)]
+
+
+def _until_done(racer, folder):
+    """On a slow machine a pass runs out of patience with the others, and says to try again."""
+    while racer.error and "Another pass is at work" in racer.error:
+        racer = Pass(folder).wait()
+    return racer
+
+
 def _run(pipe, folder, scratch, at, hold, flags):
     numbers = itertools.count()
     tempfile.tempdir = scratch

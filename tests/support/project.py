@@ -33,21 +33,29 @@ class Project:
         self.name = f"p{secrets.token_hex(4)}"
         self.here = slurm.home / self.name
         """A folder that both the jobs, as `$HERE`, and the test can write to."""
-        self.root = self.here / "root"
+        self._root = getattr(slurm, "scratch", slurm.home) / self.name / "root"
         self.env = {}
-        assert slurm.run("mkdir", "-p", self.root).returncode == 0
+        assert slurm.run("mkdir", "-p", self.here, self._root).returncode == 0
         (self.folder / "jobs").mkdir(parents=True, exist_ok=True)
         if transport == "rest":
             self.add_origin()
         self.configure(**config)
 
+    @property
+    def root(self):
+        return self.fetch(self._root)
+
+    def fetch(self, path):
+        """Makes a path of the cluster's readable here, as it is now. A sandbox's always are."""
+        return self.slurm.fetch(Path(path)) if hasattr(self.slurm, "fetch") else Path(path)
+
     def cluster(self, slurm=None):
         slurm = slurm or self.slurm
         if self.transport == "local":
-            return {"transport": "local", "root": str(self.root)}
+            return {"transport": "local", "root": str(self._root)}
         ssh = {"host": "sandbox", "ssh_config": str(slurm.ssh_config)}
         rest = self._rest(slurm) if self.transport == "rest" else {}
-        return {"transport": self.transport, **ssh, **rest, "root": str(self.root)}
+        return {"transport": self.transport, **ssh, **rest, "root": str(self._root)}
 
     def _rest(self, slurm):
         variable = "SLURM_JWT" if slurm is self.slurm else f"SLURM_JWT_{slurm.folder.name}"
