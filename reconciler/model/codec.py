@@ -20,8 +20,8 @@ from reconciler.errors import Permanent
 from reconciler.model import format1
 from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setback, Stop, Ticket, by_member
 
-FORMAT = 1
-"""The newest that this release knows."""
+FORMAT = 2
+"""The newest that this release knows. It is format 1 with further fields and words in its rows."""
 
 NOTES = frozenset({"declared", "policy", "held"})
 """Fields without which an older release does no worse than it ever did, so that they call for no newer format.

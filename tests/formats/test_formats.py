@@ -17,9 +17,9 @@ from tests.support.paper import Paper
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=range(1, codec.FORMAT + 1))
+@pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))
 def stored(request, tmp_path):
-    return Path(shutil.copytree(HERE / str(request.param), tmp_path / "project"))
+    return Path(shutil.copytree(HERE / request.param, tmp_path / "project"))
 
 
 def test_the_ledger_and_its_archive_open_whole(stored):

@@ -83,9 +83,9 @@ def test_a_deleted_ledger_is_recovered_by_the_command(project, store):
 def test_a_ledger_of_a_newer_format_is_left_alone(project):
     start(project)
     path = newest(project)
-    path.write_bytes(newer := path.read_bytes().replace(b'"format":1', b'"format":2'))
+    path.write_bytes(newer := path.read_bytes().replace(b'"format":1', b'"format":99'))
     for action in (passes.reconcile, passes.status, rebuild):
-        with pytest.raises(Permanent, match=r"(?s)format 2.*Upgrade"):
+        with pytest.raises(Permanent, match=r"(?s)format 99.*Upgrade"):
             action(project)
     assert (newest(project), path.read_bytes()) == (path, newer)
 
