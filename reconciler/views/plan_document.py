@@ -9,13 +9,14 @@ from typing import NotRequired, TypedDict
 from reconciler.model import actions as model
 from reconciler.model.actions import Cancel, Submit, Update, Verb, new_resources
 from reconciler.model.ledger import Member
-from reconciler.model.plan import Plan, Result, soonest
+from reconciler.model.plan import Plan, Result, Status, soonest
 from reconciler.model.project import Project
 from reconciler.model.request import Approval, Selection
 from reconciler.slurm import ranges
 from reconciler.views.cost import Cost, cost_of, total
 
 VERBS: tuple[Verb, ...] = ("submit", "resubmit", "update", "replace", "cancel")
+_WAITS = "waiting", "blocked", "retrying"
 
 
 class FieldChange(TypedDict):
@@ -98,18 +99,7 @@ def plan_document(
 ) -> PlanDocument:
     actions = [action for plan in plans for action in _entries(plan, results.get(plan.cluster, {}))]
     counts = Counter(action["action"] for action in actions)
-    held: dict[str, Held] = {}
-    outdated: dict[str, None] = {}
-    for plan in plans:
-        acting = {action.member for action in plan.actions}
-        for status in plan.statuses:
-            job, waits = status.job, status.state in ("waiting", "blocked", "retrying")
-            if not (job and (waits or status.outdated)) or status.member in acting or not selection.holds_job(job):
-                continue
-            if waits:
-                held.setdefault(job.name, Held(job=job.name, state=status.state, reason=status.reason))
-            else:
-                outdated[job.name] = None
+    left = [status for plan in plans for status in _left_as_they_are(plan, selection)]
     return PlanDocument(
         version=1,
         project=project.config.project,
@@ -119,13 +109,28 @@ def plan_document(
         actions=actions,
         summary={verb: counts[verb] for verb in VERBS},
         cost=total(action["cost"] for action in actions),
-        held=list(held.values()),
-        outdated=list(outdated),
+        held=_held(left),
+        outdated=list(dict.fromkeys(each.member[0] for each in left if each.state not in _WAITS)),
         warnings=[*map(str, project.warnings), *(warning for plan in plans for warning in plan.warnings)],
         refusals=[],
         unreachable={},
         look_again=soonest(plans),
     )
+
+
+def _left_as_they_are(plan: Plan, selection: Selection) -> list[Status]:
+    """The selected members that wait or are outdated, and have no action."""
+    acting = {action.member for action in plan.actions}
+    notable = (each for each in plan.statuses if (each.state in _WAITS or each.outdated) and each.member not in acting)
+    return [each for each in notable if each.job and selection.holds_job(each.job)]
+
+
+def _held(statuses: Iterable[Status]) -> list[Held]:
+    held: dict[str, Held] = {}
+    for status in statuses:
+        if status.state in _WAITS:
+            held.setdefault(status.member[0], Held(job=status.member[0], state=status.state, reason=status.reason))
+    return list(held.values())
 
 
 def approval_of(document: PlanDocument) -> Approval:

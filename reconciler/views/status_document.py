@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import Member, member_name
+from reconciler.model.ledger import Attempt, Member, Run, member_name
 from reconciler.model.plan import Plan, State, Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection
@@ -78,35 +78,71 @@ def status_document(
 
 
 def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -> JobStatus:
-    lead = min(statuses, key=lambda each: (PRECEDENCE.index(each.state), -each.attempt.number if each.attempt else 0))
-    attempt, row, is_array = lead.attempt, lead.row, lead.member[1] is not None
-    run = attempt.runs[-1] if attempt and attempt.runs else None
-    running = row if row and lead.state == "running" else None
-    failed = next((each for each in statuses if each.state == "failed"), lead)
-    outcome = attempt.outcome if attempt and attempt.slurm_id else ""
-    edited = attempt and row and not outcome and "-" not in (attempt.seen, signature(row)) and attempt.seen
+    """One member leads, and speaks for an array."""
+    lead = min(statuses, key=lambda each: (PRECEDENCE.index(each.state), -_number(each)))
+    failed = next((each for each in statuses if each.state == "failed"), None)
+    attempt, run, is_array = lead.attempt, _latest_run(lead, plan.survey.now), lead.member[1] is not None
     return JobStatus(
         name=lead.member[0],
         state=lead.state,
-        attempt=max((each.attempt.number for each in statuses if each.attempt), default=0),
-        slurm_id=(attempt and (attempt.slurm_id if is_array else attempt.slurm_ref)) or None,
-        slurm_state=row.state if row else _SLURM_STATES.get(outcome, outcome.upper()),
-        exit_code=failed.attempt.exit_code if failed.attempt else None,
-        reason=f"{member_name(failed.member)}: {failed.reason}"
-        if is_array and failed.state == "failed"
-        else lead.reason,
-        commit=(attempt and attempt.commit) or None,
+        attempt=max(map(_number, statuses)),
+        slurm_id=_slurm_id(attempt, is_array),
+        slurm_state=_slurm_state(lead),
+        exit_code=_exit_code(failed or lead),
+        reason=f"{member_name(failed.member)}: {failed.reason}" if is_array and failed else lead.reason,
+        commit=attempt.commit or None if attempt else None,
         outdated=any(each.outdated for each in statuses),
-        nodes=(running.nodes if running else run and run.nodes) or None,
+        nodes=run.nodes or None if run else None,
         workdir=work_folder(attempt) if attempt else None,
         manifest=lead.manifest,
         cluster=plan.cluster,
         declared=any(each.job for each in statuses),
         counts=dict(Counter(each.state for each in statuses)) if is_array else None,
-        restarts=row.restarts if row else max(len(attempt.runs) - 1, 0) if attempt else 0,
-        started=running.started if running else run.started if run else None,
-        seconds=plan.survey.now - running.started if running else run.ended - run.started if run else None,
+        restarts=_restarts(lead),
+        started=run.started if run else None,
+        seconds=run.ended - run.started if run else None,
         stuck=lead.stuck and lead.state == "queued",
-        hand_edit=f"{edited} → {signature(row)}" if edited and row and edited != signature(row) else None,
+        hand_edit=_hand_edit(lead),
         stderr=next((stderr[each.member] for each in statuses if each.member in stderr), None),
     )
+
+
+def _number(status: Status) -> int:
+    return status.attempt.number if status.attempt else 0
+
+
+def _exit_code(status: Status) -> int | None:
+    return status.attempt.exit_code if status.attempt else None
+
+
+def _slurm_id(attempt: Attempt | None, is_array: bool) -> str | None:
+    if not (attempt and attempt.slurm_id):
+        return None
+    return attempt.slurm_id if is_array else attempt.slurm_ref
+
+
+def _slurm_state(status: Status) -> str | None:
+    if status.row:
+        return status.row.state
+    outcome = status.attempt.outcome if status.attempt and status.attempt.slurm_id else ""
+    return _SLURM_STATES.get(outcome, outcome.upper())
+
+
+def _latest_run(status: Status, now: int) -> Run | None:
+    if status.row and status.state == "running":
+        return Run(status.row.started, now, status.row.nodes, "")
+    return status.attempt.runs[-1] if status.attempt and status.attempt.runs else None
+
+
+def _restarts(status: Status) -> int:
+    if status.row:
+        return status.row.restarts
+    return max(len(status.attempt.runs) - 1, 0) if status.attempt else 0
+
+
+def _hand_edit(status: Status) -> str | None:
+    attempt, row = status.attempt, status.row
+    if not (attempt and row and attempt.seen) or attempt.outcome:
+        return None
+    before, after = attempt.seen, signature(row)
+    return None if before == after or "-" in (before, after) else f"{before} → {after}"
