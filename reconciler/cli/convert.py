@@ -1,6 +1,5 @@
 """convert: from an sbatch script to a manifest."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,6 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.output import say
-from reconciler.errors import Permanent
 
 app = typer.Typer()
 
@@ -26,43 +24,14 @@ def convert(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write this new file, not to stdout.")] = None,
 ) -> None:
     """Turn an sbatch script into a manifest that queues the same job. It needs no project and no cluster."""
-    from reconciler.manifests.options import OPTION_OF
-    from reconciler.views import conversion
-    from reconciler.workspace.project import find_root
+    from reconciler.commands.convert import convert_file, save
 
     here: Path = context.obj.folder
-    try:
-        root = find_root(here)
-    except Permanent:
-        root = here.resolve()
-    path = os.path.relpath((here / script).resolve(), root)
-    keys = {option: key for key, option in OPTION_OF.items()}
-    converted = conversion.convert(path, _text(here / script), keys, args or (), workdir, keep_script)
-    if converted.refers and path.startswith("../"):
-        raise Permanent(f"The manifest must name {script}, which lies outside {root}.", "Copy it there first.")
-    if out and os.path.lexists(here / out):
-        raise Permanent(f"{out} is there already, and was left as it is.", "Name a new file.")
+    converted = convert_file(here, script, args or (), workdir, keep_script)
     if out:
-        (here / out).parent.mkdir(parents=True, exist_ok=True)
-        (here / out).write_text(converted.manifest, encoding="utf-8")
+        save(converted, here, out)
     else:
         print(converted.manifest, end="", flush=True)
     for note in converted.notes:
         say(note, "warning")
     say(f"If this job is running already, `reconciler adopt {converted.name} SLURM_ID` takes it over.", "note")
-
-
-def _text(script: Path) -> str:
-    from reconciler.manifests.limits import SCRIPT_BYTES
-    from reconciler.manifests.text import decode, tidy_script
-
-    with script.open("rb") as file:
-        content = file.read(SCRIPT_BYTES + 1)
-    if len(content) > SCRIPT_BYTES:
-        raise Permanent(f"{script} is not a batch script: it is larger than sbatch takes.")
-    text = decode(content, "replace")
-    if "\0" in text:
-        raise Permanent(f"{script} is not a batch script: it is binary.")
-    if "\ufffd" in text:
-        say(f"{script} seems damaged: look for the replacement character U+FFFD in it.", "warning")
-    return tidy_script(text)
