@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reconciler.manifests import limits
+from reconciler.manifests.amendments import amend, set_apart
 from reconciler.manifests.document import KeyPath
 from reconciler.manifests.faults import did_you_mean
 from reconciler.manifests.files import PATH_FIX, read_file
@@ -23,6 +24,7 @@ _PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 
 def points_of(matrix: Any, source: Source, origin: Origin, room: int) -> list[Point]:
     """At most `room` points, all with the same keys, sorted. There are none only if a fault was reported."""
+    matrix, amendments = set_apart(matrix)
     factors = _factors(matrix, source, origin)
     if not all(factors):
         return []
@@ -36,7 +38,7 @@ def points_of(matrix: Any, source: Source, origin: Origin, room: int) -> list[Po
     if any("${{" in value for part in itertools.chain(*factors) for value in part.values()):
         origin.error(("matrix",), "A value of the matrix holds `${{`.", "Expressions work only outside `matrix`.")
         return []
-    return [_point(parts) for parts in itertools.product(*factors)]
+    return amend([_point(parts) for parts in itertools.product(*factors)], amendments, origin)
 
 
 def point_name(manifest: str, point: Point) -> str:
