@@ -1,7 +1,7 @@
 """reconcile: one pass, or passes until every selected job has ended."""
 
-import time
 from collections.abc import Iterator
+from time import monotonic, sleep
 
 from reconciler.engine.ports import Progress
 from reconciler.engine.rounds import see_through
@@ -43,13 +43,13 @@ def until_ended(
 
     Without an `interval`, pauses start short and grow, so that a quick job is quickly done and a long one costs little.
     """
-    started = time.monotonic()
+    started = monotonic()
     latest: Report | Temporary = reconcile(workspace, request, progress)
     while True:
         yield latest
         if isinstance(latest, Report) and _is_over(latest, request.selection):
             return
-        elapsed = time.monotonic() - started
+        elapsed = monotonic() - started
         if timeout is not None and elapsed >= timeout:
             raise Temporary(f"Not every job has ended after {timeout:g} s.", "They go on. Run this again to wait more.")
         pauses = (
@@ -57,7 +57,7 @@ def until_ended(
             latest.look_again if isinstance(latest, Report) else None,
             None if timeout is None else timeout - elapsed,
         )
-        time.sleep(min(pause for pause in pauses if pause is not None))
+        sleep(min(pause for pause in pauses if pause is not None))
         try:
             latest = reconcile(workspace, request.afterwards(), progress)
         except Temporary as trouble:

@@ -1,7 +1,12 @@
 """Several clusters in one project, and jobs that move between them."""
 
+from collections import Counter
+from dataclasses import replace
+
 import pytest
 
+from reconciler.ledger.cluster import ClusterLedger
+from tests.support.passes import Pass
 from tests.support.project import HOLD, eventually
 
 SLOW_TO_END = f"""trap 'sleep 1; rm "$HERE/busy"; exit' TERM; touch "$HERE/busy"; {HOLD} & wait"""
@@ -86,3 +91,36 @@ def test_a_move_to_a_cluster_that_is_added_while_the_old_one_is_down(project, co
     eventually(lambda: not project.queue())
     assert project.reconcile() == {"renamed": "submit"}
     assert sorted(configure.west()) == ["new", "renamed"]
+
+
+def test_a_busy_cluster_holds_up_no_other_and_is_named(project, configure, cli, monkeypatch):
+    configure()
+    project.job("slow", cluster="east", partition="parked")
+    other = Pass(project.folder, at=("before", "submit"), hold=True).wait()
+    monkeypatch.setattr("reconciler.engine.observe.LEASE", 3600)
+    monkeypatch.setattr("reconciler.engine.rounds.PATIENCE", 1)
+    project.job("free", cluster="west", partition="parked")
+    document = cli.json("reconcile", expect=75)
+    assert [action["job"] for action in document["actions"]] == configure.west() == ["free"]
+    assert "Another pass" in document["unreachable"]["east"]
+    other.resume().wait()
+
+
+def test_a_forced_retry_that_is_overtaken_runs_once_on_each_cluster(project, configure, cli, monkeypatch):
+    """On one cluster it loses its first write, so that nothing is on record; on the other, its second."""
+    configure()
+    project.job("both", cluster="${{ matrix.on }}", matrix={"on": ["west", "east"]})
+    cli("reconcile", "--wait", "--interval", "0.3")
+    real, writes = ClusterLedger.swap, Counter()
+
+    def swap(store, layout, ledger, archived=None):
+        writes[cluster := layout.root.rpartition("/")[2]] += 1
+        if (cluster, writes[cluster]) in {("east", 1), ("west", 2)}:
+            assert real(store, layout, replace(store.read(layout), serial=ledger.serial))
+        return real(store, layout, ledger, archived)
+
+    monkeypatch.setattr(ClusterLedger, "swap", swap)
+    assert cli.actions("retry", "both", "--force") == {"both.on=west": "submit", "both.on=east": "submit"}
+    cli("reconcile", "--wait", "--interval", "0.3")
+    assert [len(project.starts(f"both.on={name}")) for name in ("west", "east")] == [2, 2]
+    assert [job["attempt"] for job in cli.status().values()] == [2, 2]

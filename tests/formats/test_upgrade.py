@@ -1,0 +1,76 @@
+"""The first release itself, taken from this repository's history, beside today's code on one project."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from reconciler.model import codec
+from reconciler.model.ledger import Attempt, Ledger
+from tests.support import passes
+from tests.support.project import HOLD, eventually
+
+RELEASE = "0597055"
+POLICY = "def job_submit(job_desc, submit_uid):\n    job_desc.comment = 'seen'\n    return 0\n"
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    command = ["git", "-C", Path(__file__).parents[2], "archive", RELEASE, "reconciler", "schemas"]
+    subprocess.run(["tar", "-xC", folder], input=subprocess.check_output(command), check=True)
+    return folder
+
+
+@contextmanager
+def running(project, release):
+    project.env["PYTHONPATH"] = str(release)
+    yield
+    del project.env["PYTHONPATH"]
+
+
+def test_each_goes_on_where_the_other_left_off(project, release, tmp_path):
+    project.write("policy.py", POLICY)
+    project.write("code", "text")
+    project.configure(policy="policy.py")
+    project.job("done", 'echo 1 > "$RECONCILER_OUTPUT_N"', outputs={"n": "n"}, files=["code"], matrix={"a": [1, 2]})
+    project.job("failed", "false")
+    project.job("runs", HOLD)
+    project.job("queued", 'xargs grep 1 < "$RECONCILER_INPUT_DONE_N"', needs=["runs", "done"])
+    with running(project, release):
+        project.reconcile()
+        project.await_start("runs")
+        eventually(lambda: len(project.queue()) == 2)
+        project.job("planned", needs=["queued"])
+        assert "look_again" not in project.json("plan", "--out", tmp_path / "plan.json"), "that is not the release"
+
+    assert [action["job"] for action in project.json("apply", tmp_path / "plan.json")["actions"]] == ["planned"]
+    with running(project, release):
+        assert project.reconcile() == {}
+    project.release()
+    states = passes.finish(project)
+    assert states.pop("failed") == "failed"
+    assert set(states.values()) == {"succeeded"}
+    assert not any(job["outdated"] for job in passes.status(project).values())
+    with running(project, release):
+        assert project.reconcile() == {}
+    assert {len(project.starts(name)) for name in [*states, "failed"]} == {1}
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [({"declared": "abc", "held": True}, "opened"), ({"outcome": "a word of a later release"}, "Upgrade reconciler")],
+)
+def test_it_opens_a_ledger_with_notes_and_asks_for_an_upgrade_past_that(release, fields, said):
+    ledger = Ledger().put([Attempt("train", None, "00ff", **fields)])
+    for data, call in (
+        (codec.encode(ledger), "decode(data)"),
+        (codec.encode_archive(ledger)[1], "decode_archive([data])"),
+    ):
+        code = (
+            f"import sys; from reconciler.model.codec import *; data = sys.stdin.buffer.read(); {call}; print('opened')"
+        )
+        done = subprocess.run([sys.executable, "-c", code], cwd=release, input=data, capture_output=True)
+        assert said in (done.stdout + done.stderr).decode().splitlines()[-1]
