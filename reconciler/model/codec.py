@@ -151,8 +151,8 @@ def _put_notes(rows: list[dict[str, Any]], notes: Iterable[tuple[int, dict[str, 
         rows[position] |= {name: value for name, value in note.items() if name in NOTES}
 
 
-def _lowest_format(rows: Iterable[dict[str, object]]) -> int:
-    return 1 if all(map(format1.holds, rows)) else FORMAT
+def _lowest_format(rows: list[dict[str, object]]) -> int:
+    return 1 if format1.holds(rows) else FORMAT
 
 
 def _check_format(found: int) -> None:

@@ -1,6 +1,6 @@
 """All that a row of a ledger of format 1 can say. Its readers take anything else for damage, so this never changes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 FIELDS = frozenset(
     """
@@ -18,5 +18,6 @@ WORDS = {
 }
 
 
-def holds(row: Mapping[str, object]) -> bool:
-    return FIELDS.issuperset(row) and all(row[name] in WORDS[name] for name in WORDS.keys() & row.keys())
+def holds(rows: Sequence[Mapping[str, object]]) -> bool:
+    names = set[str]().union(*rows)
+    return names <= FIELDS and all({row.get(name, "") for row in rows} <= WORDS[name] for name in names & WORDS.keys())

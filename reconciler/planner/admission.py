@@ -11,7 +11,7 @@ from reconciler.model.plan import Status
 from reconciler.planner import places
 from reconciler.planner.decisions import Decision
 from reconciler.planner.needs import Upstream, Upstreams
-from reconciler.planner.status import Delay, delay_by_needs, progress_of, status_of
+from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
 from reconciler.slurm.states import is_held
 
 
@@ -55,9 +55,9 @@ def admit(
             if not delay and member in left_out:
                 delay = Delay("waiting", f"limits.max_active is {max_active}")
             status = status_of(decision, upstream, delay, rows)
-            progress = progress_of(decision, delay, status)
-            upstreams.note(member, progress)
-            can_start = progress == "in the queue"
+            readiness = readiness_of(decision, delay, status)
+            upstreams.note(member, readiness)
+            can_start = readiness == "in the queue"
             admissions.append(
                 Admission(decision, upstream, status, submits and not delay, can_start, member in giving_way)
             )
@@ -66,7 +66,7 @@ def admit(
     unlimited = walk((), ())
     if max_active is None and not any(map(_met_site_limit, unlimited)):
         return unlimited
-    left_out, giving_way = places.share(list(map(_claim, unlimited)), max_active, undeclared)
+    left_out, giving_way = places.share(list(map(_candidate, unlimited)), max_active, undeclared)
     return walk(left_out, giving_way)
 
 
@@ -86,9 +86,9 @@ def _met_site_limit(admission: Admission) -> bool:
     return admission.submits and successor is not None and successor.setback == "limit"
 
 
-def _claim(admission: Admission) -> places.Claim:
+def _candidate(admission: Admission) -> places.Candidate:
     decision = admission.decision
-    return places.Claim(
+    return places.Candidate(
         member=decision.member,
         awaits=admission.upstream.awaits,
         has_place=bool(decision.situation.history.live),

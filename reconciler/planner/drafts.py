@@ -90,7 +90,8 @@ class Drafts:
 
 def specs_of(jobs: Iterable[Job]) -> dict[str, Mapping[str, str]]:
     """What the ledger must hold for attempts of these jobs."""
-    return {_spec_key(tuple(job.fields.items())): job.fields for job in jobs}
+    one_of_each = {(job.manifest, job.cluster): job for job in jobs}  # A manifest's points share its fields.
+    return {_spec_key(tuple(job.fields.items())): job.fields for job in one_of_each.values()}
 
 
 @lru_cache(maxsize=64)

@@ -12,7 +12,7 @@ from reconciler.model.actions import Awaited
 from reconciler.model.job import Job, Need
 from reconciler.model.ledger import Member, member_name
 
-Progress = Literal["succeeded", "in the queue", "not in the queue", "ended badly"]
+Readiness = Literal["succeeded", "in the queue", "not in the queue", "ended badly"]
 """How a member stands after this pass, to the jobs that need it. One that cannot start is as if not in the queue."""
 
 
@@ -54,11 +54,11 @@ class Versions:
 class Upstreams:
     def __init__(self, jobs: Mapping[str, Job]) -> None:
         self._jobs = jobs
-        self._progress: dict[Member, Progress] = {}
+        self._readiness: dict[Member, Readiness] = {}
         self._upstreams: dict[tuple[Need, int | None], Upstream] = {}
 
-    def note(self, member: Member, progress: Progress) -> None:
-        self._progress[member] = progress
+    def note(self, member: Member, readiness: Readiness) -> None:
+        self._readiness[member] = readiness
 
     def of(self, job: Job, task: int | None) -> Upstream:
         parts = [self._of(need, task) for need in job.needs]
@@ -78,9 +78,9 @@ class Upstreams:
         return self._upstreams[key]
 
     def _sum_up(self, members: Iterable[Member], allow_failed: bool) -> Upstream:
-        groups: dict[Progress, list[Member]] = {}
+        groups: dict[Readiness, list[Member]] = {}
         for member in members:
-            groups.setdefault(self._progress[member], []).append(member)
+            groups.setdefault(self._readiness[member], []).append(member)
         queued, absent, failed = groups.get("in the queue"), groups.get("not in the queue"), groups.get("ended badly")
         return Upstream(
             awaits=(Awaited(tuple(queued), allow_failed),) if queued else (),

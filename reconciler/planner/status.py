@@ -8,7 +8,7 @@ from reconciler.model.observation import Row
 from reconciler.model.plan import ENDED_BADLY, Status
 from reconciler.planner import reasons, retries, stranded
 from reconciler.planner.decisions import Decision
-from reconciler.planner.needs import Progress, Upstream
+from reconciler.planner.needs import Readiness, Upstream
 from reconciler.slurm import states
 
 
@@ -48,7 +48,7 @@ def status_of(decision: Decision, upstream: Upstream, delay: Delay | None, rows:
     return status
 
 
-def progress_of(decision: Decision, delay: Delay | None, status: Status) -> Progress:
+def readiness_of(decision: Decision, delay: Delay | None, status: Status) -> Readiness:
     if delay:
         return "ended badly" if delay.state == "blocked" else "not in the queue"
     if decision.rule.submits:
