@@ -18,6 +18,7 @@ app = typer.Typer()
 class Kind(StrEnum):
     job = "job"
     project = "project"
+    cluster = "cluster"
 
 
 @app.command(epilog=example("validate --format json"), rich_help_panel="Offline")
@@ -45,15 +46,19 @@ def validate(context: typer.Context, form: AsFormat = Format.text) -> None:
 
 @app.command(epilog=example("render train"), rich_help_panel="Offline")
 def render(context: typer.Context, name: Job) -> None:
-    """Print the script that a job would run, with what it asks of Slurm."""
+    """Print the script that a job would run, with what it asks of Slurm and where each value is written."""
     from reconciler.commands.render import render
 
-    print(escape.lines(render(workspace(context).project, name)), end="")
+    print(escape.lines(render(workspace(context).source, name)), end="")
 
 
 @app.command(epilog=example("schema job > job.schema.json"), rich_help_panel="Offline")
-def schema(kind: Annotated[Kind, typer.Argument(help="A manifest's, or that of reconciler.yaml.")] = Kind.job) -> None:
+def schema(
+    kind: Annotated[
+        Kind, typer.Argument(help="That of a manifest, of reconciler.yaml, or of a site profile.")
+    ] = Kind.job,
+) -> None:
     """Print the JSON Schema, for editors and other tools."""
     from reconciler.manifests.schema import schema_text
 
-    print(schema_text("job" if kind is Kind.job else "project").rstrip())
+    print(schema_text(kind.value).rstrip())

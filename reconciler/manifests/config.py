@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from reconciler.errors import Permanent
 from reconciler.manifests import limits
 from reconciler.manifests.document import Document, Values, read_documents
+from reconciler.manifests.extends import SharedFiles
 from reconciler.manifests.faults import Faults, Place, did_you_mean
 from reconciler.manifests.files import read_file
-from reconciler.manifests.layers import Layer, listed, merge
+from reconciler.manifests.layers import Layer, Origin, listed, merge
 from reconciler.manifests.schema import accepts, schema_of, sound_values
 from reconciler.manifests.source import Source, Unreadable
 from reconciler.model.job import variable_name
@@ -23,8 +24,12 @@ class Settings:
 
     config: Config
     defaults: tuple[Layer, ...] = ()
-    cluster_defaults: Mapping[str, Layer] = field(default_factory=dict)
+    cluster_defaults: Mapping[str, tuple[Layer, ...]] = field(default_factory=dict)
     document: Document | None = None
+    entries: Mapping[str, Origin] = field(default_factory=dict)
+    """Each cluster's entry, over the site profiles that it extends."""
+    profiles: tuple[str, ...] = ()
+    """The paths of those."""
 
 
 def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
@@ -36,19 +41,23 @@ def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
     values = merge(sound_values("project", document.values, document, faults))
     _check_required(document, faults)
     names = document.values["clusters"] if "clusters" in values else ()
+    profiles = SharedFiles(source, "cluster", faults)
+    entries = {name: _entry(document.part("clusters", name), profiles, faults) for name in names}
     config = Config(
         project=name or values.get("project", ""),
-        clusters={name: _cluster(name, document.part("clusters", name), faults) for name in names},
+        clusters={name: _cluster(name, entry) for name, entry in entries.items()},
         limits=_limits(values.get("limits", {})),
         **{key: values[key] for key in ("policy", "ledger", "branch") if key in values},
     )
-    _check_clusters(config, document, faults)
+    _check_clusters(config, entries, document, faults)
     _check_default_cluster(values.get("defaults", {}).get("cluster"), config, document, faults)
     return Settings(
         config,
         (_layer(document.part("defaults")),) if "defaults" in values else (),
-        {name: _layer(document.part("clusters", name, "defaults")) for name in names},
+        {name: _defaults_of(entry) for name, entry in entries.items()},
         document,
+        entries,
+        profiles.paths,
     )
 
 
@@ -98,22 +107,43 @@ def _document(source: Source, faults: Faults) -> Document | None:
     return documents[0] if documents else None
 
 
-def _cluster(name: str, document: Document, faults: Faults) -> ClusterConfig:
-    values = merge(document.values)
+def _entry(document: Document, profiles: SharedFiles, faults: Faults) -> Origin:
+    own = _layer(document)
+    return Origin((*profiles.under(own)[0], own), faults)
+
+
+def _defaults_of(entry: Origin) -> tuple[Layer, ...]:
+    """`defaults: null` drops those of the profiles below it."""
+    layers: list[Layer] = []
+    for layer in entry.layers:
+        if "defaults" in layer.values:
+            layers = [*layers, _layer(layer.document.part("defaults"))] if layer.values["defaults"] is not None else []
+    return tuple(layers)
+
+
+def _cluster(name: str, entry: Origin) -> ClusterConfig:
+    values = merge(*(layer.values for layer in entry.layers))
+    values.pop("extends", None)
     if "cluster" in values.pop("defaults", {}):
         message = "A cluster's defaults cannot choose the cluster."
-        faults.error(document.place("defaults", "cluster"), message, "Move it to the project's `defaults`.")
+        entry.error(("defaults", "cluster"), message, "Move it to the project's `defaults`.")
     hosts = tuple(listed(values.pop("host", None)))
-    if "host" in document.values and not hosts:
+    if _has_empty_host(entry) and not hosts:
         fix = "Name the login node, or remove the key to use this machine's Slurm."
-        faults.error(document.place("host"), "`host` is empty.", fix)
+        entry.error(("host",), "`host` is empty.", fix)
     port = int(values.pop("port")) if "port" in values else None
     if port and port > 65535:
-        faults.error(document.place("port"), f"There is no port {port}.", "Write a port, from 1 to 65535.")
+        entry.error(("port",), f"There is no port {port}.", "Write a port, from 1 to 65535.")
     values.setdefault("transport", _usual_transport(hosts, values))
     if values["transport"] == "rest" and not values.get("url"):
-        faults.error(document.place("transport"), "The `rest` transport needs an address.", "Add `url: https://…`.")
+        entry.error(("transport",), "The `rest` transport needs an address.", "Add `url: https://…`.")
     return ClusterConfig(name, hosts=hosts, port=port, **values)
+
+
+def _has_empty_host(entry: Origin) -> bool:
+    """A `host` left blank must not turn to this machine's Slurm. `null` over a profile's host is meant so."""
+    written = [layer.values["host"] for layer in entry.layers if "host" in layer.values]
+    return bool(written) and not (written[-1] is None and any(written))
 
 
 def _usual_transport(hosts: tuple[str, ...], values: Values) -> str:
@@ -122,7 +152,7 @@ def _usual_transport(hosts: tuple[str, ...], values: Values) -> str:
     return "rest" if "url" in values else "local"
 
 
-def _check_clusters(config: Config, document: Document, faults: Faults) -> None:
+def _check_clusters(config: Config, entries: Mapping[str, Origin], document: Document, faults: Faults) -> None:
     spellings: dict[str, str] = {}
     for name, cluster in config.clusters.items():
         if (twin := spellings.setdefault(variable_name(name), name)) != name:
@@ -130,4 +160,4 @@ def _check_clusters(config: Config, document: Document, faults: Faults) -> None:
             faults.error(document.place("clusters", name, key=True), message, "Rename one.")
         if cluster.transport == "rest" and config.ledger != "git":
             message = "The `rest` transport cannot reach a ledger on the cluster."
-            faults.error(document.place("clusters", name, "transport"), message, "Set `ledger: git`.")
+            entries[name].error(("transport",), message, "Set `ledger: git`.")

@@ -5,18 +5,20 @@ so ten thousand points that differ only in `run` share their options, files and 
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from reconciler.manifests import handling, resources, work
 from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
+from reconciler.manifests.extends import SharedFiles
 from reconciler.manifests.files import Shipper
 from reconciler.manifests.fingerprint import fields, fingerprint, meaning
-from reconciler.manifests.layers import Layer, Origin, listed, merge
+from reconciler.manifests.layers import Layer, Origin, is_on, listed, merge
 from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
 from reconciler.manifests.pairing import Wanted, wanted_by
-from reconciler.manifests.schema import sound_values
+from reconciler.manifests.schema import Places, sound_values
 from reconciler.manifests.scripts import Scripts
 from reconciler.model.job import FileSet, Handling, Job, Work, variable_name
 
@@ -34,6 +36,7 @@ class Context:
     settings: Settings
     scripts: Scripts
     shipper: Shipper
+    shared: SharedFiles
     resolved: dict[str, resources.Resources] = field(default_factory=dict)
     """By the resource keys of each layer, which most manifests share with others."""
 
@@ -99,9 +102,12 @@ class Template:
         return [name for key, names in self._mentions.items() if key in keys for name in names]
 
     def _resources(self, point: Point) -> resources.Resources:
-        layers = [Layer(self._filled(layer, resources.KEYS, point), layer.document) for layer in self._layers]
+        layers = [
+            replace(layer, values=self._filled(layer.values, layer.document, resources.KEYS, point))
+            for layer in self._layers
+        ]
         written = [{key: value for key, value in layer.values.items() if key in resources.KEYS} for layer in layers]
-        if known := self._context.resolved.get(key := repr(written)):
+        if known := self._context.resolved.get(key := repr((written, [layer.is_own for layer in layers]))):
             return known
         reports = self._origin.faults.reports
         resolved = resources.resolve(layers, self._context.scripts, self._origin)
@@ -122,39 +128,45 @@ class Template:
         """The merged values, with the point filled into those of `keys`."""
         if not self._mentions:
             return self._values
-        return self._filled(Layer(self._values, self._layers[-1].document), keys, point)
+        return self._filled(self._values, self._origin, keys, point)
 
-    def _filled(self, layer: Layer, keys: frozenset[str], point: Point) -> Values:
-        templated = [key for key in self._mentions if key in keys and key in layer.values]
+    def _filled(self, values: Values, places: Places, keys: frozenset[str], point: Point) -> Values:
+        templated = [key for key in self._mentions if key in keys and key in values]
         if not templated:
-            return layer.values
-        filled = {key: substitute(layer.values[key], (key,), point, self._origin) for key in templated}
+            return values
+        filled = {key: substitute(values[key], (key,), point, self._origin) for key in templated}
         # Code may be any text. Elsewhere the schema has so far seen only the expression, not what it stands for.
         code = {key: filled.pop(key) for key in ("run", "setup") if key in filled}
-        sound = sound_values("job", filled, layer.document, self._origin.faults) if filled else {}
+        sound = sound_values("job", filled, places, self._origin.faults) if filled else {}
         if "${{" in repr(sound):
             self._origin.error((templated[0],), "The matrix's values put a new `${{` together here.", "Remove it.")
             sound = {}
-        return {key: value for key, value in layer.values.items() if key not in filled} | code | sound
+        return {key: value for key, value in values.items() if key not in filled} | code | sound
 
     def _without_bad_expressions(self, layer: Layer, sample: Point) -> Layer:
         if "${{" not in repr(layer.values):
             return layer
-        manifest = self._origin.layers[-1]
+        above = list(takewhile(lambda other: other is not layer, reversed(self._origin.layers)))
         values = {}
         for key, value in layer.values.items():
-            # A default that the manifest replaces is not this job's concern.
-            if layer is not manifest and not isinstance(manifest.values.get(key, {}), dict):
+            # What the manifest replaces is not this job's concern, and the matrix has been checked by itself.
+            if key == "matrix" or any(_replaces(other, layer, key) for other in above):
                 continue
             used = list(keys_in(value, (key,), sample, self._origin))
             if None not in used:
                 values[key] = value
                 if used:
                     self._mentions.setdefault(key, set()).update(filter(None, used))
-        return Layer(values, layer.document)
+        return replace(layer, values=values)
 
     def _check_variables(self, sample: Point) -> None:
         env = self._values.get("env", {})
         for name in (*listed(self._values.get("secrets")), *(f"MATRIX_{variable_name(key)}" for key in sample)):
             if name in env:
                 self._origin.error(("env", name), f"`{name}` is also set by `secrets` or the matrix.", "Keep one.")
+
+
+def _replaces(upper: Layer, lower: Layer, key: str) -> bool:
+    value = upper.values.get(key, {})
+    keeps_options = lower.is_own and is_on(value) and isinstance(lower.values[key], dict)
+    return upper.is_own and not isinstance(value, dict) and not keeps_options

@@ -1,4 +1,4 @@
-"""A manifest's values laid over its defaults, and where each of them was written."""
+"""A manifest's values laid over the files that it extends and its defaults, and where each of them was written."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ class Layer:
     values: Values
     """Only keys that the schema accepts."""
     document: Document
+    is_own: bool = False
+    """Whether it is the manifest or a file that it extends, which stand above a script's directives."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +25,21 @@ class Origin:
     """Lowest first; the last is the manifest."""
     faults: Faults
 
-    def place(self, *path: str | int) -> Place:
+    @property
+    def manifest(self) -> Values:
+        return own_values(self.layers)
+
+    def place(self, *path: str | int, key: bool = False) -> Place:
         layer = max(reversed(self.layers), key=lambda layer: _depth(layer.values, path))
-        return layer.document.place(*path)
+        return layer.document.place(*path, key=key)
 
     def error(self, path: KeyPath, message: str, fix: str = "") -> None:
         self.faults.error(self.place(*path), message, fix)
+
+
+def own_values(layers: Sequence[Layer]) -> Values:
+    """What a manifest says, together with the files that it extends, and without the defaults."""
+    return merge(*(layer.values for layer in layers if layer.is_own))
 
 
 def _depth(value: Any, path: KeyPath) -> int:

@@ -1,4 +1,4 @@
-"""Stacks sbatch's options from the defaults, the script's directives and the manifest, in that order."""
+"""Stacks sbatch's options from the defaults, a script's directives, shared files and the manifest, in that order."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from reconciler.manifests.document import KeyPath, Values
+from reconciler.manifests.document import KeyPath
 from reconciler.manifests.faults import Faults, Place, did_you_mean
-from reconciler.manifests.layers import Layer, Origin, is_off, is_on
+from reconciler.manifests.layers import Layer, Origin, is_off, is_on, own_values
 from reconciler.manifests.scripts import Batch, Scripts
 from reconciler.slurm import options as sbatch
 
@@ -33,26 +33,29 @@ Stack = dict[str, Setting]
 
 def stacked_parts(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> tuple[Batch | None, list[Stack]]:
     """The script, if there is one, and the settings of each part. Only a heterogeneous job has several."""
-    faults, manifest = origin.faults, layers[-1]
-    inherited = _inherited(layers, faults)
-    own = _written(manifest, faults)
-    if path := manifest.values.get("script"):
-        batch = scripts.get(path, origin, ignore_pbs="ignore-pbs" in _stack(inherited, own))
+    faults, manifest = origin.faults, own_values(layers)
+    inherited, own = _inherited_and_own(layers, faults)
+    if path := manifest.get("script"):
+        batch = scripts.get(path, origin, ignore_pbs="ignore-pbs" in _stack(*inherited, *own))
         if batch:
-            return batch, [_stack(inherited, part, own) for part in _of_script(batch)]
-    parts = []
-    components: list[Values] = manifest.values.get("components") or [{}]
-    for index, values in enumerate(components):
-        component = _written(Layer(values, manifest.document), faults, under=("components", index))
-        parts.append(_stack(inherited, own, component))
-    return None, parts
+            return batch, [_stack(*inherited, part, *own) for part in _of_script(batch)]
+    if not manifest.get("components"):
+        return None, [_stack(*inherited, *own)]
+    document = next(layer.document for layer in reversed(layers) if "components" in layer.values)
+    components = (
+        _written(Layer(values, document), faults, under=("components", index))
+        for index, values in enumerate(manifest["components"])
+    )
+    return None, [_stack(*inherited, *own, component) for component in components]
 
 
-def _inherited(layers: Sequence[Layer], faults: Faults) -> Stack:
-    """What the defaults set. `sbatch: null` drops the `sbatch` of every layer below it."""
+def _inherited_and_own(layers: Sequence[Layer], faults: Faults) -> tuple[list[Stack], list[Stack]]:
+    """What each layer sets, below and above a script. `sbatch: null` drops the `sbatch` of every layer below it."""
     unsetting = [index for index, layer in enumerate(layers) if layer.values.get("sbatch", {}) is None]
     lowest = max(unsetting, default=0)
-    return _stack(*(_written(layer, faults, index >= lowest) for index, layer in enumerate(layers[:-1])))
+    written = [_written(layer, faults, index >= lowest) for index, layer in enumerate(layers)]
+    defaults = sum(not layer.is_own for layer in layers)
+    return written[:defaults], written[defaults:]
 
 
 def _written(layer: Layer, faults: Faults, with_sbatch: bool = True, under: KeyPath = ()) -> Stack:

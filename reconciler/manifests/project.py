@@ -2,11 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 
 from reconciler.manifests import limits
 from reconciler.manifests.config import Settings, unknown_cluster
 from reconciler.manifests.discover import find_manifests
 from reconciler.manifests.document import Document, read_documents
+from reconciler.manifests.extends import SharedFiles
 from reconciler.manifests.faults import Faults, Place
 from reconciler.manifests.files import Shipper
 from reconciler.manifests.jobs import Context, Template
@@ -24,7 +26,7 @@ _KINDS_OF_WORK = ("run", "script", "components")
 
 def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, ...]:
     """Every job, each after those that it needs. They mean nothing if `faults` holds an error afterwards."""
-    context = Context(settings, Scripts(source), Shipper(source))
+    context = Context(settings, Scripts(source), Shipper(source), SharedFiles(source, "job", faults))
     manifests: dict[str, Declared] = {}
     unreadable = set()
     room = limits.MEMBERS
@@ -57,17 +59,26 @@ def check_untrusted(jobs: Iterable[Job], faults: Faults) -> None:
                     faults.error(Place(job.path, job.line), message, "Write the content in the manifest.")
 
 
-def _declare(document: Document, stem: str, source: Source, context: Context, faults: Faults, room: int) -> Declared:
-    values = sound_values("job", document.values, document, faults)
-    matrix = values.pop("matrix", None)
-    settings = context.settings
-    manifest = Layer(values, document)
-    origin = Origin((*settings.defaults, manifest), faults)
-    declared = Declared(_name(manifest, stem, origin), origin, [], [])
-    _check_kind_of_work(manifest, faults)
+def own_layers(document: Document, shared: SharedFiles, faults: Faults) -> tuple[list[Layer], bool]:
+    """The files that a manifest extends and then itself, and whether all of those could be read."""
+    manifest = Layer(sound_values("job", document.values, document, faults), document, is_own=True)
+    extended, is_whole = shared.under(manifest)
+    layers = [*extended, manifest]
+    if is_whole and not _written(layers, *_KINDS_OF_WORK):
+        faults.error(document.place(), "This job has nothing to run.", "Add `run`, `script` or `components`.")
+    return _with_one_kind_of_work(layers, faults), is_whole
 
+
+def _declare(document: Document, stem: str, source: Source, context: Context, faults: Faults, room: int) -> Declared:
+    own, is_whole = own_layers(document, context.shared, faults)
+    origin = Origin((*context.settings.defaults, *own), faults)
+    declared = Declared(_name(stem, origin), origin, [], [])
+    if not is_whole:
+        return declared
+
+    matrix = origin.manifest.get("matrix")
     points = [{}] if matrix is None else points_of(matrix, source, origin, room)
-    if not points or (matrix is None and document.values.get("matrix") is not None):
+    if not points or any("matrix" in layer.document.values.keys() - layer.values.keys() for layer in own):
         return declared
     for ordinal, (point, template) in enumerate(_with_templates(declared, points, context, room)):
         job, wanted = template.job(point, ordinal)
@@ -126,19 +137,20 @@ def _template(declared: Declared, cluster: str, sample: Point, context: Context)
     if not cluster and len(clusters) == 1:
         (cluster,) = clusters
     if cluster in clusters:
-        origin = Origin((*settings.defaults, settings.cluster_defaults[cluster], origin.layers[-1]), origin.faults)
+        own = (layer for layer in origin.layers if layer.is_own)
+        origin = Origin((*settings.defaults, *settings.cluster_defaults[cluster], *own), origin.faults)
     elif clusters:
         origin.error(("cluster",), *unknown_cluster(cluster, settings.config))
     return Template(declared.name, cluster, origin, sample, context)
 
 
-def _name(manifest: Layer, stem: str, origin: Origin) -> str:
+def _name(stem: str, origin: Origin) -> str:
+    manifest = origin.manifest
     for key in ("name", "renamed_from"):
-        if "${{" in (manifest.values.get(key) or ""):
+        if "${{" in manifest.get(key, ""):
             origin.error((key,), f"`{key}` cannot depend on the matrix.", "Points get their values in their names.")
-    name: str = manifest.values.get("name") or stem
-    named = manifest.document.values.get("name") is not None
-    if not named and not accepts("job", "name", stem):
+    name: str = manifest.get("name") or stem
+    if not _written(origin.layers, "name") and not accepts("job", "name", stem):
         message = f"The file's name cannot name a job: {stem!r} is too long, or holds a space or a square bracket."
         origin.error((), message, "Rename the file, or add `name`.")
     elif not name.isprintable():
@@ -146,16 +158,26 @@ def _name(manifest: Layer, stem: str, origin: Origin) -> str:
     return name
 
 
-def _check_kind_of_work(manifest: Layer, faults: Faults) -> None:
-    document = manifest.document
-    kinds = [key for key in _KINDS_OF_WORK if document.values.get(key) is not None]
-    if not kinds:
-        faults.error(document.place(), "This job has nothing to run.", "Add `run`, `script` or `components`.")
-    elif manifest.values.get("script") == "":
-        faults.error(document.place("script"), "`script` is empty.", "Name an sbatch file of the repository.")
+def _written(layers: Iterable[Layer], *keys: str) -> bool:
+    """Whether any of the keys has a value, be it one that the schema refused."""
+    merged = {key: layer.document.values[key] for layer in layers for key in keys if key in layer.document.values}
+    return any(value is not None for value in merged.values())
+
+
+def _with_one_kind_of_work(layers: list[Layer], faults: Faults) -> list[Layer]:
+    """The highest layer that has `run`, `script` or `components` says which of them the job has."""
+    for layer in reversed(layers):
+        if kinds := [key for key in _KINDS_OF_WORK if _written([layer], key) and _written(layers, key)]:
+            break
+    else:
+        return layers
+    place = layer.document.place
+    if layer.values.get("script") == "":
+        faults.error(place("script"), "`script` is empty.", "Name an sbatch file of the repository.")
     for extra in kinds[1:]:
-        faults.error(document.place(extra, key=True), f"`{kinds[0]}` and `{extra}` exclude each other.", "Keep one.")
-        manifest.values.pop(extra, None)
+        faults.error(place(extra, key=True), f"`{kinds[0]}` and `{extra}` exclude each other.", "Keep one.")
+    others = set(_KINDS_OF_WORK) - {kinds[0]}
+    return [replace(each, values={k: v for k, v in each.values.items() if k not in others}) for each in layers]
 
 
 def _check_names(manifests: dict[str, Declared]) -> None:
@@ -168,7 +190,7 @@ def _check_names(manifests: dict[str, Declared]) -> None:
                 declared.origin.error(("matrix",), f"The point `{job.name}` {twin}.", "Keep one.")
             owners[job.name] = name
     for name, declared in manifests.items():
-        if not (former := declared.origin.layers[-1].values.get("renamed_from")):
+        if not (former := declared.origin.manifest.get("renamed_from")):
             continue
         if former in owners:
             fix = "Remove the old manifest, or `renamed_from`."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from reconciler.manifests.document import Values
 from reconciler.manifests.faults import Faults
-from reconciler.manifests.layers import Layer, Origin, is_off, merge
+from reconciler.manifests.layers import Layer, Origin, is_off, merge, own_values
 from reconciler.manifests.options import OPTION_OF, Setting, Stack, judge, stacked_parts
 from reconciler.manifests.scripts import Batch, Scripts
 from reconciler.model.job import Checkpoint, Options
@@ -36,7 +36,7 @@ def resolve(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> Resour
     faults = origin.faults
     batch, parts = stacked_parts(layers, scripts, origin)
     judged = [judge(part, faults) for part in parts]
-    is_heterogeneous = len(parts) > 1 or bool(layers[-1].values.get("components"))
+    is_heterogeneous = len(parts) > 1 or bool(own_values(layers).get("components"))
     array, workdir = judged[0].get("array", ""), judged[0].get("chdir", "")
     checkpoint = _checkpoint(layers, judged[0], origin)
     if is_heterogeneous:

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from reconciler.manifests.document import Document, KeyPath, Values
-from reconciler.manifests.faults import Faults, did_you_mean
+from reconciler.manifests.document import KeyPath, Values
+from reconciler.manifests.faults import Faults, Place, did_you_mean
 from reconciler.slurm.options import KNOWN
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
-Kind = Literal["job", "project"]
+Kind = Literal["job", "project", "cluster"]
+"""A manifest, `reconciler.yaml`, or a site profile, which is one cluster's entry of that."""
 
 _SHAPES = {str: "a single value", list: "a list", dict: "a map", type(None): "empty"}
 _TYPES = {"string": str, "array": list, "object": dict}
@@ -42,6 +43,12 @@ _SYNONYMS = {
 }
 
 
+class Places(Protocol):
+    """A document, or several that were merged."""
+
+    def place(self, *path: str | int, key: bool = False) -> Place: ...
+
+
 class _Problem(NamedTuple):
     path: KeyPath
     message: str
@@ -50,6 +57,10 @@ class _Problem(NamedTuple):
 
 
 def schema_text(kind: Kind) -> str:
+    if kind == "cluster":
+        project = schema_of("project")
+        entry = project["properties"]["clusters"]["additionalProperties"]
+        return json.dumps({"$schema": project["$schema"], **entry, "$defs": project["$defs"]}, indent=2)
     package = Path(__file__).parents[1]
     folder = package / "schemas" if (package / "schemas").is_dir() else package.parent / "schemas"  # Wheel, checkout.
     return (folder / f"{kind}.schema.json").read_text("utf-8")
@@ -78,12 +89,12 @@ def accepts(kind: Kind, key: str, text: str) -> bool:
     return _validator(kind).is_valid({key: text.encode(errors="replace").decode()})
 
 
-def sound_values(kind: Kind, values: Values, document: Document, faults: Faults) -> Values:
+def sound_values(kind: Kind, values: Values, places: Places, faults: Faults) -> Values:
     """Reports the faults of `values`, and returns the keys that have none, so that checking can go on with those."""
     sound = dict(values)
     for error in _validator(kind).iter_errors(values):
         for problem in _problems(error, schema_of(kind), values):
-            faults.error(document.place(*problem.path, key=problem.is_in_key), problem.message, problem.fix)
+            faults.error(places.place(*problem.path, key=problem.is_in_key), problem.message, problem.fix)
             sound.pop(str(problem.path[0]), None)
     return sound
 
@@ -160,13 +171,15 @@ def _unknown(path: KeyPath, known: Values) -> tuple[str, str]:
     key = str(path[-1])
     plain = key.lower().lstrip("-").replace("-", "_")
     message = f"Unknown key `{dotted(path)}`."
-    cluster_keys = schema_of("project")["properties"]["clusters"]["additionalProperties"]["properties"]
+    cluster_keys = schema_of("cluster")["properties"]
     if (meant := _SYNONYMS.get(plain, plain)) in known:
         return message, f"Did you mean `{meant}`?"
     if "sbatch" in known and key in schema_of("job")["properties"]:
         return message, "It belongs at the top of a manifest."
     if "sbatch" in known and (option := plain.replace("_", "-")) in KNOWN:
         return message, f"Other options of sbatch go under `sbatch`: `sbatch: {{{option}: …}}`."
+    if "login_setup" in known and key in schema_of("cluster")["$defs"]["defaults"]["properties"]:
+        return message, "Manifest keys go under `defaults`."
     if key in cluster_keys:
         return message, "Connection settings belong to a cluster, under `clusters` in reconciler.yaml."
     listing = f"The keys here are {', '.join(known)}." if len(known) < 16 else "`reconciler schema` lists the keys."

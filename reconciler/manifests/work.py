@@ -74,7 +74,7 @@ def _container(values: Values, path: KeyPath, origin: Origin) -> Container | Non
         return None
     if not container.get("image"):
         # Defaults may hold just a site's runtime and mounts, for those jobs or parts that name an image.
-        own = origin.layers[-1].document.part(*path).values
+        own = origin.manifest["components"][path[1]] if path else origin.manifest
         if own.get("container") is not None and not own.get("components"):
             origin.error((*path, "container"), "The container has no image.", "Add `image`.")
         return None

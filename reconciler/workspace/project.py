@@ -13,9 +13,10 @@ from reconciler.errors import Invalid, Permanent, Temporary
 from reconciler.manifests.config import FILE, Settings, read_settings
 from reconciler.manifests.faults import Faults
 from reconciler.manifests.files import read_file
+from reconciler.manifests.origins import origins_of
 from reconciler.manifests.project import check_untrusted, read_jobs
 from reconciler.manifests.source import Source, Unreadable
-from reconciler.model.job import File
+from reconciler.model.job import File, Job
 from reconciler.model.project import Checkout, Config, Project
 from reconciler.source.commit import Commit
 from reconciler.source.folder import Folder
@@ -30,6 +31,7 @@ _EARLIER_COMMITS = 20
 class Loaded:
     project: Project
     _source: Source
+    _settings: Settings
     _repository: Repository | None
     _kept: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -44,6 +46,10 @@ class Loaded:
         except Unreadable:
             pass
         raise Temporary(f"{file.path} changed after the project was read.", "Run the command again.")
+
+    def origins(self, job: Job) -> dict[str, str]:
+        """Where each of the job's values is written."""
+        return origins_of(job, self._source, self._settings)
 
     def descends_from(self, commit: str) -> bool:
         """Whether the project's commit is `commit` or comes after it. A shallow clone is deepened to tell."""
@@ -111,10 +117,11 @@ def load_project(
         jobs = read_jobs(source, settings, faults)
     if config_from:
         check_untrusted(jobs, faults)
-        warn_of_ignored_edits(source, trusted, config, faults)
+        warn_of_ignored_edits(source, trusted, settings, faults)
     if policy and config.policy:
         broken = {fault.file for fault in faults.found if fault.severity == "error"}
-        sound = [] if FILE in broken else [job for job in jobs if job.path not in broken]
+        is_config_sound = broken.isdisjoint((FILE, *settings.profiles))
+        sound = [job for job in jobs if is_config_sound and job.path not in broken]
         jobs = tuple(under_policy(sound, settings, trusted, root, faults))
     if faults.fatal:
         raise Invalid(faults.found)
@@ -123,7 +130,7 @@ def load_project(
         raise Temporary("The checkout moved to another commit while it was being read.", "Run the command again.")
     if checkout.clean and isinstance(source, Folder) and source.has_untracked(_modules_beside(config.policy, source)):
         checkout = replace(checkout, clean=False)
-    return Loaded(Project(config, jobs, checkout, tuple(sorted(faults.found))), source, repository)
+    return Loaded(Project(config, jobs, checkout, tuple(sorted(faults.found))), source, settings, repository)
 
 
 def _settings(source: Source, faults: Faults, name: str) -> Settings:

@@ -44,23 +44,22 @@ def with_files_located(settings: Settings, source: Source, root: Path, faults: F
                     with contextlib.suppress(Unreadable):
                         export(source, [entry], folder)
                     located[key] = str(folder / entry.path)
-                elif guarded and settings.document:
+                elif guarded:
                     message = f"`{written}` is not in the trusted commit, so a pull request could supply it."
-                    place = settings.document.place("clusters", name, key)
-                    faults.error(place, message, "Commit it, or keep it outside the project.")
+                    settings.entries[name].error((key,), message, "Commit it, or keep it outside the project.")
         clusters[name] = replace(cluster, **located)
     return replace(settings.config, clusters=clusters)
 
 
-def warn_of_ignored_edits(source: Source, trusted: Source, config: Config, faults: Faults) -> None:
-    """A plan that leaves out an edit of the defaults, or of the policy, must not pass for the whole story."""
+def warn_of_ignored_edits(source: Source, trusted: Source, settings: Settings, faults: Faults) -> None:
+    """A plan that leaves out an edit of the defaults, a site profile or the policy must not pass for complete."""
 
     def content(of: Source, path: str) -> bytes | None:
         with contextlib.suppress(Unreadable):
             return read_file(of, path, limits.SCRIPT_BYTES, even_ignored=True)
         return None
 
-    for path in filter(None, (FILE, config.policy)):
+    for path in filter(None, (FILE, settings.config.policy, *settings.profiles)):
         if content(source, path) != content(trusted, path):
             faults.warn(Place(path), "This file differs from the trusted one.", "What its edits do is not shown here.")
 

@@ -13,6 +13,7 @@ from reconciler.workspace.project import load_config, load_project
 CHECKOUT = Path(__file__).parents[3]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 LOCAL = "version: 1\nproject: docs\nclusters: {main: {transport: local}}\n"
+SHARED = re.compile(r"# ((?:shared|sites)/\S+\.yaml)")
 
 
 def blocks(page):
@@ -24,10 +25,21 @@ def documents(block):
 
 
 def blocks_with(page, *keys):
-    return [block for block in blocks(page) if any(document.keys() & keys for document in documents(block))]
+    whole = (block for block in blocks(page) if not SHARED.match(block))
+    return [block for block in whole if any(document.keys() & keys for document in documents(block))]
 
 
-MANIFESTS = {page.name: found for page in PAGES if (found := blocks_with(page, "run", "script", "components"))}
+def write_shared_files(folder):
+    for block in (block for page in PAGES for block in blocks(page)):
+        if named := SHARED.match(block):
+            (folder / named[1]).parent.mkdir(exist_ok=True)
+            (folder / named[1]).write_text(block)
+            make_stand_ins(documents(block)[0], block, folder)
+
+
+MANIFESTS = {
+    page.name: found for page in PAGES if (found := blocks_with(page, "run", "script", "components", "extends"))
+}
 SETTINGS = [block for page in PAGES for block in blocks_with(page, "clusters")]
 
 
@@ -39,6 +51,7 @@ def test_the_examples_are_found():
 @pytest.mark.parametrize("block", SETTINGS, ids=range(len(SETTINGS)))
 def test_its_settings_are_valid(block, tmp_path):
     (settings,) = documents(block)
+    write_shared_files(tmp_path)
     (tmp_path / "reconciler.yaml").write_text(block if "project" in settings else f"project: docs\n{block}")
     assert load_config(tmp_path).clusters.keys() == settings["clusters"].keys()
 
@@ -48,6 +61,7 @@ def test_each_of_its_manifests_gives_a_job(page, tmp_path):
     """A page's manifests make one project, with stand-ins for the files and jobs that they name."""
     (tmp_path / "jobs").mkdir()
     (tmp_path / "reconciler.yaml").write_text(LOCAL)
+    write_shared_files(tmp_path)
     needed, names = set(), set()
     for number, block in enumerate(MANIFESTS[page]):
         named = re.match(r"# (jobs/\S+\.yaml)", block)
