@@ -20,6 +20,7 @@ from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
 from reconciler.manifests.pairing import Wanted, wanted_by
 from reconciler.manifests.schema import Places, sound_values
 from reconciler.manifests.scripts import Scripts
+from reconciler.manifests.unshipped import Unshipped
 from reconciler.model.job import FileSet, Handling, Job, Work, variable_name
 
 _T = TypeVar("_T")
@@ -37,6 +38,7 @@ class Context:
     scripts: Scripts
     shipper: Shipper
     shared: SharedFiles
+    unshipped: Unshipped
     resolved: dict[str, resources.Resources] = field(default_factory=dict)
     """By the resource keys of each layer, which most manifests share with others."""
 
@@ -63,6 +65,7 @@ class Template:
 
         def build(point: Point) -> tuple[Work, str]:
             built = work.build_work(self._merged(work.KEYS, point), asked, self._origin)
+            self._context.unshipped.warn(built, files, self._origin)
             return built, meaning(built, script_digest, patterns, wanted)
 
         built, its_meaning = self._section(_WORK_KEYS, point, build)

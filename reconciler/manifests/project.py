@@ -18,6 +18,7 @@ from reconciler.manifests.needs import Declared, link
 from reconciler.manifests.schema import accepts, sound_values
 from reconciler.manifests.scripts import Scripts
 from reconciler.manifests.source import Source, Unreadable
+from reconciler.manifests.unshipped import Unshipped
 from reconciler.model.job import Job
 from reconciler.slurm.options import reads_a_file
 
@@ -26,7 +27,7 @@ _KINDS_OF_WORK = ("run", "script", "components")
 
 def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, ...]:
     """Every job, each after those that it needs. They mean nothing if `faults` holds an error afterwards."""
-    context = Context(settings, Scripts(source), Shipper(source), SharedFiles(source, "job", faults))
+    context = Context(settings, Scripts(source), Shipper(source), SharedFiles(source, "job", faults), Unshipped(source))
     manifests: dict[str, Declared] = {}
     unreadable = set()
     room = limits.MEMBERS
