@@ -17,7 +17,7 @@ from reconciler.commands import lookup
 from reconciler.commands.job_history import JobHistory
 from reconciler.errors import Permanent
 from reconciler.model import spec
-from reconciler.model.layout import home_of, output_path, work_folder
+from reconciler.model.layout import file_name, output_path, work_folder
 from reconciler.model.ledger import Attempt
 from reconciler.planner.editions import is_edition_of
 from reconciler.workspace.workspace import Workspace
@@ -66,7 +66,7 @@ def prepare(
             download.warnings.append(f"{history.name} has not succeeded, so its files may be incomplete.")
         if attempt.has_succeeded and not number and history.status and history.status.outdated:
             download.warnings.append(f"{history.name} is outdated: it ran older work or files.")
-        into = to if to and not several else (to or Path("outputs")) / home_of(attempt.job)
+        into = to if to and not several else (to or Path("outputs")) / file_name(attempt.job)
         items |= dict.fromkeys(_items(history, attempt, paths or _outputs(history, attempt), into))
     for cluster in {item.cluster for item in items}:
         its = [item for item in items if item.cluster == cluster]

@@ -8,6 +8,7 @@ from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
 from reconciler.engine.ports import SiteReader
 from reconciler.errors import Permanent, ReconcilerError, Refused, causes
+from reconciler.model.layout import plain
 from reconciler.model.ledger import Attempt, Ledger, by_member
 from reconciler.model.observation import Record
 from reconciler.model.request import Request, Selection, matches
@@ -95,9 +96,9 @@ def _everything(site: SiteReader, findings: Findings) -> list[Attempt]:
 
 def _renamed(past: Ledger, ledger: Ledger) -> Iterator[Attempt]:
     """The archive is never rewritten, so it has a job under the name of the time. Its home outlasts a rename."""
-    names, heirs = {attempt.job for attempt in ledger}, {attempt.home: attempt for attempt in ledger if attempt.home}
+    names, heirs = {attempt.job for attempt in ledger}, {plain(each.home): each for each in ledger if each.home}
     for attempt in past:
-        heir = None if attempt.job in names else heirs.get(attempt.home)
+        heir = None if attempt.job in names else heirs.get(plain(attempt.home))
         yield attempt._replace(job=heir.job, manifest=heir.manifest) if heir else attempt
 
 

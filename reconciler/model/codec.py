@@ -18,6 +18,7 @@ from typing import Any, get_args
 
 from reconciler.errors import Permanent
 from reconciler.model import format1
+from reconciler.model.layout import home_of
 from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setback, Stop, Ticket, by_member
 
 FORMAT = 2
@@ -118,8 +119,8 @@ def encode_archive(ledger: Ledger) -> tuple[str, bytes]:
 
 
 def decode_archive(parts: Iterable[bytes], jobs: Collection[str] | None = None) -> Ledger:
-    """The attempts of `jobs`, or of all, in parts that are given oldest first."""
-    wanted = None if jobs is None else {_dump(name).encode() for name in jobs}
+    """The attempts of `jobs`, given by name or by home, or of all, in parts that are given oldest first."""
+    wanted = None if jobs is None else set(jobs)
     attempts: dict[Ticket, Attempt] = {}
     specs: dict[str, Any] = {}
     try:
@@ -128,10 +129,11 @@ def decode_archive(parts: Iterable[bytes], jobs: Collection[str] | None = None) 
             header = json.loads(first)
             _check_format(header["format"])
             for line in lines:
-                name, _, rest = line.partition(b"\t")
-                if wanted is None or name in wanted:
+                quoted, _, rest = line.partition(b"\t")
+                name = json.loads(quoted)
+                if wanted is None or name in wanted or home_of(name) in wanted:
                     own, *rows = json.loads(rest)
-                    _put_notes(rows, header.get("notes", {}).get(json.loads(name), ()))
+                    _put_notes(rows, header.get("notes", {}).get(name, ()))
                     specs |= _specs(own)
                     attempts |= {attempt.ticket: attempt for attempt in _attempts(rows)}
     except (OSError, EOFError, zlib.error, *_MALFORMED):

@@ -66,10 +66,26 @@ def project_of(workdir: str) -> str:
     return found[1] if found else ""
 
 
-def home_of(job: str) -> str:
+def file_name(job: str) -> str:
     """A job's name, made fit for a path. Names that had to be changed stay apart by a digest."""
-    safe = _UNSAFE.sub("_", job)[:120].lstrip(".")
-    return job if safe == job else f"{safe}-{hashlib.sha256(job.encode()).hexdigest()[:10]}"
+    return _apart(_UNSAFE.sub("_", job)[:120].lstrip("."), job)
+
+
+def home_of(job: str) -> str:
+    """What names a new job's work and state folders."""
+    return plain(file_name(job))
+
+
+def plain(home: str) -> str:
+    """Without `=` and `,`, which Hydra takes for syntax in an override's value.
+
+    The first release left them in, so two homes are one job's if they are equal in this spelling.
+    """
+    return _apart(home.replace("=", "-").replace(",", "_"), home)
+
+
+def _apart(changed: str, name: str) -> str:
+    return name if changed == name else f"{changed}-{hashlib.sha256(name.encode()).hexdigest()[:10]}"
 
 
 def work_folder(attempt: Attempt) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from reconciler.model.actions import Change
 from reconciler.model.job import Job
-from reconciler.model.layout import home_of
+from reconciler.model.layout import home_of, plain
 from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.project import Checkout
@@ -55,7 +55,7 @@ class Drafts:
             created=self._survey.now,
             why=why,
             base=layout.base,
-            home=earlier[-1].home if earlier else self._home(job.name),
+            home=self._home(job, earlier),
             workdir=layout.absolute(job.work.workdir) if job.work.workdir else "",
             protect=job.handling.protect,
         )
@@ -71,10 +71,18 @@ class Drafts:
             changes = (*resources.differences(self._ledger.specs[before.spec], job.fields), *changes)
         return changes
 
-    def _home(self, name: str) -> str:
-        """A renamed job keeps its home, and a new one under its old name must not find its checkpoints there."""
-        if name in self._homes:
-            return self._homes[name]
+    def _home(self, job: Job, earlier: tuple[Attempt, ...]) -> str:
+        """A state folder that is in use stays where it is. A new revision has a new one, in the plain spelling.
+
+        A renamed job keeps its home, and a new one under its old name must not find its checkpoints there.
+        """
+        name, revision = job.name, job.work.revision
+        if same := next((each for each in reversed(earlier) if each.revision == revision), None):
+            return same.home
+        if (name, revision) in self._homes_by_revision:  # Of another index of the array.
+            return self._homes_by_revision[name, revision]
+        if earlier or name in self._homes:
+            return plain(earlier[-1].home if earlier else self._homes[name])
         while (home := home_of(name)) in self._taken:
             name += "~"
         return home
@@ -84,8 +92,12 @@ class Drafts:
         return self._ledger.homes()
 
     @cached_property
+    def _homes_by_revision(self) -> dict[tuple[str, str], str]:
+        return {(each.job, each.revision): each.home for each in self._ledger}
+
+    @cached_property
     def _taken(self) -> set[str]:
-        return set(self._homes.values())
+        return set(map(plain, self._homes.values()))
 
 
 def specs_of(jobs: Iterable[Job]) -> dict[str, Mapping[str, str]]:
@@ -108,6 +120,7 @@ def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
             version=last.version,
             fingerprint=last.fingerprint,
             revision=last.revision,
+            home=last.home,
             spec=last.spec,
             workdir=last.workdir,
             replays=last.replays or ticket_text(last.ticket),

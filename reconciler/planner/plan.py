@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from reconciler.model.layout import plain
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
@@ -86,5 +87,5 @@ def _unproven(decisions: Sequence[Decision]) -> frozenset[str]:
     for decision in decisions:
         if decision.is_unproven:
             job, current = decision.situation.job, decision.situation.history.current
-            names.update([job.name, former_name(job), current.home if current else ""])
+            names.update([job.name, former_name(job), plain(current.home) if current else ""])
     return frozenset(names - {""})

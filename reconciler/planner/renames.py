@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reconciler.model.job import Job
-from reconciler.model.layout import home_of
+from reconciler.model.layout import home_of, plain
 from reconciler.model.ledger import Attempt, Ledger, Member
 from reconciler.planner.editions import is_edition_of
 
@@ -15,13 +15,13 @@ def follow(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
         return ledger
     renamed = {job.handling.renamed_from: job.manifest for job in jobs.values() if job.handling.renamed_from}
     homes = ledger.homes()
-    by_home = {homes.get(name) or home_of(name): job for name, job in jobs.items()}
+    by_home = {plain(homes.get(name) or home_of(name)): job for name, job in jobs.items()}
     attempts = dict(ledger.attempts)
     for (name, task), history in strays.items():
         last = history[-1]
         if manifest := renamed.get(last.manifest):
             heir: Member = manifest + name.removeprefix(last.manifest), task
-        elif (job := by_home.get(last.home)) and any(is_edition_of(job, each) for each in history):
+        elif (job := by_home.get(plain(last.home))) and any(is_edition_of(job, each) for each in history):
             heir, manifest = (job.name, task), job.manifest
         else:
             continue
