@@ -29,10 +29,7 @@ def wants_site(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if wants_site(config):
-        for item in items:
-            item.add_marker(pytest.mark.timeout(900))  # The first one waits for the machine to boot.
-    else:
+    if not wants_site(config):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("site_only")])
         items[:] = [item for item in items if not item.get_closest_marker("site_only")]
 

@@ -8,8 +8,6 @@ from tests.support import passes
 from tests.support.passes import Pass, race
 from tests.support.project import HOLD, eventually
 
-pytestmark = pytest.mark.site
-
 ALL = "all"
 
 
@@ -17,6 +15,7 @@ def checkout(project, name):
     return shutil.copytree(project.folder, project.folder.with_name(name))
 
 
+@pytest.mark.site
 def test_four_reconcilers_on_one_commit(project, store):
     project.job("plain")
     project.job("tasks", array="0-2")
@@ -30,6 +29,7 @@ def test_four_reconcilers_on_one_commit(project, store):
     assert len(project.queue(ALL)) == 5, "twins were sent"
 
 
+@pytest.mark.site
 def test_four_reconcilers_on_different_commits(project, store):
     project.job("steady")
     passes.use_store(project, store)
@@ -49,6 +49,7 @@ def test_four_reconcilers_on_different_commits(project, store):
     assert versions[-1] == "3"
 
 
+@pytest.mark.site
 def test_twins_never_work(project, store, impatient):
     project.job("running", HOLD)
     project.job("finished")
@@ -73,6 +74,7 @@ def test_twins_never_work(project, store, impatient):
         assert (project.starts(name), job["attempt"]) == ([job["slurm_id"]], 1)
 
 
+@pytest.mark.site
 def test_a_job_that_was_removed_before_a_slow_pass_shipped_it_does_no_work(project, impatient):
     project.job("stays")
     project.job("goes")

@@ -14,6 +14,7 @@ import threading
 from pathlib import Path
 
 from reconciler import api
+from reconciler.engine import rounds
 from reconciler.errors import ReconcilerError
 from reconciler.ledger.git import GitLedger
 from reconciler.transport.shell import Shell
@@ -139,19 +140,13 @@ def race(folders, at=("after", "squeue")):
     racers = [Pass(folder, at=at, hold=True) for folder in folders]
     for racer in [racer.wait() for racer in racers]:
         racer.resume()
-    return [_until_done(racer.wait(), folder) for racer, folder in zip(racers, folders, strict=True)]
-
-
-def _until_done(racer, folder):
-    """On a slow machine a pass runs out of patience with the others, and says to try again."""
-    while racer.error and "Another pass is at work" in racer.error:
-        racer = Pass(folder).wait()
-    return racer
+    return [racer.wait() for racer in racers]
 
 
 def _run(pipe, folder, scratch, at, hold, flags):
     numbers = itertools.count()
     tempfile.tempdir = scratch
+    rounds.PATIENCE = 240  # It would run out while the pass is held, or while others work on a slow machine.
 
     def reach(moment, *step):
         nonlocal at

@@ -5,9 +5,13 @@ import os
 import pytest
 
 LONG = 3600
+ON_SITE = 900
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    on_site = config.getoption("--site") or config.getoption("--site-in")
     for item in items:
         if "FUZZ_EXAMPLES" in os.environ or any(map(item.get_closest_marker, ("slow", "containers"))):
             item.add_marker(pytest.mark.timeout(LONG))
+        elif on_site:
+            item.add_marker(pytest.mark.timeout(ON_SITE))
