@@ -92,7 +92,6 @@ def test_rules_ask_only_for_values_that_a_fact_can_have():
         ({"mode": "tend"}, {"leave", "submit", "resubmit"}),
         ({"mode": "cancel", "order": ""}, {"leave", "cancel"}),
     ],
-    ids=str,
 )
 def test_whatever_else_holds(facts, allowed):
     assert does(**facts) == allowed
