@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from reconciler.errors import Invalid, Permanent, ReconcilerError, Refused, Temporary
 
 if TYPE_CHECKING:
-    from reconciler.api import Project, load, plan, reconcile, status
+    from reconciler.api import Project, load, plan, reconcile, results, status
     from reconciler.views.plan_document import PlanDocument
+    from reconciler.views.results.document import ResultsDocument
     from reconciler.views.status_document import StatusDocument
 
 __all__ = [
@@ -16,11 +17,13 @@ __all__ = [
     "Project",
     "ReconcilerError",
     "Refused",
+    "ResultsDocument",
     "StatusDocument",
     "Temporary",
     "load",
     "plan",
     "reconcile",
+    "results",
     "status",
 ]
 

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from reconciler.commands import plan as planning
 from reconciler.commands import reconcile as passes
+from reconciler.commands import results as measured
 from reconciler.commands import status as looking
 from reconciler.model.plan import Report
 from reconciler.model.request import Overrides, Request, Selection
 from reconciler.views.plan_document import PlanDocument
+from reconciler.views.results.document import ResultsDocument
 from reconciler.views.status_document import StatusDocument
 from reconciler.workspace.workspace import Workspace
 
@@ -80,6 +82,18 @@ def status(
 ) -> StatusDocument:
     """How the jobs stand now. It changes nothing."""
     return looking.status(project._workspace, _selection(jobs, labels, clusters))
+
+
+def results(
+    project: Project,
+    jobs: Sequence[str] = (),
+    *,
+    labels: Mapping[str, str] | None = None,
+    clusters: Sequence[str] = (),
+    sort: str = "",
+) -> ResultsDocument:
+    """The metrics that the jobs have left. `sort` is a metric or a matrix key, with `-` before it for descending."""
+    return measured.results(project._workspace, _selection(jobs, labels, clusters), [sort] if sort else [])
 
 
 def _selection(jobs: Sequence[str], labels: Mapping[str, str] | None, clusters: Sequence[str]) -> Selection:

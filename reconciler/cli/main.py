@@ -25,6 +25,7 @@ from reconciler.cli import (
     planning,
     reconcile,
     report,
+    results,
     sandbox,
     status,
 )
@@ -40,7 +41,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _LOOP = planning, reconcile, ci, offline
-_SEEING = status, logs, history, access, report
+_SEEING = status, logs, results, history, access, report
 _FIXING = orders, gc
 _STARTING = init, doctor, convert, adopt
 for module in (*_LOOP, *_SEEING, *_FIXING, *_STARTING):

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from reconciler.commands.lookup import has_shell
 from reconciler.commands.plan import look
+from reconciler.commands.results import results_of
 from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
 from reconciler.engine.ports import SiteReader
@@ -73,7 +75,9 @@ def report(workspace: Workspace, selection: Selection) -> ReportDocument:
     statuses = {plan.cluster: plan.statuses for plan in plans}
     now = max((plan.survey.now for plan in plans), default=0)
     everything = [trace for some in traces.values() for trace in some]
-    return report_document(workspace.project, statuses, everything, selection, now, causes(failures))
+    readable = (plan for plan in plans if has_shell(workspace, plan.cluster))
+    results = [result for plan in readable for result in results_of(workspace, plan, selection)]
+    return report_document(workspace.project, statuses, everything, selection, now, causes(failures), results)
 
 
 def _on_clusters(

@@ -6,7 +6,7 @@ from reconciler.model.job import DEFAULT_RETRIES, Handling
 from reconciler.model.project import Config
 
 _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
-KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, "description", "labels", "secrets"))
+KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, "description", "labels", "secrets", "metrics"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -28,6 +28,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         description=values.get("description", "").strip(),
         labels=values.get("labels", {}),
         secrets=_secrets(values, config, origin),
+        metrics=_metrics(values, origin),
     )
 
 
@@ -39,3 +40,11 @@ def _secrets(values: Values, config: Config, origin: Origin) -> tuple[str, ...]:
             message = f"`{name}` belongs to the connection to the cluster, and is never handed to a job."
             origin.error(("secrets", index), message, "Give the job a credential of its own, under another name.")
     return tuple(sorted(set(secrets)))
+
+
+def _metrics(values: Values, origin: Origin) -> str:
+    path: str = values.get("metrics", "")
+    if path.startswith("$") or "*" in path:
+        fix = "Write one path in the work folder, or an absolute one. Variables and globs are not expanded."
+        origin.error(("metrics",), f"`metrics` cannot be {path!r}.", fix)
+    return path

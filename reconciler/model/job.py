@@ -111,6 +111,8 @@ class Handling:
     description: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
     secrets: tuple[str, ...] = ()
+    metrics: str = ""
+    """The path of the JSON file that it leaves, from its work folder."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """What the report's page is drawn from: each member with its attempts, and the manifests with their needs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Member, member_name
@@ -9,7 +9,10 @@ from reconciler.model.plan import Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection
 from reconciler.views.history_document import RunEntry, Trace, attempt_entry
+from reconciler.views.results.document import JobResult
+from reconciler.views.results.table import Table, note_of, short
 
+_MOST_COLUMNS = 500
 _NOT_LOST = ("succeeded", "running", "unknown")
 _RESUMED = ("timeout", "preempted", "requeued")
 
@@ -48,6 +51,20 @@ class ReportJob(TypedDict):
     attempts: list[ReportAttempt]
 
 
+class ReportResult(TypedDict):
+    name: str
+    cluster: str
+    cells: list[float | str | None]
+    note: str
+
+
+class ReportResults(TypedDict):
+    columns: list[str]
+    keys: int
+    """How many of the columns are matrix keys. The others are metrics."""
+    jobs: list[ReportResult]
+
+
 class ReportDocument(TypedDict):
     project: str
     commit: str
@@ -56,6 +73,7 @@ class ReportDocument(TypedDict):
     needs: dict[str, list[str]]
     """By manifest, the manifests that it needs."""
     jobs: list[ReportJob]
+    results: ReportResults
     unreachable: dict[str, str]
 
 
@@ -66,6 +84,7 @@ def report_document(
     selection: Selection,
     now: int,
     unreachable: Mapping[str, str],
+    results: Sequence[JobResult] = (),
 ) -> ReportDocument:
     """`statuses` are by cluster."""
     members: dict[tuple[str, Member], tuple[Status | None, list[Trace]]] = {
@@ -90,8 +109,29 @@ def report_document(
         now=now,
         needs={manifest: list(needed) for manifest, needed in needs.items()},
         jobs=jobs,
+        results=_results(results),
         unreachable=dict(unreachable),
     )
+
+
+def _results(results: Sequence[JobResult]) -> ReportResults:
+    table = Table.of(results)
+    columns = table.columns[:_MOST_COLUMNS]
+    jobs = [
+        ReportResult(
+            name=result["name"],
+            cluster=result["cluster"],
+            cells=[_cell(cells.get(column)) for column in columns],
+            note=note_of(result),
+        )
+        for result, cells in zip(results, table.cells, strict=True)
+    ]
+    return ReportResults(columns=columns, keys=len({key for each in results for key in each["matrix"]}), jobs=jobs)
+
+
+def _cell(value: Any) -> float | str | None:
+    is_number = type(value) is float or (type(value) is int and abs(value) < 2**53)
+    return value if is_number or value is None else short(value)
 
 
 def _job(cluster: str, member: Member, job: Job | None, status: Status | None, traces: list[Trace]) -> ReportJob:

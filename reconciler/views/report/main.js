@@ -3,7 +3,7 @@
 let lastListed;
 
 function render() {
-  const listed = JSON.stringify(["q", "state", "manifest", "sort"].map(view.get));
+  const listed = JSON.stringify(["q", "state", "manifest", "sort", "rank"].map(view.get));
   const relist = listed !== lastListed;
   lastListed = listed;
   document.documentElement.dataset.theme = view.get("theme");
@@ -16,6 +16,7 @@ function render() {
   drawTimeline(relist);
   drawGraph();
   drawTable(relist);
+  drawResults(relist);
   drawDetails();
 }
 

@@ -10,7 +10,7 @@ from string import Template
 from reconciler.views import escape
 from reconciler.views.report.document import ReportDocument
 
-_SCRIPTS = ("elements", "jobs", "summary", "graph", "timeline", "table", "details", "main")
+_SCRIPTS = ("elements", "jobs", "summary", "graph", "timeline", "table", "results", "plot", "details", "main")
 """They become one module, in this order."""
 
 
