@@ -25,7 +25,7 @@ def give(workspace: Workspace, request: Request, progress: Progress) -> Obeyed:
     report = reconcile(workspace, request, progress)
     statuses = [each for plan in report.plans for each in request.selection.of(plan) if request.reaches(each.member)]
     spared = [each for each in statuses if _is_spared(each, request)]
-    if statuses and not (report.failures or any(plan.actions for plan in report.plans)):
+    if statuses and not (report.failures or report.was_taken_over or any(plan.actions for plan in report.plans)):
         by_name = request.mode == "retry" and request.selection.names and not request.states
         if spared or (by_name and not any(each.state == "waiting" for each in statuses)):
             raise _why_not((spared or statuses)[0], request)

@@ -52,7 +52,7 @@ def _forecasts(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
 
 
 def _indices_too_high(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
-    highest = {each.job.name: each.draft.task for each in plan.submissions if each.draft.task is not None}
+    highest = {each.job.name: each.job.indices[-1] for each in plan.submissions if each.job.indices}
     if not highest or (size := scheduler.max_array_size()) is None:
         return {}
     fault = f"Slurm would refuse it: the site's MaxArraySize is {size:,}, so indices must be below that"

@@ -23,9 +23,7 @@ def guard(source: Source, plans: Sequence[Plan], request: Request) -> None:
 
 def refusals(source: Source, project: Project, plans: Sequence[Plan], request: Request) -> list[Refused]:
     """`project` is the source's, as it would be applied."""
-    in_question = (
-        guards.applied_commits(project, plans) if project.checkout.commit and guards.minds_rollback(request) else []
-    )
+    in_question = guards.applied_commits(project, plans, request) if project.checkout.commit else []
     ahead = [commit for commit in in_question if not source.descends_from(commit)]
     return guards.refusals(project, plans, request, ahead)
 

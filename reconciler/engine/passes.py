@@ -1,4 +1,4 @@
-"""One pass over a project's clusters: observe, plan, guard, execute. It never sleeps, and never plans twice."""
+"""One pass over a project's clusters: observe, plan, guard, execute. It waits for no job, and for no other pass."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,8 @@ def run_pass(
         return execute(sites[name], source, plans[name], seen.observations[name], secrets, progress, commit)
 
     executions, failures = on_each(free, carry_out)
-    return Report(list(executions.values()), seen.failures | {name: Busy() for name in busy} | failures)
+    failures = seen.failures | {name: Busy() for name in busy} | failures
+    return Report(list(executions.values()), failures, frozenset(plan.ledger.commit for plan in seen.plans))
 
 
 def preview(source: Source, sites: Mapping[str, SiteReader], request: Request, secrets: Collection[str]) -> Preview:

@@ -26,7 +26,8 @@ def see_through(
     whole = latest = run_pass(source, sites, request, secrets, progress)
     while True:
         overtaken = {name: error for name, error in latest.failures.items() if isinstance(error, Overtaken)}
-        whole = whole.followed_by(Report([error.done for error in overtaken.values() if error.done], overtaken))
+        cut_short = [error.done for error in overtaken.values() if error.done]
+        whole = whole.followed_by(Report(cut_short, overtaken, was_taken_over=bool(cut_short)))
         declined = [each.plan.cluster for each in latest.executions if may_replace and each.was_declined]
         may_replace &= not declined
         if not (again := [*declined, *(overtaken if time.monotonic() < deadline else ())]):
@@ -50,9 +51,13 @@ def _rest_of(request: Request, clusters: list[str], whole: Report, latest: Repor
     approval = request.approval
     if approval and (latest.executions or not any(isinstance(error, Busy) for error in latest.failures.values())):
         approval = replace(approval, begun=True)
+    overrides = request.overrides
+    if overrides.allow_rollback:  # The pass that got in may have applied a commit that the user has not seen.
+        overrides = replace(overrides, allow_rollback=False, allow_rollback_from=whole.applied)
     return replace(
         request,
         selection=replace(request.selection, clusters=tuple(clusters)),
+        overrides=overrides,
         approval=approval,
         on_record=frozenset(each.plan.cluster for each in whole.executions),
     )

@@ -42,7 +42,7 @@ class Status(NamedTuple):
     stuck: bool = False
     """It has not ended, and time alone will not move it."""
     behind: bool = False
-    """It needs a job that is not in the queue, and moves only once that has."""
+    """It waits for a job that is not in the queue or cannot start, and moves only once that has."""
 
     @property
     def manifest(self) -> str:
@@ -116,6 +116,10 @@ class Report:
     executions: Sequence[Execution]
     failures: Mapping[str, ReconcilerError]
     """The clusters on which the pass could not be made, or not to its end."""
+    applied: frozenset[str] = frozenset()
+    """The commits that the clusters had last been given, when the pass first looked."""
+    was_taken_over: bool = False
+    """Whether another pass got in after ours had put its plan on record, and so may have carried that out."""
 
     @property
     def plans(self) -> list[Plan]:
@@ -133,9 +137,10 @@ class Report:
             actions = {action.member: action for action in (*first.plan.actions, *each.plan.actions)}
             plan = replace(each.plan, actions=list(actions.values()))
             merged[plan.cluster] = Execution(plan, {**first.results, **each.results})
+        taken_over = self.was_taken_over or later.was_taken_over
         mended = {plan.cluster for plan in later.plans}
         lasting = {name: error for name, error in self.failures.items() if name not in mended}
-        return Report(list(merged.values()), {**lasting, **later.failures})
+        return Report(list(merged.values()), {**lasting, **later.failures}, self.applied, taken_over)
 
 
 def soonest(plans: Iterable[Plan]) -> int | None:

@@ -66,6 +66,8 @@ class Overrides:
     allow_mass_cancel: bool = False
     allow_rollback: bool = False
     new_ledger: bool = False
+    allow_rollback_from: frozenset[str] = frozenset()
+    """As `allow_rollback`, but only from these commits."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reconciler.model.job import Job
-from reconciler.model.ledger import Member, Ticket
+from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import Status
-from reconciler.planner import places
+from reconciler.planner import places, resources
 from reconciler.planner.decisions import Decision
 from reconciler.planner.needs import Upstream, Upstreams
 from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
@@ -46,28 +46,27 @@ def admit(
     """`undeclared` counts the live members that no manifest has any more."""
     jobs = {each.member[0]: each.situation.job for each in decisions}
 
-    def walk(left_out: Collection[Member], giving_way: Collection[Member]) -> list[Admission]:
+    def walk(shares: places.Shares) -> list[Admission]:
         upstreams, admissions = Upstreams(jobs), []
         for decision in decisions:
             member, job, submits = decision.member, decision.situation.job, decision.rule.submits
             upstream = upstreams.of(job, member[1])
             delay = _delay(job, upstream, surroundings) if submits else None
-            if not delay and member in left_out:
-                delay = Delay("waiting", f"limits.max_active is {max_active}")
+            if not delay and member in shares.left_out:
+                delay = _no_place(decision, max_active, member in shares.refused)
             status = status_of(decision, upstream, delay, rows)
             readiness = readiness_of(decision, delay, status)
             upstreams.note(member, readiness)
             can_start = readiness == "in the queue"
             admissions.append(
-                Admission(decision, upstream, status, submits and not delay, can_start, member in giving_way)
+                Admission(decision, upstream, status, submits and not delay, can_start, member in shares.giving_way)
             )
         return admissions
 
-    unlimited = walk((), ())
+    unlimited = walk(places.Shares())
     if max_active is None and not any(map(_met_site_limit, unlimited)):
         return unlimited
-    left_out, giving_way = places.share(list(map(_candidate, unlimited)), max_active, undeclared)
-    return walk(left_out, giving_way)
+    return walk(places.share(list(map(_candidate, unlimited)), max_active, undeclared))
 
 
 def _delay(job: Job, upstream: Upstream, surroundings: Surroundings) -> Delay | None:
@@ -79,6 +78,22 @@ def _delay(job: Job, upstream: Upstream, surroundings: Surroundings) -> Delay | 
     if cluster := surroundings.away.get(job.name) or surroundings.away.get(job.manifest):
         return Delay("waiting", f"it may still be alive on {cluster}")
     return by_needs
+
+
+def _no_place(decision: Decision, max_active: int | None, is_refused: bool) -> Delay:
+    reason = (
+        "the site's limit on submitted jobs is reached" if max_active is None else f"limits.max_active is {max_active}"
+    )
+    if refusal := _refusal(decision):
+        reason += f", and Slurm refused it before: {refusal.detail}"
+    return Delay("waiting", reason, behind=is_refused)
+
+
+def _refusal(decision: Decision) -> Attempt | None:
+    """The draft that Slurm refused, unless the manifest has been edited since."""
+    draft, job = decision.situation.history.successor, decision.situation.job
+    is_refused = draft and draft.setback == "refused" and draft.version == decision.version
+    return draft if draft and is_refused and not resources.are_edited(draft, job) else None
 
 
 def _met_site_limit(admission: Admission) -> bool:
@@ -96,6 +111,7 @@ def _candidate(admission: Admission) -> places.Candidate:
         can_give_way=_can_give_way(decision),
         comes_back=decision.rule.do == "resubmit",
         met_site_limit=_met_site_limit(admission),
+        was_refused=_refusal(decision) is not None,
     )
 
 

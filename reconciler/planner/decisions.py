@@ -102,11 +102,11 @@ def _done(job: Job, version: str, history: History) -> Attempt | None:
 
 
 def _look_up(situation: Situation, request: Request, selected: bool) -> Decision:
-    state, current = state_of(situation), situation.history.current
+    state, newest = state_of(situation), situation.history.newest
     mode = request.mode if selected and (not request.states or state in request.states) else ""
     order: Retry = ""
     if mode != "cancel":
         given = "" if situation.job.cluster in request.on_record else request.order
-        order = max(given, current.ordered if current else "", key=_STRENGTH.index)
+        order = max(given, newest.ordered if newest else "", key=_STRENGTH.index)
     facts = facts_of(situation, state, mode, order)
     return Decision(situation, facts, rule_for(facts), order)

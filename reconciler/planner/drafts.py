@@ -31,8 +31,8 @@ class Drafts:
             draft = _with_work_of(history.current, draft)
         if history.current and carry == "work and retries":
             draft = draft._replace(spent=dict(retries.spent(history.current)), streak=retries.streak(history.current))
-        if situation.row and is_held(situation.row):
-            draft = draft._replace(held=True)
+        if history.current and situation.row and is_held(situation.row) and "hold" not in history.current.options:
+            draft = draft._replace(held=True)  # By hand. A hold of the manifest's is the manifest's to lift.
         return history.successor if history.successor and _will_do(history.successor, draft, job) else draft
 
     def of(self, job: Job, task: int | None, version: str, earlier: tuple[Attempt, ...], why: str) -> Attempt:

@@ -21,20 +21,19 @@ def refusals(project: Project, plans: Sequence[Plan], request: Request, ahead: C
     """`ahead` are those of `applied_commits` that the project's own does not descend from."""
     found = [
         _wrong_branch(project) if request.mode != "cancel" else None,
-        _rollback(project, plans, ahead) if minds_rollback(request) else None,
+        _rollback(project, plans, request, ahead),
         _mass_cancel(project, plans) if not request.overrides.allow_mass_cancel else None,
         _unsettled(plans) if request.unsettled else None,
     ]
     return [refusal for refusal in found if refusal]
 
 
-def minds_rollback(request: Request) -> bool:
-    return request.mode != "cancel" and not request.overrides.allow_rollback
-
-
-def applied_commits(project: Project, plans: Sequence[Plan]) -> list[str]:
-    """The last that each cluster was given, other than the project's own."""
-    return sorted({plan.ledger.commit for plan in plans} - {"", project.checkout.commit})
+def applied_commits(project: Project, plans: Sequence[Plan], request: Request) -> list[str]:
+    """The last that each cluster was given, where the pass must not undo it."""
+    if request.mode == "cancel" or request.overrides.allow_rollback:
+        return []
+    harmless = {"", project.checkout.commit, *request.overrides.allow_rollback_from}
+    return sorted({plan.ledger.commit for plan in plans} - harmless)
 
 
 def check_approval(approval: Approval, actions: Mapping[str, str]) -> None:
@@ -88,9 +87,9 @@ def _wrong_branch(project: Project) -> Refused | None:
     )
 
 
-def _rollback(project: Project, plans: Sequence[Plan], ahead: Collection[str]) -> Refused | None:
+def _rollback(project: Project, plans: Sequence[Plan], request: Request, ahead: Collection[str]) -> Refused | None:
     head = project.checkout.commit
-    for applied in applied_commits(project, plans):
+    for applied in applied_commits(project, plans, request):
         if head and applied in ahead:
             return Refused(
                 f"Commit {head[:10]} does not descend from {applied[:10]}, the last one applied, and could undo it.",

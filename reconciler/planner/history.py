@@ -15,6 +15,8 @@ class History(NamedTuple):
     successor: Attempt | None = None
     """A later attempt that has not taken over: it is not with Slurm yet, or it is queued while `current` runs."""
     live: tuple[tuple[Attempt, Row], ...] = ()
+    newest: Attempt | None = None
+    """It is `current`, unless the manifest has gone back to an older success."""
 
     def live_row(self, attempt: Attempt | None) -> Row | None:
         return next((row for each, row in self.live if each is attempt), None)
@@ -45,7 +47,7 @@ class History(NamedTuple):
 
     def notes(self, pending: Retry, settled_by: Attempt | None) -> Iterator[Attempt]:
         """What no later pass could work out: that an order is pending, or that an older attempt stands again."""
-        if not (newest := self.current):
+        if not (newest := self.newest):
             return
         if newest.ordered != pending:
             yield newest._replace(ordered=pending)
@@ -69,7 +71,7 @@ def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> Histo
             current = running[-1]
         elif _is(current, "queued", rows):
             current, successor = running[-1], successor or current
-    return History(tuple(each for each in attempts if each is not successor), current, successor, live)
+    return History(tuple(each for each in attempts if each is not successor), current, successor, live, current)
 
 
 def _is(attempt: Attempt, wanted: str, rows: Mapping[Ticket, Row]) -> bool:

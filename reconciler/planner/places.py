@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reconciler.model.actions import Awaited
 from reconciler.model.ledger import Member
 
-_UNDER_WAY, _COMING_BACK, _NEW = range(3)
+_UNDER_WAY, _COMING_BACK, _NEW, _REFUSED = range(4)
 """Turns, from first to last."""
 
 
@@ -24,12 +24,16 @@ class Candidate(NamedTuple):
     can_give_way: bool
     comes_back: bool
     met_site_limit: bool
+    was_refused: bool
+    """Slurm refused it as it is now, and will most likely do so again."""
 
 
 class Shares(NamedTuple):
-    left_out: frozenset[Member]
+    left_out: frozenset[Member] = frozenset()
     """Members that could start, but get no place."""
-    giving_way: frozenset[Member]
+    giving_way: frozenset[Member] = frozenset()
+    refused: frozenset[Member] = frozenset()
+    """Members that Slurm refuses, or that wait for one: a place alone would not help them."""
 
 
 def share(candidates: Sequence[Candidate], limit: int | None, taken: int) -> Shares:
@@ -49,8 +53,14 @@ def share(candidates: Sequence[Candidate], limit: int | None, taken: int) -> Sha
 
     # The last go first, since they may wait for earlier ones.
     stalled = [each.member for each in reversed(idle) if not each.can_start or each.member in left_out]
-    giving_way = frozenset(stalled[: max(over_ours, over_the_sites, 0)])
-    return Shares(left_out if admitted else left_out - {each.member for each in idle}, giving_way)
+    # The site counts jobs that we don't know of, so even those that wait for this pass's submissions may be in the way.
+    hopeful = [each.member for each in reversed(idle) if each.can_start and each.member not in left_out]
+    giving_way = frozenset([*stalled, *hopeful][: max(min(over_ours, len(stalled)), over_the_sites)])
+    return Shares(
+        left_out=left_out | giving_way.intersection(hopeful) if admitted else left_out - {each.member for each in idle},
+        giving_way=giving_way,
+        refused=frozenset(member for member, turn in turns.items() if turn == _REFUSED),
+    )
 
 
 def _is_in_line(candidate: Candidate, turns: dict[Member, int]) -> bool:
@@ -68,6 +78,13 @@ def _turns(candidates: Sequence[Candidate]) -> dict[Member, int]:
             for awaited in each.awaits:
                 if awaited not in last:
                     last[awaited] = max(turns[member] for member in awaited.members)
-            own = _UNDER_WAY if each.has_place else _COMING_BACK if each.comes_back else _NEW
-            turns[each.member] = max([own, *(last[awaited] for awaited in each.awaits)])
+            turns[each.member] = max([_own_turn(each), *(last[awaited] for awaited in each.awaits)])
     return turns
+
+
+def _own_turn(candidate: Candidate) -> int:
+    if candidate.has_place:
+        return _UNDER_WAY
+    if candidate.was_refused:
+        return _REFUSED
+    return _COMING_BACK if candidate.comes_back else _NEW

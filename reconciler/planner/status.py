@@ -55,13 +55,13 @@ def readiness_of(decision: Decision, delay: Delay | None, status: Status) -> Rea
         return "in the queue"
     if decision.rule.do == "cancel":
         return "succeeded" if decision.settled_by else "ended badly"
-    if status.state == "unknown":
-        return "not in the queue"  # Not even `allow_failed` may go ahead of a job that could still be running.
+    if status.state == "unknown" or status.behind:
+        return "not in the queue"  # Not even `allow_failed` may go ahead of a job that may be running, or has yet to.
     if status.state in ENDED_BADLY:
         return "ended badly"
     if status.state == "succeeded":
         return "succeeded"
-    return "in the queue" if status.state in ("queued", "running") and not status.behind else "not in the queue"
+    return "in the queue" if status.state in ("queued", "running") else "not in the queue"
 
 
 def _own_reason(decision: Decision) -> str:
@@ -90,7 +90,7 @@ def _in_the_queue(status: Status, row: Row, decision: Decision, upstream: Upstre
     if delay and delay.state == "blocked":
         return status._replace(state="blocked", reason=delay.reason)
     if queued and (reason := stranded.why_blocked(row, decision.facts)):
-        return status._replace(state="blocked", reason=reason)
+        return status._replace(state="blocked", reason=reason, behind=True)
     if successor and successor.setback == "refused" and decision.rule.do != "leave":
         return status._replace(reason=f"Slurm refused its replacement: {successor.detail}")
     if delay and _waits_for_jobs(row):

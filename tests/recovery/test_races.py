@@ -126,3 +126,16 @@ def test_withdrawing_some_queued_tasks_spares_the_rest_of_their_array(project):
 
 def _queue(project, columns):
     return project.slurm.run("squeue", "-h", "-o", columns, "-j", ",".join(project.queue())).stdout.splitlines()
+
+
+def test_a_rollback_that_is_overtaken_undoes_no_commit_that_it_has_not_seen(project):
+    project.job("first", partition="parked")
+    passes.reconcile(project)
+    project.job("old", partition="parked")
+    project.commit()
+    slow = Pass(checkout(project, "older"), at=("after", "squeue"), hold=True, allow_rollback=True).wait()
+    project.job("newer", partition="parked")
+    project.commit()
+    passes.reconcile(project)
+    assert "does not descend" in slow.resume().wait().error
+    assert len(project.queue()) == 3

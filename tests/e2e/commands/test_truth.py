@@ -3,6 +3,7 @@
 import pytest
 
 import reconciler
+from reconciler.cluster.storage import Storage
 from tests.support.project import HOLD, eventually
 
 VARYING = (
@@ -89,8 +90,9 @@ def test_a_slip_does_not_pass_for_nothing_to_do(project, cli, words, command):
 
 
 def test_plan_catches_an_index_that_the_site_would_refuse(project, cli):
+    project.configure(limits={"max_active": 3})
     project.job("fits", array="0-1")
-    project.job("high", array="3999998-3999999")
+    project.job("high", array="0,3999999")
     checks = {action["job"]: action.get("check") for action in cli.json("plan", expect=1)["actions"]}
     assert checks["fits"] is None
     assert "MaxArraySize" in checks["high"]["fault"]
@@ -107,3 +109,18 @@ def test_the_api_lifts_a_guard_for_one_pass_only(project, cli, monkeypatch):
         with pytest.raises(reconciler.Refused, match="does not descend"):
             reconciler.reconcile(older, wait=True, allow_rollback=True, timeout=120)
     assert cli.status()["newer"]["state"] == "queued"
+
+
+def test_a_forced_retry_that_another_pass_carries_out_has_worked(project, cli, monkeypatch):
+    project.job("train")
+    cli.settle()
+    real = Storage.ship
+
+    def ship_slowly(*args):
+        monkeypatch.setattr(Storage, "ship", real)
+        project.reconcile()
+        real(*args)
+
+    monkeypatch.setattr(Storage, "ship", ship_slowly)
+    cli("retry", "train", "--force")
+    assert (cli.settle()["train"]["attempt"], len(project.starts("train"))) == (2, 2)
