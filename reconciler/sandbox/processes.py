@@ -7,9 +7,11 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+
+import psutil
 
 from reconciler.errors import Permanent, Temporary
 from reconciler.sandbox import host
@@ -29,14 +31,6 @@ class Daemon:
     address: int | str | None = None
     env: dict[str, str] = field(default_factory=dict)
     run_as: int | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class _Process:
-    pid: int
-    name: str
-    parent: int
-    born: str  # Tells it from a later process with the same id.
 
 
 class Processes:
@@ -92,7 +86,7 @@ class Processes:
     def kill_all(self) -> None:
         """Kill every daemon, login and job. Asking Slurm to do it would be slow, and fail when it is broken."""
         # Freeze first: a process that is killed while it forks would leave a child that no parent leads to.
-        frozen: dict[int, _Process] = {}
+        frozen: dict[int, psutil.Process] = {}
         while found := {p.pid: p for p in self._members() if p.pid not in frozen}:
             frozen |= found
             for pid in found:
@@ -101,7 +95,7 @@ class Processes:
             _signal(pid, signal.SIGKILL)
 
         def survivors() -> list[int]:
-            return [pid for pid, was in frozen.items() if (now := _look_up(pid)) and now.born == was.born]
+            return [pid for pid, process in frozen.items() if _is_alive(process)]
 
         if not wait_until(lambda: not survivors(), seconds=20):
             raise Temporary(f"The sandbox's processes {survivors()} did not end.", "Take it down again.")
@@ -133,8 +127,7 @@ class Processes:
                 extra_groups=None if daemon.run_as is None else [],
             )
         _children.append(child)
-        if process := _look_up(child.pid):
-            write(self._records / f"{name}.pid", f"{process.pid} {process.born}")
+        write(self._records / f"{name}.pid", f"{child.pid} {_birth(psutil.Process(child.pid))}")
 
     def _await_ready(self, name: str, daemon: Daemon) -> None:
         wait_until(lambda: self._find(name) is None or _answers(daemon.address), seconds=120)
@@ -149,30 +142,30 @@ class Processes:
         last_words = self.log(name).read_text(errors="replace").splitlines()[-12:]
         return Permanent(f"The sandbox's {name} did not start. Its log ends:", "\n".join(last_words))
 
-    def _find(self, name: str) -> _Process | None:
+    def _find(self, name: str) -> psutil.Process | None:
         try:
-            pid, born = (self._records / f"{name}.pid").read_text().split()
-        except (FileNotFoundError, ValueError):
+            pid, born = map(int, (self._records / f"{name}.pid").read_text().split())
+            process = psutil.Process(pid)
+            return process if _birth(process) == born and _is_alive(process) else None
+        except (FileNotFoundError, ValueError, psutil.Error):
             return None
-        process = _look_up(int(pid))
-        return process if process and process.born == born else None
 
-    def _members(self) -> list[_Process]:
-        everyone = [process for process in _all_processes() if process.pid != os.getpid()]
+    def _members(self) -> list[psutil.Process]:
         daemons = {process.pid for path in self._records.glob("*.pid") if (process := self._find(path.stem))}
+        everyone = [each for each in psutil.process_iter(["ppid"]) if each.pid != os.getpid() and _is_alive(each)]
         members = [process for process in everyone if process.pid in daemons or self._is_stray(process)]
         for member in members:  # The list grows as it is read, down to the last descendant.
-            members += [process for process in everyone if process.parent == member.pid and process not in members]
+            members += [each for each in everyone if each.info["ppid"] == member.pid and each not in members]
         return members
 
-    def _is_stray(self, process: _Process) -> bool:
+    def _is_stray(self, process: psutil.Process) -> bool:
         """Whether it came from this sandbox, though perhaps no daemon is its ancestor any more."""
         layout = self._layout
         try:
-            if process.name == "slurmstepd":  # It overwrites its environment, and stays in slurmd's folder.
-                return Path(f"/proc/{process.pid}/cwd").readlink() == layout.private
-            env = _environment(process.pid)
-        except OSError:
+            if process.name() == "slurmstepd":  # It overwrites its environment, and stays in slurmd's folder.
+                return process.cwd() == str(layout.private)
+            env = process.environ()
+        except psutil.Error:
             return False
         # SLURM_CONF alone proves nothing: the user's own shell has it too.
         in_job = "SLURMD_NODENAME" in env and env.get("SLURM_CONF") == str(layout.slurm_conf)
@@ -201,22 +194,15 @@ def _signal(pid: int, number: signal.Signals) -> None:
         os.kill(pid, number)
 
 
-def _look_up(pid: int) -> _Process | None:
+def _birth(process: psutil.Process) -> int:
+    """Tells it from a later process with the same id. It counts ticks since boot, as the clock may be set."""
+    booted = psutil.boot_time()
+    return round((process.create_time() - booted) * os.sysconf("SC_CLK_TCK"))
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    """A zombie with threads still holds its sockets."""
     try:
-        head, _, tail = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")
-    except OSError:
-        return None
-    fields = tail.split()
-    # A zombie with threads still holds its sockets.
-    if not fields or (fields[0] in "ZX" and int(fields[17]) <= 1):
-        return None
-    return _Process(pid, name=head.partition("(")[2], parent=int(fields[1]), born=fields[19])
-
-
-def _all_processes() -> Iterator[_Process]:
-    return filter(None, (_look_up(int(entry)) for entry in os.listdir("/proc") if entry.isdigit()))
-
-
-def _environment(pid: int) -> Mapping[str, str]:
-    entries = os.fsdecode(Path(f"/proc/{pid}/environ").read_bytes()).split("\0")
-    return dict(entry.partition("=")[::2] for entry in entries)
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
+    except psutil.Error:
+        return False
