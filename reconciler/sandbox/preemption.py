@@ -10,6 +10,8 @@ from reconciler.sandbox.processes import wait_until
 Administrator = Callable[..., str]
 """Runs a command of Slurm's as its administrator, and gives the output or raises."""
 
+_RUNNING = ("RUNNING", "SIGNALING")
+"""A job is SIGNALING from a signal, such as the one that begins a grace time, until its node has answered."""
 _FIELDS = ("JobID", "JobArrayID", "State", "Partition", "RestartCnt", "NodeList")
 
 
@@ -31,7 +33,7 @@ class _Job:
 def preempt(slurm: Administrator, slurm_id: str) -> None:
     """Return once the job's run has ended, and the job that pushed it out is gone."""
     victim = next((job for job in _queue(slurm) if slurm_id in (job.raw_id, job.id, job.leader)), None)
-    if victim is None or victim.state != "RUNNING":
+    if victim is None or victim.state not in _RUNNING:
         raise Permanent(
             f"Job {slurm_id} is not running, so it cannot be preempted.",
             "Name a job that `squeue --states=RUNNING` lists, and of an array one task, such as 7_2.",
@@ -46,7 +48,7 @@ def preempt(slurm: Administrator, slurm_id: str) -> None:
 
     # Slurm picks its own victims, and only as many as it needs. A suspended job holds no CPU, so with the
     # others suspended a request for the whole node can be met in one way only.
-    running = _queue(slurm, f"--nodelist={node}", "--states=RUNNING")
+    running = _queue(slurm, f"--nodelist={node}", "--states=RUNNING,SIGNALING")
     bystanders = ",".join(sorted({job.leader for job in running} - {victim.leader}))
     try:
         if bystanders:
@@ -67,7 +69,8 @@ def _push_out(slurm: Administrator, victim: _Job, *request: str) -> None:
         now = next((job for job in _queue(slurm) if job.raw_id == victim.raw_id), None)
         if now is None:
             return True
-        return now.state != "COMPLETING" and (now.state != "RUNNING" or now.restarts != victim.restarts)
+        is_same_run = now.state in _RUNNING and now.restarts == victim.restarts
+        return not is_same_run and now.state != "COMPLETING"
 
     options = ["--parsable", "--job-name=preemptor", "--partition=urgent", "--output=/dev/null", "--chdir=/"]
     intruder = re.split(r"[;\s]", slurm("sbatch", *options, *request, "--wrap=true"))[0]
@@ -80,6 +83,6 @@ def _push_out(slurm: Administrator, victim: _Job, *request: str) -> None:
 
 def _queue(slurm: Administrator, *filters: str) -> list[_Job]:
     columns = ",".join(f"{field}:0|" for field in _FIELDS)
-    filters = filters or ("--states=RUNNING,COMPLETING,SUSPENDED",)
+    filters = filters or ("--states=RUNNING,SIGNALING,COMPLETING,SUSPENDED",)
     rows = slurm("squeue", "--noheader", "--all", f"--Format={columns}", *filters).splitlines()
     return [_Job(*row.split("|")[: len(_FIELDS)]) for row in rows]

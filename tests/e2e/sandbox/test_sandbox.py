@@ -113,6 +113,20 @@ def test_preemption_follows_the_partition_and_spares_the_neighbours(new_sandbox)
         sandbox.preempt(parked)
 
 
+def test_preemption_outwaits_a_node_that_is_slow_to_signal(new_sandbox):
+    sandbox = new_sandbox(ssh=False)
+    job = submit(sandbox, "--nodelist=n1", "--partition=grace", work="touch started; sleep 600")
+    eventually((sandbox.home / "started").exists)
+    os.kill(sandbox.pid("n1"), signal.SIGSTOP)
+    with ThreadPoolExecutor() as pool:
+        preempting = pool.submit(sandbox.preempt, job)
+        eventually(lambda: show(sandbox, job) != "RUNNING")
+        wait_until(preempting.done, seconds=1)
+        os.kill(sandbox.pid("n1"), signal.SIGCONT)
+        preempting.result()
+    assert show(sandbox, job) == "PREEMPTED"
+
+
 def test_the_controller_restarts_with_or_without_its_state(new_sandbox):
     sandbox = new_sandbox(ssh=False)
     first = submit(sandbox, "--partition=parked")
