@@ -20,11 +20,11 @@ find_newest() {
     ((${#versions[@]} == 0)) || newest=${versions[-1]}
 }
 
-# receive SIZE: writes stdin, whole and synced, to the file $draft.
+# receive FOLDER SIZE: writes stdin, whole and synced, to the file $draft. Some file systems link only within a folder.
 receive() {
-    draft=$(mktemp "$folder/draft.XXXXXX") || exit
-    trap 'rm -f "$draft"' EXIT
-    cat >"$draft" && [[ $(wc -c <"$draft") == "$1" ]] && sync "$draft" || exit 1
+    draft=$(mktemp "$1/draft.XXXXXX") || exit
+    trap 'rm -f "$draft" "$draft".*' EXIT
+    cat >"$draft" && [[ $(wc -c <"$draft") == "$2" ]] && sync "$draft" || exit 1
 }
 
 # Prints the serial and the ledger; or "missing", and the other clusters that have one.
@@ -55,7 +55,7 @@ swap() {
     fi
     path_of "$1"
     mkdir -p "${path%/*}" || exit
-    receive "$2"
+    receive "${path%/*}" "$2"
     if ! ln "$draft" "$path"; then
         [[ -e $path ]] || exit 1
         # NFS can report failure for a link that it made.
@@ -64,7 +64,7 @@ swap() {
     sync "${path%/*}"
     echo won
     [[ -s $before ]] || return 0
-    ln -f "$before" "$folder/previous"
+    ln -f "$before" "$folder/previous" 2>/dev/null || { cp "$before" "$draft.old" && mv -f "$draft.old" "$folder/previous"; }
     : >"$draft.empty" && mv -f "$draft.empty" "$before"
     return 0
 }
@@ -72,7 +72,7 @@ swap() {
 # shelve NAME SIZE: adds a part to the archive.
 shelve() {
     mkdir -p "$folder/archive" || exit
-    receive "$2"
+    receive "$folder/archive" "$2"
     mv -f "$draft" "$folder/archive/$1.gz"
 }
 

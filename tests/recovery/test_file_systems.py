@@ -85,3 +85,15 @@ def test_files_that_appear_late_on_either_side(project):
     hidden.rename(late.parent)
     assert passes.states(project) == {"train": "succeeded"}
     assert len(project.starts("train")) == 1
+
+
+def test_links_only_within_one_folder(project):
+    within = 'paths=("${@: -2}"); [[ $1 == -s* || ${paths[0]%/*} == "${paths[1]%/*}" ]] && exec "$real" "$@"'
+    refuse = 'echo "Invalid cross-device link" >&2; exit 1'
+    passes.wrap(project, ln=f"{within}; {refuse}", cp=f'[[ $1 == -*l* ]] || exec "$real" "$@"; {refuse}')
+    project.write("data/in", "text")
+    project.job("train", "grep text data/in", files=["data/"])
+    assert passes.finish(project) == {"train": "succeeded"}
+    ledger = project.root / project.name / "main" / "ledger"
+    assert b"train" in (ledger / "previous").read_bytes()
+    assert not list(ledger.rglob("draft.*"))
