@@ -27,6 +27,8 @@ class Resources:
     """Of a heterogeneous job; else empty."""
     batch: Batch | None
     workdir: str
+    subfolder: str
+    """Where in the work folder a script with a relative `--chdir` starts."""
     indices: tuple[int, ...]
     throttle: int
     checkpoint: Checkpoint | None
@@ -41,6 +43,10 @@ def resolve(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> Resour
     checkpoint = _checkpoint(layers, judged[0], origin)
     if is_heterogeneous:
         _refuse_arrays(parts, faults)
+    subfolder = _subfolder(workdir) if workdir and parts[0]["chdir"].in_script else ""
+    if subfolder:
+        judged[0] |= _streams_in(subfolder, judged[0])
+        workdir = ""
     for options in judged:
         for name in ("array", "chdir", "ignore-pbs"):
             options.pop(name, None)
@@ -51,6 +57,7 @@ def resolve(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> Resour
         parts=tuple(judged) if is_heterogeneous else (),
         batch=batch,
         workdir=_workdir(workdir, parts[0]["chdir"], faults) if workdir else "",
+        subfolder=subfolder,
         indices=ranges.expand(array) if array else (),
         throttle=int(array.partition("%")[2] or 0),
         checkpoint=checkpoint,
@@ -67,12 +74,29 @@ def _refuse_arrays(parts: Sequence[Stack], faults: Faults) -> None:
             faults.error(part["array"].place(), "A heterogeneous job cannot be an array.", "Use a `matrix`.")
 
 
+def _subfolder(chdir: str) -> str:
+    """Empty unless it names a folder inside the one that the script is submitted from."""
+    folder = posixpath.normpath(chdir)
+    is_inside = folder.split("/")[0] not in ("", ".", "..") and not folder.startswith(("~", "$"))
+    return folder if is_inside else ""
+
+
+def _streams_in(subfolder: str, options: Options) -> Options:
+    """sbatch takes relative logs and input from `--chdir`."""
+    paths = {"output": "slurm-%A_%a.out" if "array" in options else "slurm-%j.out"}
+    paths |= {name: options[name] for name in ("output", "error", "input") if name in options}
+    above = subfolder.replace("%", "%%")
+    return {name: posixpath.join(above, path) for name, path in paths.items() if path.lower() != "none"}
+
+
 def _workdir(text: str, setting: Setting, faults: Faults) -> str:
     folder = posixpath.normpath(text)
     if folder == "." and not text.startswith("~"):  # Scripts say `-D .` for the folder that they start in anyway.
         return ""
     if not f"{folder}/".startswith(("/", "~/")):
         fix = "Write an absolute path, or one that starts with ~/. Variables are not expanded."
+        if setting.in_script:
+            fix = "Set `workdir` in the manifest to the folder that is meant. Variables are not expanded."
         faults.error(setting.place(), f"The work folder `{text}` is relative.", fix)
     return "~/" if folder == "~" else folder
 

@@ -1,6 +1,7 @@
 """A manifest's `script`: its content, and its directives as options."""
 
 import hashlib
+import posixpath
 import re
 from dataclasses import dataclass
 
@@ -12,6 +13,9 @@ from reconciler.manifests.source import Source, Unreadable
 from reconciler.manifests.text import decode, has_conflict, place_of, tidy_script
 from reconciler.model.job import Script
 from reconciler.slurm import header
+
+_SUBMISSION = re.compile(r"(?:^|[;&|({`]|\b(?:then|do|else|exec|eval|trap)\s+['\"]?)\s*(?:/\S*/)?sbatch\s([^;&|]*)")
+_WAITS = re.compile(r"(?:^|\s)(?:--wait|-W|--test-only)(?:\s|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +64,20 @@ def _parse(path: str, content: bytes, faults: Faults, ignore_pbs: bool) -> Batch
     read = header.read(text, ignore_pbs=ignore_pbs)
     for problem in read.problems:
         (faults.error if problem.fatal else faults.warn)(Place(path, problem.line), problem.message, problem.fix)
+    _check_submissions(path, text, faults)
     digest = hashlib.sha256(read.body.encode(errors="surrogateescape")).hexdigest()
     shipped = text.encode(errors="surrogateescape")  # A Latin-1 comment is shipped as it is.
     return Batch(Script(path, shipped), read.parts, digest, outputs_in(text))
+
+
+def _check_submissions(path: str, text: str, faults: Faults) -> None:
+    for number, line in enumerate(text.split("\n") if "sbatch" in text else (), 1):
+        if not (found := _SUBMISSION.search(re.sub(r"(^|\s)#.*", "", line))) or _WAITS.search(found[1]):
+            continue
+        if re.search(rf"\$\{{?(0|BASH_SOURCE)\b|(?<![\w.-]){re.escape(posixpath.basename(path))}\b", found[1]):
+            what, fix = "itself", "To go on past a time limit, use `checkpoint`, and take this line out."
+        else:
+            what, fix = "another job", "Give that job a manifest with `needs`, or call sbatch with --wait."
+        message = f"The script submits {what}, which is not tracked: jobs that need this one would start too early."
+        faults.warn(Place(path, number), message, fix)
+        return

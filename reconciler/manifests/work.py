@@ -1,6 +1,7 @@
 """What a job does, from its merged values."""
 
 import posixpath
+import shlex
 from typing import Any
 
 from reconciler.manifests.document import KeyPath, Values
@@ -23,7 +24,7 @@ def build_work(values: Values, resources: Resources, origin: Origin) -> Work:
         args=tuple(values.get("args", ())),
         components=_components(values, resources, origin),
         modules=tuple(module for item in listed(values.get("modules")) for module in item.split()),
-        setup=_code(values.get("setup", "")),
+        setup=_setup(_code(values.get("setup", "")), resources.subfolder),
         env=_env(values, (), origin),
         workdir=resources.workdir,
         outputs=_outputs(values.get("outputs", {}), resources, origin),
@@ -42,6 +43,13 @@ def build_work(values: Values, resources: Resources, origin: Origin) -> Work:
 def _code(text: str) -> str:
     """Without the blank lines around it, which depend only on the YAML style that it was written in."""
     return text.strip("\n") if text.strip() else ""
+
+
+def _setup(code: str, subfolder: str) -> str:
+    if not subfolder:
+        return code
+    folder = shlex.quote(f"./{subfolder}")
+    return f"{code}\nmkdir -p {folder}\ncd {folder}".lstrip("\n")
 
 
 def _components(values: Values, resources: Resources, origin: Origin) -> tuple[Component, ...]:

@@ -10,6 +10,8 @@ from reconciler.slurm import options, pbs
 _DIRECTIVE = re.compile(r"#(?:SBATCH|SLURM)")
 _FOREIGN = re.compile(r"#(?:PBS|BSUB)")
 _INERT = re.compile(r"\s*(?:$|#[#!\s]*(?:SBATCH|PBS|BSUB)\b)")
+_ABOUT_THE_REPLY = ("parsable", "quiet")
+"""Options that change only what sbatch prints."""
 _SPACE = " \t\v\f\r"
 _FOREIGN_REACH = 100
 """How many lines of code sbatch reads past in search of other schedulers' directives."""
@@ -113,7 +115,8 @@ def _directives(words: deque[_Word], header: Header) -> Iterator[Directive]:
         except ValueError as error:
             header.problems.append(Problem(word.line, f"sbatch would refuse this: {error}.", "Write --option=value."))
         else:
-            yield Directive(name, value, word.line)
+            if name not in _ABOUT_THE_REPLY:
+                yield Directive(name, value, word.line)
 
 
 def _option(word: _Word, rest: deque[_Word]) -> tuple[str, str]:
@@ -142,13 +145,14 @@ def _option(word: _Word, rest: deque[_Word]) -> tuple[str, str]:
 
 
 def _translated(lines: list[_Word], header: Header) -> list[Directive]:
+    """sbatch reads `#PBS` lines only where there are no `#BSUB` lines."""
+    has_bsub = any(line.text.startswith("#BSUB") for line in lines)
+    magic, translate = ("#BSUB", pbs.from_bsub) if has_bsub else ("#PBS", pbs.from_pbs)
     directives = []
-    for line in lines:
+    for line in (line for line in lines if line.text.startswith(magic)):
         try:
-            if line.text.startswith("#BSUB"):
-                raise ValueError("#BSUB lines are not translated")
-            words = list(_words(line.text.removeprefix("#PBS"), line.line, header))
-            directives += [Directive(name, value, line.line) for name, value in pbs.translate(words)]
+            words = list(_words(line.text.removeprefix(magic), line.line, header))
+            directives += [Directive(name, value, line.line) for name, value in translate(words)]
         except ValueError as error:
             fix = "Write it as #SBATCH, or set `sbatch: {ignore-pbs: true}` in the manifest."
             header.problems.append(Problem(line.line, f"sbatch would read this line, but {error}.", fix))

@@ -40,6 +40,16 @@ ODD_HEADERS = [
     "#SLURM -t 9",
     "#SBATCH -J het -t 9 -n1\n#SBATCH hetjob\n#SBATCH -p parked -n2",
     "#PBS -N pbs -l walltime=01:00:00,mem=1gb\n#PBS -l nodes=2:ppn=2\n#PBS -j oe -m abe -V -o out -t 1-2",
+    "#SBATCH -t 9 --parsable -Q",
+    "#PBS -l select=2:ncpus=4:mpiprocs=2:mem=1gb -l pmem=2gb,vmem=3gb,software=x -W group_list=a -r n -S /bin/sh",
+    "#PBS -l nodes=n1:ppn=2,place=free,naccelerators=1,nice=5 -v A=b -m n -a now+1hour",
+    "#PBS -l nodes=1+1:ppn=2,pcput=30,accelerator=true -m bE",
+    "#PBS -l select=x",
+    "#PBS -m x",
+    "#PBS -X",
+    "#SBATCH -J ours\n#BSUB -J theirs -n 1,2 -W 2:00 -M 100MB -o out -e err -m 'n1 n2' -x",
+    "#BSUB -J lsf\n#PBS -N pbs -l walltime=5:00",
+    "#BSUB -R span[hosts=1]",
     "#SBATCH -J ours\n#PBS -N theirs\ntrue\n#PBS -l walltime=5:00",
 ]
 VARYING = re.compile(r"\b(JobId|ArrayJobId|HetJobId|HetJobIdSet|\w+Time|LastSchedEval|Priority|Reason|Scheduler)=\S+")

@@ -105,3 +105,18 @@ def test_every_value_stays_text(project):
         assert (project.here / env["RECONCILER_FILES"] / "data" / name).read_text() == "shipped"
     assert len(jobs) == 4
     assert not (project.here / "ran").exists()
+
+
+def test_a_relative_chdir_is_taken_from_the_folder_that_the_script_is_submitted_from(project):
+    body = 'cat input; echo "${PWD#"$SLURM_SUBMIT_DIR"}"; echo oops >&2; touch made'
+    project.write("s.sh", f"#!/bin/sh\n#SBATCH -D 'run 1/' -e logs/%x.err -J named\n{body}\n")
+    project.write("run 1/input", "shipped\n")
+    project.job("train", None, script="s.sh", files=["run 1/"], outputs={"made": "run 1/made"})
+    job = project.finish()["train"]
+    folder = project.fetch(job["workdir"]) / "run 1"
+    assert (folder / f"slurm-{job['slurm_id']}.out").read_text() == "shipped\n/run 1\n"
+    assert (folder / "logs/named.err").read_text() == "oops\n"
+    assert project.run("logs", "train").stdout == "shipped\n/run 1\n"
+
+    project.write("s.sh", "#!/bin/sh\n#SBATCH --chdir=../elsewhere\n")
+    assert "Set `workdir` in the manifest" in project.run("validate", expect=1).stderr
