@@ -1,10 +1,11 @@
 """Runs `doctor`'s checks in the order in which one depends on another, and goes on past every fault that it can."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from reconciler.cluster import trial
 from reconciler.cluster.probe import Probe
 from reconciler.commands import lookup
 from reconciler.commands.plan import plan
@@ -16,10 +17,17 @@ from reconciler.model.request import Request, Selection
 from reconciler.transport.settings import Connection
 from reconciler.views import checks
 from reconciler.views.checks import DoctorDocument, Finding
+from reconciler.views.trial import trial_findings
 from reconciler.workspace.workspace import Workspace
 
+_FOR_TRIAL = ("account", "clusters", "constraint", "partition", "qos", "reservation")
+"""The options that a trial job takes from the project's first job, as a site may insist on them."""
 
-def examine(folder: Path, name: str, config_from: str, clusters: tuple[str, ...]) -> DoctorDocument:
+
+def examine(
+    folder: Path, name: str, config_from: str, clusters: tuple[str, ...], trial_wait: float | None = None
+) -> DoctorDocument:
+    """With `trial_wait`, it also runs a job on each cluster, which may take so many seconds to start."""
     findings: list[tuple[str | None, Finding]] = []
     try:
         with Workspace(folder, name, config_from) as workspace:
@@ -31,7 +39,10 @@ def examine(folder: Path, name: str, config_from: str, clusters: tuple[str, ...]
                 findings.append((None, _fault("config", error)))
             for cluster in clusters or sites:
                 if cluster in sites:
-                    findings += [(cluster, each) for each in _of_cluster(workspace, project, cluster)]
+                    found = list(_of_cluster(workspace, project, cluster))
+                    if trial_wait is not None:
+                        found += _of_trial(workspace, project, cluster, found, trial_wait)
+                    findings += [(cluster, each) for each in found]
                 else:
                     fix = f"The project has {', '.join(sites)}."
                     findings.append((cluster, Finding("config", "fault", f"There is no cluster {cluster}.", fix)))
@@ -90,6 +101,23 @@ def _of_slurm(probe: Probe, survey: Survey, project: Project | None, cluster: st
     members = sum(len(job.tasks) for job in project.jobs if job.cluster == cluster) if project else 0
     cap = project.config.limits.max_active if project else None
     yield checks.limits(settings, None if trouble else probe.limits(survey.user), members, cap)
+
+
+def _of_trial(
+    workspace: Workspace, project: Project | None, cluster: str, earlier: Sequence[Finding], wait: float
+) -> list[Finding]:
+    if not lookup.has_shell(workspace, cluster):
+        return [Finding("trial", "unknown", "not run over REST; `host` would allow it")]
+    if any(each.status == "fault" and each.check not in ("jobs", "ledger") for each in earlier):
+        return [Finding("trial", "unknown", "not run, because of the faults above")]
+    first = next((job.options for job in project.jobs if job.cluster == cluster), {}) if project else {}
+    try:
+        layout = workspace.sites[cluster].storage.survey().layout
+        paths = list(dict.fromkeys([layout.root, layout.base]))
+        options = {name: value for name, value in first.items() if name in _FOR_TRIAL}
+        return list(trial_findings(trial.run(workspace.shell(cluster), paths, options, wait), layout))
+    except ReconcilerError as error:
+        return [_fault("trial", error)]
 
 
 def _of_slurmrestd(connection: Connection) -> Iterator[Finding]:

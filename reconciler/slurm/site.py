@@ -1,7 +1,10 @@
 """How a site has set Slurm up: its settings, its partitions' preemption, and a user's limits."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from reconciler.model.observation import Row
 
 _LIMITS = {
     "MaxSubmit": "jobs in the queue",
@@ -29,6 +32,14 @@ class Folder(NamedTuple):
     lacks_links: bool = False
     free: int = 0
     file_system: str = ""
+
+
+class Trial(NamedTuple):
+    """What became of the job of `doctor --trial`. It has a row unless it was refused."""
+
+    row: Row | None = None
+    report: Mapping[str, str] = {}
+    refusal: str = ""
 
 
 def parse_settings(text: str) -> dict[str, str]:
