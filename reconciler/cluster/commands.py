@@ -3,10 +3,12 @@
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from reconciler.cluster.limits import Limits
 from reconciler.errors import OutcomeUnknown, Permanent, ReconcilerError, Temporary
 from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
@@ -29,11 +31,13 @@ _IDS_PER_CALL = 8000
 class Commands:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
+        self._limits = Limits(self.query, self._config, listed=0)
 
     def queue(self, peers: Collection[str] = ()) -> list[Row]:
         """`peers` are clusters that sbatch named. One that cannot be asked is usually this one under its own name."""
         mark = _mark()
         rows = queries.parse_queue(self.query("squeue", *queries.queue_arguments(mark)), mark)
+        self._limits = Limits(self.query, self._config, len(rows))
         seen = {(row.slurm_id, row.slot, row.workdir) for row in rows} if peers else set()
         for peer in sorted(peers):
             try:
@@ -62,37 +66,43 @@ class Commands:
         return self._with_user_names(rows)
 
     def objections(self, jobs: Sequence[Job]) -> list[str]:
-        """sbatch can be given anything that a manifest can say."""
-        return []
+        """`--clusters` must name the cluster in use, as ids and dependencies mean nothing on another."""
+        named = {job.manifest: job.options["clusters"] for job in jobs if "clusters" in job.options}
+        own = self._own_name() if named else ""
+        return [
+            f"{manifest}: it asks for --clusters={names}, and this login's own cluster is {own}. Give it a `cluster` "
+            f"that has `login_setup: export SLURM_CLUSTERS={names.partition(',')[0]}`."
+            for manifest, names in named.items()
+            if own and {own, "all"}.isdisjoint(names.split(","))
+        ]
 
     def forecast(self, requests: Sequence[Sequence[Options]]) -> list[Forecast]:
-        partitions = forecast.parse_partitions(self.query("scontrol", "--all", "--oneliner", "show", "partition"))
+        limits = self._limits
         answers = self.each([["sbatch", *forecast.trial_arguments(parts)] for parts in requests])
-        return [forecast.judge(parts, *answer, partitions) for parts, answer in zip(requests, answers, strict=True)]
+        forecasts = []
+        for asked, (status, output) in zip(requests, answers, strict=True):
+            parts = [limits.with_defaults(options) for options in asked]
+            receipt = limits.explain(parts[0], submit.parse_receipt(status, output))
+            fault = forecast.over_limits(parts, limits.partitions, limits.accounts)
+            forecasts.append(forecast.judge(receipt if status else None, output, fault))
+        return forecasts
 
     def max_array_size(self) -> int | None:
-        return queries.parse_max_array_size(self._config())
+        return queries.parse_max_array_size(self._limits.config)
 
     def array_limit(self) -> int:
-        return queries.parse_array_limit(self._config())
+        return queries.parse_array_limit(self._limits.config)
 
     def submit(
         self, submissions: Sequence[Submission], layout: Layout, rate: float | None, progress: Callable[[int], None]
     ) -> list[Receipt]:
-        receipts = [Receipt("unsent", message="the controller was not answering")] * len(submissions)
-
-        def take(line: bytes) -> None:
-            if (answer := _answer(line)) and answer[0] < len(receipts):
-                receipts[answer[0]] = submit.parse_receipt(*answer[1:])
-                progress(answer[0])
-
-        lines = [[str(n), _queue_of(each), *submit.sbatch_arguments(each)] for n, each in enumerate(submissions)]
-        # Few jobs go one by one, so that they queue in the order of their manifests.
-        workers = 1 if rate or len(lines) <= 2 * _WORKERS else _WORKERS
-        pause = f"{1 / rate:.3f}" if rate else "0"
-        settings = (layout.heartbeat, str(workers), pause, submit.LIMIT, submit.NO_ANSWER)
-        timeout = _SBATCH_PATIENCE + float(pause)
-        self._shell.run(_SCRIPT, "submit", *settings, stdin=_lines(lines), timeout=timeout, on_line=take)
+        held_back = [self._limits.reserve(each) for each in submissions]
+        sent = {n: self._on_own_cluster(each) for n, each in enumerate(submissions) if not held_back[n]}
+        answers = self._sbatch(sent, layout, rate, progress) if sent else {}
+        unsent = Receipt("unsent", message="the controller was not answering")
+        receipts = [
+            held_back[n] or self._limits.settle(each, answers.get(n, unsent)) for n, each in enumerate(submissions)
+        ]
         return self._without_own_name(receipts)
 
     def update(self, updates: Sequence[JobUpdate]) -> list[str]:
@@ -131,6 +141,32 @@ class Commands:
             raise _failure(commands[0][0], reply)
         return answers
 
+    def _sbatch(
+        self, sent: Mapping[int, Submission], layout: Layout, rate: float | None, progress: Callable[[int], None]
+    ) -> dict[int, Receipt]:
+        receipts = {}
+
+        def take(line: bytes) -> None:
+            if (answer := _answer(line)) and answer[0] in sent:
+                receipts[answer[0]] = submit.parse_receipt(*answer[1:])
+                progress(answer[0])
+
+        lines = [[str(n), _queue_of(each), *submit.sbatch_arguments(each)] for n, each in sent.items()]
+        # Few jobs go one by one, so that they queue in the order of their manifests.
+        workers = 1 if rate or len(lines) <= 2 * _WORKERS else _WORKERS
+        pause = f"{1 / rate:.3f}" if rate else "0"
+        settings = (layout.heartbeat, str(workers), pause, submit.LIMIT, submit.TABLE_FULL, submit.NO_ANSWER)
+        timeout = _SBATCH_PATIENCE + float(pause)
+        self._shell.run(_SCRIPT, "submit", *settings, stdin=_lines(lines), timeout=timeout, on_line=take)
+        return receipts
+
+    def _on_own_cluster(self, submission: Submission) -> Submission:
+        """Of several clusters, sbatch would pick whichever starts the job first."""
+        if "clusters" not in submission.options or not (own := self._own_name()):
+            return submission
+        components = tuple({**part, "clusters": own} for part in submission.components)
+        return replace(submission, options={**submission.options, "clusters": own}, components=components)
+
     def _withdrawals(self, targets: Sequence[Target]) -> Iterator[tuple[Target, bool]]:
         """Each target, and whether scancel may be left to check its state.
 
@@ -159,7 +195,7 @@ class Commands:
             return ""
 
     def _own_name(self) -> str:
-        return queries.parse_cluster_name(self._config())
+        return queries.parse_cluster_name(self._limits.config)
 
     def _without_own_name(self, receipts: list[Receipt]) -> list[Receipt]:
         """To ask this cluster by name would double each look at the queue, and would fail without slurmdbd."""

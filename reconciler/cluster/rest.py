@@ -14,7 +14,7 @@ from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
-from reconciler.slurm import forecast, ranges, submit
+from reconciler.slurm import forecast, submit
 from reconciler.slurm.rest import jobs, payloads, replies
 from reconciler.slurm.rest.jobs import Entry
 from reconciler.slurm.states import phase
@@ -85,8 +85,9 @@ class Rest:
                 time.sleep(1 / rate)
             last = self._submit(submission, layout)
             # With nothing else in the queue, a single job is not over a limit that waiting would clear.
-            if last.answer == "limit" and _width(submission) == 1 and not has_live_jobs():
-                last = last._replace(answer="refused")
+            if last.answer == "limit" and last.message != submit.NO_ROOM:
+                is_alone = submit.size(submission) == 1 and not has_live_jobs()
+                last = last._replace(answer="refused") if is_alone else last
             receipts.append(last)
             progress(position)
             if last.answer in ("unknown", "unsent"):  # Asking on would only load a controller that is in trouble.
@@ -193,10 +194,6 @@ class Rest:
             slots = tuple(slot for slot in target.slots if (target.slurm_id, slot) in queued)
             if slots or (target.slurm_id, None) in queued:
                 yield target._replace(slots=slots)
-
-
-def _width(submission: Submission) -> int:
-    return len(ranges.expand(submission.options.get("array", "0")))
 
 
 def _references(target: Target, size: int = _SLOTS_PER_CALL) -> Iterator[str]:

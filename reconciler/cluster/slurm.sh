@@ -2,9 +2,8 @@
 # slurm.sh VERB ARGS...: Slurm's commands, free of any setting of the user's that would change their meaning.
 unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}" "${!SCONTROL_@}"
 unset SBATCH_WAIT SBATCH_ARRAY_INX SBATCH_TEST_ONLY SBATCH_INPUT SBATCH_ERROR
-for name in "${!SLURM_@}"; do
-    [[ $name =~ ^SLURM_(CONF|CONF_SERVER|CLUSTERS|JWT|SACK_SOCKET|SACK_KEY|ROOT|HOME|DIR|PATH)$ ]] || unset "$name"
-done
+# A job would inherit these, and take them for its own. The login's other SLURM_* are settings, and stay.
+unset SLURM_JOBID SLURM_RESTART_COUNT "${!SLURM_ARRAY_@}" SLURM_JOB_ID
 
 # Reads lines of quoted words from stdin into `lines`. A list that was cut short lacks its last line, and is not used.
 read_lines() {
@@ -20,24 +19,37 @@ answer() {
     printf '%s %s %s\n' "$1" "$2" "${output//$'\n'/$'\x1f'}"
 }
 
+# call_sbatch ARGS...: sets `output` and `status`. It ends an sbatch that has begun to retry a full controller.
+call_sbatch() {
+    local line pid
+    output=''
+    exec 3< <(exec sbatch "$@" 2>&1)
+    pid=$!
+    while IFS= read -r -u 3 line || [[ $line ]]; do
+        output+=$line$'\n'
+        [[ $line =~ $table_full ]] && kill "$pid" 2>/dev/null && break
+    done
+    wait "$pid"
+    status=$?
+}
+
 # Each line is "N QUEUE ARGS...". Once a queue is full, or the controller is silent, asking on would only load it.
 submit_share() {
     local i output status parsable=(--parsable) answers=() told=$SECONDS
     local -A full=()
     for ((i = $1; i < ${#lines[@]}; i += workers)); do
         eval "set -- ${lines[i]}"
-        if [[ ${full[$2]-} ]]; then
-            answers+=("$1" 1 "${full[$2]}")
+        if [[ ${full[all]-${full[$2]-}} ]]; then
+            answers+=("$1" 1 "${full[all]-${full[$2]}}")
             continue
         fi
-        output=$(exec 2>&1; sbatch "${parsable[@]}" "${@:3}") # A redirection of sbatch itself would cost a second fork.
-        status=$?
+        call_sbatch "${parsable[@]}" "${@:3}"
         if ((status && ${#parsable[@]})) && [[ $output == *--parsable* ]]; then # A site's wrapper does not know it.
             parsable=()
-            output=$(sbatch "${@:3}" 2>&1)
-            status=$?
+            call_sbatch "${@:3}"
         fi
         answers+=("$1" "$status" "$output")
+        ((status)) && [[ $output =~ $table_full ]] && full[all]=$output && continue
         ((status)) && [[ $output =~ $no_answer ]] && break
         ((status)) && [[ $output =~ $limit ]] && full[$2]=$output
         ((SECONDS == told)) || tell
@@ -55,7 +67,7 @@ tell() {
 
 # The heartbeat tells other passes that attempts without an id are in hand, so that they wait rather than send twins.
 submit() {
-    local heartbeat=$1 workers=$2 pause=$3 limit=$4 no_answer=$5 worker pids=() beating parent=$BASHPID
+    local heartbeat=$1 workers=$2 pause=$3 limit=$4 table_full=$5 no_answer=$6 worker pids=() beating parent=$BASHPID
     read_lines
     while sleep 1 && kill -0 "$parent"; do printf '%(%s)T\n' -1 1<>"$heartbeat"; done &>/dev/null &
     beating=$!
@@ -72,11 +84,14 @@ submit() {
 each() {
     local i output
     read_lines
+    unset SLURM_TIME_FORMAT
     for i in "${!lines[@]}"; do
         output=$(eval "${lines[i]}" 2>&1 </dev/null)
         answer "$i" $? "$output"
     done
 }
+
+login_defaults() { printf '%s\n' "${SBATCH_ACCOUNT-}" "${SBATCH_QOS-}" "${SBATCH_PARTITION-}"; }
 
 query() {
     export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0

@@ -35,7 +35,8 @@ def execute(
     submitter = Submitter(site, source, plan, secrets, progress)
     try:
         submitter.run(journal)
-        endings = record.due_endings(late, submitter.current)
+        guessed = {member for member, receipt in submitter.receipts.items() if receipt.is_guess}
+        endings = record.due_endings(late, submitter.current, guessed)
         replaced = record.stops(ending for ending in endings if ending.attempt.member in submitter.receipts)
         journal.amend([*submitter.answered(), *replaced])
         _retire(site, plan, _given_up(journal.ledger) - _given_up(observation.stored))

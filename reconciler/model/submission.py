@@ -42,6 +42,8 @@ class Receipt(NamedTuple):
     slurm_id: str = ""
     peer: str = ""
     message: str = ""
+    is_guess: bool = False
+    """Of a `limit`: whether it is not known that one job fewer of the user's would make room."""
 
 
 class Forecast(NamedTuple):

@@ -1,6 +1,6 @@
 """Asking Slurm about a job without submitting it.
 
-`sbatch --test-only` passes a job that is over its partition's limits, though that job would pend for ever.
+`sbatch --test-only` passes a job that is over the limits of its partition or QOS, though that job would pend for ever.
 So those limits are checked here.
 """
 
@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from reconciler.errors import Temporary
 from reconciler.model.job import Options
-from reconciler.model.submission import Forecast
+from reconciler.model.submission import Forecast, Receipt
 from reconciler.slurm import submit
+from reconciler.slurm.accounts import Accounts, Qos
 from reconciler.slurm.units import format_duration, parse_duration
 
 
@@ -20,6 +21,7 @@ class Partition(NamedTuple):
     max_seconds: int | None = None
     max_nodes: int | None = None
     min_nodes: int = 0
+    qos: str = ""
 
 
 def trial_arguments(parts: Sequence[Options]) -> list[str]:
@@ -33,40 +35,63 @@ def parse_partitions(text: str) -> dict[str, Partition]:
     for line in text.splitlines():
         fields = dict(re.findall(r"(\w+)=(\S*)", line))
         if name := fields.get("PartitionName"):
-            time, nodes = fields.get("MaxTime", ""), fields.get("MaxNodes", "")
-            seconds = parse_duration(time) if re.fullmatch(r"(\d{1,4}-)?\d\d:\d\d:\d\d", time, re.ASCII) else None
-            least = _count(fields.get("MinNodes", "")) or 0
-            partitions[name] = Partition(fields.get("Default") == "YES", seconds, _count(nodes), least)
+            partitions[name] = Partition(
+                default=fields.get("Default") == "YES",
+                max_seconds=_seconds(fields.get("MaxTime", "")),
+                max_nodes=_count(fields.get("MaxNodes", "")),
+                min_nodes=_count(fields.get("MinNodes", "")) or 0,
+                qos=fields.get("QoS", "").removeprefix("N/A"),
+            )
     return partitions
 
 
-def judge(parts: Sequence[Options], status: int, output: str, partitions: Mapping[str, Partition]) -> Forecast:
-    receipt = submit.parse_receipt(status, output)
-    if status and receipt.answer == "unknown":
-        raise Temporary(f"sbatch --test-only got no answer: {receipt.message}")
-    if fault := over_limits(parts, partitions):
-        return Forecast(fault=fault)
+def judge(failure: Receipt | None, output: str, over_limit: str) -> Forecast:
+    if failure and failure.answer == "unknown" and "temporarily unavailable" not in output:
+        raise Temporary(f"sbatch --test-only got no answer: {failure.message}")
+    if over_limit:
+        return Forecast(fault=over_limit)
     # Neither a full queue nor a partition that is down for now is a fault of the job.
-    if status and receipt.answer == "refused" and "inactive or drain" not in output:
-        return Forecast(fault=f"Slurm would refuse it: {receipt.message}")
+    if failure and failure.answer == "refused" and "inactive or drain" not in output:
+        return Forecast(fault=f"Slurm would refuse it: {failure.message}")
     found = re.search(r"to start at (\S+)", output)
     return Forecast(start=found[1] if found else "")
 
 
-def over_limits(parts: Sequence[Options], partitions: Mapping[str, Partition]) -> str:
+def candidates(options: Options, partitions: Mapping[str, Partition]) -> list[str]:
+    """The partitions in which the job could run."""
+    if "partition" in options:
+        return options["partition"].split(",")
+    return [name for name, partition in partitions.items() if partition.default]
+
+
+def over_limits(parts: Sequence[Options], partitions: Mapping[str, Partition], accounts: Accounts | None = None) -> str:
+    """Without `accounts`, a job that names a QOS gets the benefit of the doubt."""
     for options in parts:
-        defaults = [name for name, partition in partitions.items() if partition.default]
-        names = options["partition"].split(",") if "partition" in options else defaults
-        faults = [_over(options, name, partitions.get(name, Partition())) for name in names]
+        if not accounts and "qos" in options:
+            continue
+        faults = []
+        for name in candidates(options, partitions):
+            partition = partitions.get(name, Partition())
+            qos = accounts.qos(options) if accounts else Qos("")
+            of_partition = accounts.qualities.get(partition.qos, Qos("")) if accounts else Qos("")
+            lifted = _lifted(partition, f"{qos.flags},{of_partition.flags}")
+            faults.append(_over_partition(options, name, lifted) or _over_qos(options, qos, of_partition))
         if faults and all(faults):
             return f"it would pend for ever: {faults[0]}"
     return ""
 
 
-def _over(options: Options, name: str, partition: Partition) -> str:
-    time = options.get("time-min") or options.get("time")
-    if time and partition.max_seconds and (parse_duration(time) or float("inf")) > partition.max_seconds:
-        return f"its time {time} is over the limit of partition {name}, {format_duration(partition.max_seconds)}"
+def _lifted(partition: Partition, flags: str) -> Partition:
+    return partition._replace(
+        max_seconds=None if "PartitionTimeLimit" in flags else partition.max_seconds,
+        max_nodes=None if "PartitionMaxNodes" in flags else partition.max_nodes,
+        min_nodes=0 if "PartitionMinNodes" in flags else partition.min_nodes,
+    )
+
+
+def _over_partition(options: Options, name: str, partition: Partition) -> str:
+    if fault := _over_time(options, f"partition {name}", partition.max_seconds):
+        return fault
     nodes = _count(options.get("nodes", "").partition("-")[0])
     if nodes and partition.max_nodes is not None and nodes > partition.max_nodes:
         return f"its {nodes} nodes are over the limit of partition {name}, {partition.max_nodes}"
@@ -74,6 +99,24 @@ def _over(options: Options, name: str, partition: Partition) -> str:
     if most and most < partition.min_nodes:
         return f"it asks for fewer nodes than the minimum of partition {name}, {partition.min_nodes}"
     return ""
+
+
+def _over_qos(options: Options, own: Qos, of_partition: Qos) -> str:
+    """The first of the two that sets a limit decides."""
+    first, second = (own, of_partition) if "OverPartQOS" in own.flags else (of_partition, own)
+    deciding = first if first.max_wall else second
+    return _over_time(options, f"QOS {deciding.name}", _seconds(deciding.max_wall))
+
+
+def _over_time(options: Options, holder: str, limit: int | None) -> str:
+    time = options.get("time-min") or options.get("time")
+    if time and limit and (parse_duration(time) or float("inf")) > limit:
+        return f"its time {time} is over the limit of {holder}, {format_duration(limit)}"
+    return ""
+
+
+def _seconds(text: str) -> int | None:
+    return parse_duration(text) if re.fullmatch(r"(\d{1,4}-)?\d\d:\d\d:\d\d", text, re.ASCII) else None
 
 
 def _count(text: str) -> int | None:

@@ -45,9 +45,9 @@ SHORT = dict(
 )
 
 JOB_WIDE = _names("""
-    account acctg-freq begin comment deadline delay-boot dependency error export get-user-env hold input job-name
-    mail-type mail-user mcs-label nice no-kill no-requeue open-mode output priority profile propagate qos reboot requeue
-    reservation signal time time-min wckey
+    account acctg-freq begin clusters comment deadline delay-boot dependency error export get-user-env hold input
+    job-name mail-type mail-user mcs-label nice no-kill no-requeue open-mode output priority profile propagate qos
+    reboot requeue reservation signal time time-min wckey
 """)
 """What holds for a heterogeneous job as a whole, rather than for one of its parts."""
 
@@ -58,7 +58,6 @@ REFUSED = {
     **dict.fromkeys(("autocomplete", "help", "test-only", "usage", "version"), "sbatch would submit nothing"),
     **dict.fromkeys(("parsable", "quiet"), "the job's id is read from sbatch's reply"),
     **dict.fromkeys(("uid", "gid"), "jobs belong to the user who submits them"),
-    "clusters": "the job would leave the cluster that keeps its record; `cluster` chooses where it runs",
     "export-file": "it would replace the job's environment; `env` and `secrets` add to it",
     "external": "such a job runs no script",
     "immediate": "the job must be able to wait in the queue",

@@ -88,6 +88,11 @@ def parse_max_array_size(config: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def parse_max_job_count(config: str) -> int:
+    found = re.search(r"^MaxJobCount\s*=\s*([0-9]{1,10})\b", config, re.MULTILINE)
+    return int(found[1]) if found else 10_000
+
+
 def parse_cluster_name(config: str) -> str:
     found = re.search(r"^ClusterName\s*=\s*(\S+)", config, re.MULTILINE)
     return found[1] if found else ""

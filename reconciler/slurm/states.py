@@ -22,6 +22,9 @@ OUTCOMES: dict[str, Outcome] = {
     "PREEMPTED": "preempted",
 }
 
+_NOT_LAUNCHED = 128 + 53
+"""Slurm reports its error 4021, that a job's files cannot be opened, as a death by signal 53."""
+
 NEVER_SATISFIED = "DependencyNeverSatisfied"
 
 _NEVER_CLEARS = {
@@ -49,6 +52,9 @@ _CLEARS = {
     "Reservation": "its reservation has not begun",
     "ReqNodeNotAvail": "the nodes that it needs are down or reserved",
     "Licenses": "it waits for a licence",
+    "JobHoldMaxRequeue": "it failed to start too often, and is held; `scontrol release` frees it",
+    "launch failed requeued held": "a node could not start it, and it is held; `scontrol release` frees it",
+    "user env retrieval failed requeued held": "your login profile hung or failed on the node, and it is held",
     "Cleaning": "its last run is being cleaned up",
 }
 
@@ -80,7 +86,25 @@ def is_held(row: Row) -> bool:
 
 
 def never_clears(reason: str) -> bool:
-    return reason in _NEVER_CLEARS or ("Max" in reason and "PerJob" in reason)
+    return bool(_why_never(reason))
+
+
+def _why_never(reason: str) -> str:
+    if reason.startswith("QOSMin"):
+        return "it asks for less than its QOS demands of one job"
+    if "Max" in reason and ("PerJob" in reason or "PerNode" in reason):
+        return "it is over a limit on one job"
+    return _NEVER_CLEARS.get(reason, "")
+
+
+def explain_failure(row: Row) -> str:
+    """Why a job failed, where Slurm knows more than the exit code."""
+    if row.reason == "JobLaunchFailure" or row.reason.startswith("RaisedSignal:53") or row.exit_code == _NOT_LAUNCHED:
+        return (
+            f"Slurm could not start it on {row.nodes or 'its node'}, most likely as the node cannot write its log "
+            "or read its input. `reconciler doctor --trial` shows what nodes can reach"
+        )
+    return "" if row.reason == "None" else row.reason
 
 
 def explain(reason: str) -> str:
@@ -88,8 +112,8 @@ def explain(reason: str) -> str:
     if reason in ("", "None"):
         return "Slurm has not looked at it yet"
     if never_clears(reason):
-        return f"{reason}: it can never start, as {_NEVER_CLEARS.get(reason, 'it is over a limit on one job')}"
-    if words := _CLEARS.get(reason.partition(",")[0]):
+        return f"{reason}: it can never start, as {_why_never(reason)}"
+    if words := _CLEARS.get(reason.partition(",")[0].replace("_", " ")):
         return f"{reason}: {words}"
     if reason.startswith(("QOS", "Assoc", "Max")):
         return f"{reason}: it waits for room under a limit of your account or QOS"

@@ -11,11 +11,15 @@ from reconciler.slurm.options import arguments
 LIMIT = r"MaxSubmit|GrpSubmit|SubmitJobs"
 """In a refusal that will clear by itself. The generic line after it is the same as for lasting ones."""
 
+TABLE_FULL = r"unable to accept job, sleeping|job queue full, sleeping|MaxJobCount"
+"""What sbatch says as it begins to retry, for two minutes, a controller that has no room for one more job."""
+NO_ROOM = "the cluster has no room for more jobs (MaxJobCount)"
+
 NO_ANSWER = (
     r"timed out|Unable to contact|Zero Bytes|[Tt]emporarily unable|temporarily unavailable|Unexpected message"
     r"|Connection re|Communication .* failure|standby mode|Transport endpoint|Broken pipe|RPC rate limit"
 )
-"""In a failure after which the job may be queued all the same. Both patterns suit bash as well as Python."""
+"""In a failure after which the job may be queued all the same. These patterns suit bash as well as Python."""
 
 _ID = re.compile(r"^\s*(?:([0-9]{1,10})(?:;([\w.-]+))?|Submitted batch job ([0-9]{1,10})(?: on cluster (\S+))?)\s*$")
 
@@ -47,6 +51,11 @@ def sbatch_arguments(submission: Submission) -> list[str]:
     return [*part_arguments(parts), submission.wrapper, *submission.args]
 
 
+def size(submission: Submission) -> int:
+    """How many jobs Slurm counts it as."""
+    return len(submission.components) or len(ranges.expand(submission.options.get("array", "0")))
+
+
 def parts_of(options: Options, components: Sequence[Options]) -> list[Options]:
     """The complete options of each part of a job. Only the first has a batch shell to signal."""
     first, *others = ({**options, **own} for own in components or ({},))
@@ -65,6 +74,8 @@ def parse_receipt(status: int, output: str) -> Receipt:
     message = "; ".join(said)
     if status == 0 and len(ids) == 1:
         return Receipt("accepted", *ids.pop(), message)
+    if not ids and re.search(TABLE_FULL, output):
+        return Receipt("limit", message=NO_ROOM, is_guess=True)
     # A site's wrapper can fail after the real sbatch has succeeded.
     if status == 0 or status > 128 or re.search(NO_ANSWER, output) or (ids and "error" not in output):
         return Receipt("unknown", message=message or "sbatch gave no job id")

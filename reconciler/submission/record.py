@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -12,6 +12,7 @@ from reconciler.model.layout import file_name
 from reconciler.model.ledger import Attempt, Ledger, Member, Setback, Ticket
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
+from reconciler.slurm.states import phase
 
 _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "unsent": "deferred"}
 
@@ -49,14 +50,21 @@ def acknowledge(attempt: Attempt, receipt: Receipt, width: int) -> Attempt:
     return attempt._replace(setback=_SETBACKS[receipt.answer], detail=receipt.message)
 
 
-def due_endings(actions: Sequence[Action], current: Mapping[Member, Attempt]) -> list[Ending]:
-    """A job is ended for its replacement only once Slurm has taken that, or lacks room for it until then."""
+def due_endings(
+    actions: Sequence[Action], current: Mapping[Member, Attempt], guessed: Collection[Member] = ()
+) -> list[Ending]:
+    """A job is ended for its replacement only once Slurm has taken that, or lacks room for it until then.
+
+    For the `guessed` members it is not known that this would make room, so a job that runs is left to run.
+    """
 
     def is_due(action: Action, ending: Ending) -> bool:
         if not _waits_for_slurm(action, ending):
             return True
         replacement = current[action.member]
-        return bool(replacement.slurm_id) or replacement.setback == "limit"
+        is_running = ending.row is not None and phase(ending.row.state) == "running"
+        is_spared = is_running and action.member in guessed
+        return bool(replacement.slurm_id) or (replacement.setback == "limit" and not is_spared)
 
     return [ending for action in actions for ending in action.endings if is_due(action, ending)]
 

@@ -44,7 +44,29 @@ __restore_defaults() {
     IFS=$' \t\n'
 }
 
+# Inside a job, these describe that job. The jobs that we submit would inherit them, and their srun would obey them.
+__leave_job() {
+    local name
+    local sizes='N(NODES|PROCS|TASKS)|(CPUS|GPUS|MEM|NTASKS|SHARDS|TASKS|THREADS|TRES)_(ON|PER)_|GPUS|OVERCOMMIT|HET_|PACK_'
+    local places='NODE|GTIDS|(PROC|LOCAL)ID|TASK_PID|TOPOLOGY_|DIST|LAUNCH_|SRUN_|PTY_|(WORKING_)?CLUSTER(_NAME)?$'
+    local others='JOB|STEP|ARRAY_|SUBMIT_|RESTART_|EXPORT_ENV|GET_USER_ENV|OPEN_MODE|UMASK|PRIO_|RLIMIT_|CONTAINER'
+    local bindings='(CPU|MEM|GPU|TRES)_BIND|(GPU|TRES)_FREQ|PROFILE|NETWORK|OOM_KILL|PMI2_|PMIX_MAPPING|PMIXP_'
+    for name in "${!SLURM_@}"; do
+        [[ ! $name =~ ^SLURM_($sizes|$places|$others|$bindings) ]] || unset "$name"
+    done
+    unset "${!SLURMD_@}" "${!SRUN_@}" "${!SBATCH_MEM_BIND@}" PMI_{FD,JOBID,RANK,SIZE} PMIX_{NAMESPACE,RANK}
+    unset CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL ZE_AFFINITY_MASK
+}
+
+__refuse_old_bash() {
+    [[ $BASH_VERSION =~ ^([0-3]\.|4\.[0-3]\.) ]] || return 0
+    echo "bash is $BASH_VERSION there, and reconciler needs 4.4 or later." >&2
+    __finish 1
+    exit 1
+}
+
 __path=$PATH __folder=$PWD
+[[ $__local && ${SLURM_JOB_ID-} ]] && __leave_job
 [[ $__local ]] && __exports=$(export -p)
 enable -n exec # A profile that ends in `exec zsh` would take the session with it.
 {
@@ -69,6 +91,7 @@ fi
 if ! declare -F module >/dev/null && [[ -r ${MODULESHOME-}/init/bash ]]; then
     . "$MODULESHOME/init/bash" </dev/null >/dev/null
 fi
+__refuse_old_bash
 __finish 0
 
 # Any of login_setup's own commands fails it. `set -e` would also judge the insides of the site's scripts.

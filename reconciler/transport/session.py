@@ -43,7 +43,7 @@ class Session:
         greeting = framing.greeting(self._key, nonce, setup=setup, local=local, hide=hide)
         self._unsent.append(memoryview(greeting))
         try:
-            self._exchange(nonce, said.extend, said.extend, self.link.login_seconds, repeat=greeting)
+            is_too_old = self._exchange(nonce, said.extend, said.extend, self.link.login_seconds, repeat=greeting)
         except _Closed:
             raise self.link.explain(said.decode(errors="replace")) from None
         except _Silent:
@@ -51,6 +51,11 @@ class Session:
                 f"The login on {name} was silent for {self.link.login_seconds:g} s.{faults.printable(bytes(said))}",
                 "If it lasts, look for a start-up file that waits, reads all its input or redirects stderr.",
             ) from None
+        if is_too_old:
+            raise Permanent(
+                f"The login on {name} cannot be used: {said.decode(errors='replace').strip().splitlines()[-1]}",
+                "Put a newer bash first on the PATH that a command gets there, as `ssh HOST bash --version` shows it.",
+            )
         self.link.started()
         said.clear()
         try:

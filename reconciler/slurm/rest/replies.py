@@ -8,6 +8,7 @@ from reconciler.model.submission import Receipt
 from reconciler.slurm import submit
 from reconciler.slurm.rest.dialect import Json
 
+_TRY_AGAIN = 11
 _AUTHENTICATION = 1007
 _OVER_A_LIMIT = 2050
 _NOTHING_FOUND = 9003
@@ -64,9 +65,13 @@ def receipt(reply: Reply) -> Receipt:
         return Receipt("unsent", message=f"the token was refused: {message}")
     if not reply.body:
         return Receipt("refused" if reply.status in (400, 413) else "unknown", message=message)
+    if _TRY_AGAIN in reply.codes or "MaxJobCount" in message:
+        return Receipt("limit", message=submit.NO_ROOM, is_guess=True)
     if not message or re.search(submit.NO_ANSWER, message):
         return Receipt("unknown", message=message or "slurmrestd gave no job id")
-    return Receipt("limit" if _OVER_A_LIMIT in reply.codes else "refused", message=message)
+    if _OVER_A_LIMIT in reply.codes:
+        return Receipt("limit", message=message, is_guess=True)
+    return Receipt("refused", message=message)
 
 
 def number(field: Any) -> int | None:
