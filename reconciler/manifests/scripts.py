@@ -16,6 +16,8 @@ from reconciler.slurm import header
 
 _SUBMISSION = re.compile(r"(?:^|[;&|({`]|\b(?:then|do|else|exec|eval|trap)\s+['\"]?)\s*(?:/\S*/)?sbatch\s([^;&|]*)")
 _WAITS = re.compile(r"(?:^|\s)(?:--wait|-W|--test-only)(?:\s|$)")
+_OWN_PATH = re.compile(r"\bscontrol\b.*\b(Command|WorkDir)\b|\b(Command|WorkDir)=")
+_OWN_FOLDER = re.compile(r"\bsqueue\b.*(%\.?[0-9]*[oZ]\b|(?i:\b(command|workdir)\b))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,7 @@ def _parse(path: str, content: bytes, faults: Faults, ignore_pbs: bool) -> Batch
     for problem in read.problems:
         (faults.error if problem.fatal else faults.warn)(Place(path, problem.line), problem.message, problem.fix)
     _check_submissions(path, text, faults)
+    _check_own_path(path, text, faults)
     digest = hashlib.sha256(read.body.encode(errors="surrogateescape")).hexdigest()
     shipped = text.encode(errors="surrogateescape")  # A Latin-1 comment is shipped as it is.
     return Batch(Script(path, shipped), read.parts, digest, outputs_in(text))
@@ -81,3 +84,11 @@ def _check_submissions(path: str, text: str, faults: Faults) -> None:
         message = f"The script submits {what}, which is not tracked: jobs that need this one would start too early."
         faults.warn(Place(path, number), message, fix)
         return
+
+
+def _check_own_path(path: str, text: str, faults: Faults) -> None:
+    for number, line in enumerate(text.splitlines() if "scontrol" in text or "squeue" in text else (), 1):
+        if not line.lstrip().startswith("#") and (_OWN_PATH.search(line) or _OWN_FOLDER.search(line)):
+            message = "This asks Slurm where the script is or runs, and Slurm will name reconciler's wrapper or folder."
+            fix = "Ship what it looks for with `files`, and find that under $SLURM_SUBMIT_DIR."
+            faults.warn(Place(path, number), message, fix)
