@@ -59,7 +59,8 @@ class Situation(NamedTuple):
 
     def outdates(self, attempt: Attempt) -> bool:
         """Whether the attempt does other work than the manifest would have it do now."""
-        return attempt.version != self.version or attempt.files != self.job.files.digest
+        is_other_work = attempt.version != self.version or attempt.files != self.job.files.digest
+        return is_other_work or resources.values_are_edited(attempt, self.job)
 
 
 def state_of(situation: Situation) -> OwnState:

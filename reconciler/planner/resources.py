@@ -12,6 +12,7 @@ from reconciler.model.actions import Change
 from reconciler.model.job import Job, Options
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
+from reconciler.slurm.options import seen_by_work
 from reconciler.slurm.states import is_held
 from reconciler.slurm.submit import THROTTLE, can_update
 
@@ -49,6 +50,11 @@ def are_edited(attempt: Attempt, job: Job) -> bool:
     own = declared(job)
     names = (attempt.options.keys() | own.keys()) - (wanted.keys() - own.keys())
     return any(attempt.options.get(name) not in (own.get(name), wanted.get(name)) for name in names)
+
+
+def values_are_edited(attempt: Attempt, job: Job) -> bool:
+    """Whether the edit is to an option that hands the work a value, such as `--export=ALL,LR=0.1`."""
+    return are_edited(attempt, job) and seen_by_work(attempt.options) != seen_by_work(job.options)
 
 
 def fall_short(attempt: Attempt, job: Job) -> bool:

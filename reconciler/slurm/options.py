@@ -90,6 +90,12 @@ def refused_in_step(name: str) -> bool:
     return any(refused.startswith(name) for refused in _REFUSED_IN_STEPS)
 
 
+def seen_by_work(options: Options) -> tuple[str, str]:
+    """The two options that give the work values, rather than resources."""
+    assignments = sorted(each for each in options.get("export", "").split(",") if "=" in each)
+    return ",".join(assignments), options.get("input", "")
+
+
 def reads_a_file(name: str, value: str) -> bool:
     """Whether sbatch itself would open a file on the login node for this option."""
     return name in ("bbf", "nodefile") or (name in ("nodelist", "exclude") and "/" in value)
