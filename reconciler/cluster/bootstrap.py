@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from reconciler.model.job import File, Job, Options
+from reconciler.model.layout import mode_of
 from reconciler.model.submission import Bundle, Submission
 from reconciler.script.quoting import word, words
 from reconciler.slurm.rest.dialect import Dialect
@@ -85,7 +86,7 @@ class Bootstrap:
 def _contents(bundle: Bundle, read: Callable[[File], bytes]) -> dict[str, tuple[bytes, int]]:
     """Each file's content and mode. Never the secrets."""
     files = {path: (read(file), 0o555 if file.executable else 0o444) for path, file in bundle.files.items()}
-    return files | {path: (text, 0o644) for path, text in bundle.texts.items()}
+    return files | {path: (text, mode_of(path)) for path, text in bundle.texts.items()}
 
 
 def _archive(entries: Sequence[tuple[bytes, int]]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.job import File
-from reconciler.model.layout import Layout
+from reconciler.model.layout import Layout, mode_of
 from reconciler.model.ledger import Ticket, ticket_text
 from reconciler.model.observation import Record, Survey
 from reconciler.model.submission import Bundle
@@ -51,7 +51,7 @@ class Storage:
         files = {path: file for bundle in bundles for path, file in bundle.files.items()}
         paths = list(files)
         absent = [paths[int(line)] for line in self._run("absent", stdin=_paths(paths)).split()] if paths else []
-        texts = {path: (text, 0o644) for bundle in bundles for path, text in bundle.texts.items()}
+        texts = {path: (text, mode_of(path)) for bundle in bundles for path, text in bundle.texts.items()}
         texts |= {path: (text, 0o600) for bundle in bundles for path, text in bundle.secrets.items()}
 
         def entries(top: str) -> Iterator[Entry]:

@@ -12,7 +12,7 @@ from reconciler.model.ledger import Ledger, Missing
 from reconciler.model.observation import Evidence, Survey
 from reconciler.model.project import Config
 from reconciler.model.request import Request
-from reconciler.observation import evidence
+from reconciler.observation import evidence, memory
 from reconciler.observation.evidence import Findings
 from reconciler.planner import guards
 
@@ -60,5 +60,9 @@ def examine(site: SiteReader, survey: Survey, ledger: Ledger) -> Findings:
     unclear, forgotten = evidence.in_doubt(ledger, survey)
     tickets = [attempt.ticket for attempt in unclear if not attempt.adopted]
     records = site.storage.records(survey.layout, tickets) if tickets else {}
+    if killed := memory.suspects(unclear, records, survey):
+        paths = [memory.log_of(attempt, records[attempt.ticket], survey) for attempt in killed]
+        for attempt, words in zip(killed, site.storage.tails(paths, size=4096), strict=True):
+            records[attempt.ticket] = memory.explained(records[attempt.ticket], words)
     asked = evidence.worth_asking(forgotten, records)
     return evidence.settle(ledger, survey, Evidence(records, site.scheduler.accounting(asked) if asked else ()))

@@ -33,7 +33,7 @@ class Submitter:
         self._submissions = plan.submissions
         self._awaits = {each.member: each.awaits for each in self._submissions}
         jobs = {job.name: job for job in source.project.jobs}
-        self._recipes = Recipes(jobs, plan.ledger, plan.current, self._layout, secrets)
+        self._recipes = Recipes(jobs, plan.ledger, plan.current, plan.survey, secrets)
         self._bundles: dict[str, tuple[str, Bundle]] = {}
         self._answered = 0
         self.current = dict(plan.current)
@@ -89,7 +89,7 @@ class Submitter:
 
     def _submission(self, batch: Batch) -> Submission:
         recipes, bundle = self._bundles[batch.attempts[0].token]
-        wrapper = programs.path("wrapper", self._layout)
+        wrapper = programs.path("batch", self._layout)
         return Submission(batch.complete_options(), wrapper, (recipes,), bundle, batch.components)
 
     def _find_unanswered(self) -> None:

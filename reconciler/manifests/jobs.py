@@ -87,6 +87,7 @@ class Template:
             ordinal=ordinal,
             indices=asked.indices,
             throttle=asked.throttle,
+            stride=asked.stride,
             path=document.file,
             line=document.line,
         ), wanted

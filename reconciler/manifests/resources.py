@@ -31,6 +31,7 @@ class Resources:
     """Where in the work folder a script with a relative `--chdir` starts."""
     indices: tuple[int, ...]
     throttle: int
+    stride: int
     checkpoint: Checkpoint | None
 
 
@@ -60,6 +61,7 @@ def resolve(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> Resour
         subfolder=subfolder,
         indices=ranges.expand(array) if array else (),
         throttle=int(array.partition("%")[2] or 0),
+        stride=ranges.stride(parts[0]["array"].value or "") if array else 1,
         checkpoint=checkpoint,
     )
 

@@ -37,6 +37,7 @@ def build_work(values: Values, resources: Resources, origin: Origin) -> Work:
     if work.args and "script" not in values:
         origin.error(("args",), "`args` are for a `script`.", "With `run`, write them in the command.")
     _check_references(work, resources, origin)
+    _check_pyxis(work, origin)
     return work
 
 
@@ -95,6 +96,13 @@ def _container(values: Values, path: KeyPath, origin: Origin) -> Container | Non
         args=tuple(container.get("args", ())),
         workdir=container.get("workdir", ""),
     )
+
+
+def _check_pyxis(work: Work, origin: Origin) -> None:
+    containers = {part.container for part in work.components if part.run}
+    if len(containers) > 1 and any(each and each.runtime == "pyxis" for each in containers):
+        fix = "Give the job one `container` and its components none of their own, or use another runtime."
+        origin.error(("components",), "Pyxis puts all the components of a step in the same container.", fix)
 
 
 def _srun(values: Values, path: KeyPath, origin: Origin) -> Options | None:

@@ -157,6 +157,8 @@ class Job:
     """An array's indices, ascending; empty for any other job."""
     throttle: int = 0
     """The `%N` of an array; 0 for none."""
+    stride: int = 1
+    """The `:N` of an array, which its tasks are told."""
     path: str = ""
     line: int = 1
     policy_edits: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)

@@ -60,6 +60,11 @@ def _absolute(path: str, home: str) -> str:
     return home + path[1:] if path == "~" or path.startswith("~/") else posixpath.join(home, path)
 
 
+def mode_of(path: str) -> int:
+    """Of a text that is shipped. A script is a blob that can be run, since it may start itself again as `$0`."""
+    return 0o555 if path.endswith(".x") else 0o644
+
+
 def project_of(workdir: str) -> str:
     """The project, ours or any other, that submitted a job with this working directory."""
     found = re.search(rf"/([^/]+)/[^/]+/attempts/{_TOKEN}/?$", workdir)

@@ -51,6 +51,8 @@ class Restart(NamedTuple):
     preempted: bool = False
     missing: str = ""
     """The outputs that were not there."""
+    exited: int = 0
+    """When the work ended, if it had heard no signal to stop. The verdict comes later, once Slurm has answered."""
 
 
 class Record(NamedTuple):

@@ -164,6 +164,7 @@ def _ended(
 ) -> Attempt:
     last = record.restarts[-1] if record.restarts else Restart()
     row = row or _final(account, last)
+    last = _unjudged(last, row)
     outcome = _adopted_outcome(row) if attempt.adopted else _outcome(row, last)
     if outcome == "unknown" and (attempt.stop or (struck_out and not record.claimant)):
         outcome = "cancelled"  # A task that is cancelled while its array is queued leaves no row of its own.
@@ -174,7 +175,7 @@ def _ended(
     return attempt._replace(
         outcome=outcome,
         stop="" if outcome == "succeeded" or (attempt.stop == "withdrawn" and _ran_on(outcome, last)) else attempt.stop,
-        exit_code=last.exit_code if last.exit_code is not None else row.exit_code if row and runs else None,
+        exit_code=last.exit_code if last.exit_code is not None else _exit_code(row) if runs else None,
         detail=_detail(attempt, outcome, row, last),
         ended=ended,
         runs=runs,
@@ -196,6 +197,13 @@ def _ran_again(attempt: Attempt, rows: Sequence[Row]) -> bool:
 def _ran_on(outcome: Outcome, last: Restart) -> bool:
     """Whether a withdrawal came too late, so that the attempt ended in its own way."""
     return outcome != "cancelled" and bool(last.verdict)
+
+
+def _unjudged(last: Restart, row: Row | None) -> Restart:
+    """A job can be killed while it waits for Slurm's answer. Work that had ended well before that was not cut short."""
+    if last.verdict or not (last.exited and row and row.ended > last.exited + 2):
+        return last
+    return last._replace(verdict="succeeded") if last.exit_code == 0 and not last.missing else last
 
 
 def _final(account: Sequence[Row], last: Restart) -> Row | None:
@@ -228,7 +236,14 @@ def _outcome(row: Row | None, last: Restart) -> Outcome:
             return _VERDICTS[row.exit_code]
         if row.preempted or last.verdict == "preempted":
             return "preempted"
+        if last.verdict == "oom":  # Slurm says so only of the step.
+            return "oom"
     return said
+
+
+def _exit_code(row: Row | None) -> int | None:
+    """Slurm gives a job that it could not launch the signal 53, which no process got."""
+    return None if row is None or row.exit_code == 128 + 53 else row.exit_code
 
 
 def _detail(attempt: Attempt, outcome: Outcome, row: Row | None, last: Restart) -> str:

@@ -25,21 +25,22 @@ def expose(job: Job, layout: Layout) -> list[str]:
     return [words(["expose_variables", *job.work.env, *secrets]), words(["expose_folders", layout.base])]
 
 
-def enter(container: Container, part: int, signal: str, layout: Layout) -> list[str]:
-    """The words that go before a task's command."""
+def enter(container: Container, part: int, kind: str, signal: str, layout: Layout) -> list[str]:
+    """The words that go before a task's command. `kind` says whether that is a `run` or a `script`."""
     inside = programs.path("inside", layout)
     if container.runtime == "pyxis":
-        return ["bash", inside, "", signal]
+        return ["bash", "-p", inside, "", kind, signal]
     settings = {
         "runtime": container.runtime,
         "image": reference(container, layout),
         "inside": inside,
+        "kind": kind,
         "part": str(part or ""),
         "signal": signal,
         "workdir": container.workdir,
     }
     return [
-        *("bash", programs.path("container", layout)),
+        *("bash", "-p", programs.path("container", layout)),
         *(f"--{name}={value}" for name, value in settings.items() if value),
         *(f"--mount={_mount(mount, ',', layout)}" for mount in container.mounts),
         *(f"--arg={arg}" for arg in container.args),
@@ -47,30 +48,24 @@ def enter(container: Container, part: int, signal: str, layout: Layout) -> list[
     ]
 
 
-class Pyxis:
-    """Bash for a container that srun itself starts. `step` holds that srun's other options, as bash."""
+def pyxis_registry(container: Container, layout: Layout) -> str:
+    """The host that Enroot pulls the image from, if it pulls it."""
+    image = reference(container, layout)
+    return "" if _is_path(image) else image.rpartition("#")[0].rpartition("@")[2] or "registry-1.docker.io"
 
-    def __init__(self, container: Container, part: int, step: str, layout: Layout) -> None:
-        image = reference(container, layout)
-        mounts = [programs.path("inside", layout), *container.mounts]
-        source = f"--container-image={word(image)}"
-        self.pull: list[str] = []
-        self.removal: list[str] = []
-        if not _is_path(image):
-            name = f'"reconciler-$RECONCILER_NONCE-{part}"'
-            registry = image.rpartition("#")[0].rpartition("@")[2] or "docker.io"
-            source += f" --container-name={name}"
-            self.pull = [f"pyxis_pull {word(registry)} {step} {source}"]
-            self.removal = [f"pyxis_remove {name} {step}"]
-        self.options = " ".join(
-            [
-                source,
-                f'--container-mounts="$(pyxis_mounts {words(_mount(mount, "+", layout) for mount in mounts)})"',
-                "--container-workdir=" + (word(container.workdir) if container.workdir else '"$PWD"'),
-                '--container-env="$RECONCILER_EXPORTS"',
-                *map(word, container.args),
-            ]
-        )
+
+def pyxis_options(container: Container, layout: Layout) -> str:
+    """srun's options, as bash. The container has no name, since Pyxis removes only those, however the job ends."""
+    mounts = (_mount(mount, "+", layout) for mount in (programs.path("inside", layout), *container.mounts))
+    return " ".join(
+        [
+            f"--container-image={word(reference(container, layout))}",
+            f'--container-mounts="$(pyxis_mounts {words(mounts)})"',
+            "--container-workdir=" + (word(container.workdir) if container.workdir else '"$PWD"'),
+            '--container-env="$RECONCILER_EXPORTS"',
+            *map(word, container.args),
+        ]
+    )
 
 
 def reference(container: Container, layout: Layout) -> str:

@@ -1,29 +1,28 @@
 # shellcheck shell=bash
 # Sourced by the work's shell, between `modules` and `setup`, in a job with containers. It works out what they are to
 # see, and does Pyxis's share of the work, whose containers srun itself starts.
-# shellcheck source=reconciler/script/pulls.sh
-source pulls.sh
 
 declare -A _exported_before=()
 for _name in $(compgen -e); do _exported_before[$_name]=${!_name}; done
 
 # expose_variables NAME...: these, the job's own, and what `setup` exported, but for the host's search paths.
+# A local of ours would hide the user's variable of that name, hence the underscores.
 expose_variables() {
-    local name names=("$@")
-    for name in $(compgen -e); do
-        case $name in
+    local _name _names=("$@")
+    for _name in $(compgen -e); do
+        case $_name in
             PATH | LD_LIBRARY_PATH | LD_PRELOAD | PWD | OLDPWD | _) ;;
-            RECONCILER_* | MATRIX_*) names+=("$name") ;;
-            *) [[ ${_exported_before[$name]+set} && ${_exported_before[$name]} == "${!name}" ]] || names+=("$name") ;;
+            RECONCILER_* | MATRIX_*) _names+=("$_name") ;;
+            *) [[ ${_exported_before[$_name]+set} && ${_exported_before[$_name]} == "${!_name}" ]] || _names+=("$_name") ;;
         esac
     done
     local IFS=,
-    export RECONCILER_EXPORTS="${names[*]}"
+    export RECONCILER_EXPORTS="${_names[*]}"
 }
 
 # expose_folders BASE: the project's folders, and those of the work, outputs and inputs that lie elsewhere.
 expose_folders() {
-    local name path folders=("$1"/{blobs,files,inputs,state,work} "$SLURM_SUBMIT_DIR" "$PWD")
+    local name path folders=("$1"/{blobs,files,inputs,state,work} "$SLURM_SUBMIT_DIR" "$PWD" "${RECONCILER_REPORT%/*}")
     folders+=("$RECONCILER_STATE" "$RECONCILER_FILES" "$(realpath -m -- "$1/work")" "$(realpath -m -- "$1/inputs")")
     for name in "${!RECONCILER_OUTPUT_@}" "${!RECONCILER_INPUT_@}"; do
         folders+=("${!name%/*}")
@@ -59,20 +58,19 @@ pyxis_mounts() {
     echo "${mounts[*]}"
 }
 
-# pyxis_pull REGISTRY SRUN_OPTION...: makes the named container on each node, for the work's step to use.
-pyxis_pull() (
-    if has_credentials; then
-        ENROOT_CONFIG_PATH=$(mktemp -d "$RECONCILER_STATE/.enroot.XXXXXX") && export ENROOT_CONFIG_PATH
-        trap 'rm -rf "$ENROOT_CONFIG_PATH"' EXIT
-        machines=("$1")
-        [[ $1 == docker.io ]] && machines=(auth.docker.io registry-1.docker.io)
-        [[ $1 == nvcr.io ]] && machines+=(authn.nvidia.com)
-        for machine in "${machines[@]}"; do
-            printf 'machine %s login %s password %s\n' "${machine%:*}" "$REGISTRY_USERNAME" "$REGISTRY_PASSWORD"
-        done >"$ENROOT_CONFIG_PATH/.credentials"
-    fi
-    with_retries srun "${@:2}" true </dev/null
-)
-
-# pyxis_remove NAME SRUN_OPTION...: not every site has Pyxis remove a job's named containers.
-pyxis_remove() { timeout 60 srun "${@:2}" enroot remove --force "pyxis_$1" </dev/null &>/dev/null || true; }
+# pyxis_log_in REGISTRY: gives Enroot the registry's credentials, beside the user's own settings, until steps.sh
+# removes them. Enroot finds the user by the registry's host, and curl the password by that of its token service,
+# which only the registry knows. Enroot has a shell expand the password of a `machine`, so that one goes by name.
+pyxis_log_in() {
+    local own=${ENROOT_CONFIG_PATH:-${XDG_CONFIG_HOME:-$HOME/.config}/enroot} each
+    export ENROOT_TRANSFER_RETRIES=${ENROOT_TRANSFER_RETRIES:-3}
+    [[ ${REGISTRY_USERNAME-} && ${REGISTRY_PASSWORD-} ]] || return 0
+    export ENROOT_CONFIG_PATH=$RECONCILER_REPORT.enroot
+    mkdir -m 700 "$ENROOT_CONFIG_PATH"
+    for each in "$own"/*.d; do [[ ! -e $each ]] || ln -s "$each" "$ENROOT_CONFIG_PATH"; done
+    {
+        # shellcheck disable=SC2016 # For Enroot to expand.
+        printf 'machine %s login %s password $REGISTRY_PASSWORD\n' "${1%:*}" "$REGISTRY_USERNAME"
+        printf 'default login %s password %s\n' "$REGISTRY_USERNAME" "$REGISTRY_PASSWORD"
+    } >"$ENROOT_CONFIG_PATH/.credentials"
+}

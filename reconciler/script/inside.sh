@@ -1,13 +1,30 @@
-#!/bin/bash
-# inside.sh SCRATCH SIGNAL COMMAND...
+#!/bin/bash -p
+# inside.sh SCRATCH KIND SIGNAL COMMAND...
 # The first process in a container. SCRATCH is the folder that container.sh made for this task, or empty under Pyxis.
-# shellcheck disable=SC2317,SC2329 # Functions that only task.sh calls are in use all the same.
+# An image's bash can be as old as 4.2.
+# shellcheck disable=SC2317,SC2329 # Helpers and events call functions.
+source tasks.sh
 
 # Runtimes differ in what they let in, and Apptainer evaluates what it is given, so variables come by a file.
 take_variables() {
     local entry
-    while IFS= read -rd '' entry; do export "${entry?}"; done <"$1/variables" || exit
-    rm -f "$1/variables"
+    while IFS= read -rd '' entry; do
+        variables+=("$entry")
+        [[ $entry != RECONCILER_REPORT=* ]] || RECONCILER_REPORT=${entry#*=}
+    done <"$1" || exit
+    rm -f "$1"
+}
+
+# container.sh rings by this pipe. Its end means that Slurm has killed the job, and missed us: a container's
+# processes need not descend from the job's.
+listen_to_host() {
+    listen <"$1"
+    post abandoned
+}
+
+on_abandoned() {
+    end_work
+    exit 137
 }
 
 # srun brings the host's PATH along. Enroot keeps the image's in /etc/environment.
@@ -15,36 +32,26 @@ restore_path() {
     local line
     [[ -r /etc/environment && ,${RECONCILER_EXPORTS-}, != *,PATH,* ]] || return 0
     while IFS= read -r line || [[ $line ]]; do
-        [[ $line == PATH=* ]] && line=${line#PATH=} && export PATH=${line//\"/}
+        [[ $line == PATH=* ]] && variables+=("${line//\"/}")
     done </etc/environment
 }
 
-# container.sh rings by a line on this pipe, which waits there while the container starts. The pipe's end means that
-# Slurm has killed the job, and missed us: a container's processes need not descend from the job's.
-listen() {
-    local fd
-    exec {fd}<"$lifeline" || exit
-    trap 'exit 137' PIPE
-    (
-        trap '' TERM ${signal:+"$signal"}
-        while read -r _; do kill -s URG $$; done
-        (($$ == 1)) && kill -s PIPE $$
-    ) <&"$fd" &>/dev/null &
-    exec {fd}<&-
-    # shellcheck disable=SC2064 # The id is meant to be expanded now.
-    trap "kill -s KILL $! 2>/dev/null" EXIT
-    disown
+start_under_pyxis() {
+    [[ ! ${RECONCILER_BEGAN-} ]] || : >>"$RECONCILER_BEGAN" || exit
+    listen_to_srun
+    restore_path
+    scratch=$(mktemp -d 2>/dev/null || mktemp -d -p /tmp) && variables+=("RECONCILER_SCRATCH=$scratch")
+    trap 'rm -rf "$scratch"' EXIT
 }
 
+isolate_shell
+open_events
+hear_signals
 if [[ $1 ]]; then
-    lifeline=$1/lifeline
-    take_variables "$1"
+    take_variables "$1/variables"
+    aside listen_to_host "$1/lifeline"
+    listener=$!
 else
-    restore_path
-    RECONCILER_SCRATCH=$(mktemp -d 2>/dev/null || mktemp -d -p /tmp) && export RECONCILER_SCRATCH
-    trap 'rm -rf "$RECONCILER_SCRATCH"' EXIT
+    start_under_pyxis
 fi
-shift
-
-# shellcheck source=reconciler/script/task.sh
-source task.sh
+run_task "${@:2}"

@@ -2,26 +2,38 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from reconciler.model.layout import Layout
 
-Program = Literal["wrapper", "task", "expose", "container", "inside"]
+Program = Literal["batch", "wrapper", "steps", "task", "expose", "container", "inside"]
+
+OF_EVERY_JOB: tuple[Program, ...] = ("batch", "wrapper")
 
 
 @cache
 def text(program: Program) -> bytes:
-    """The program as one file: Slurm runs a copy of it, far from anything that it could source."""
-    return _inlined(f"{program}.sh")
+    """The program as one file, with each of its parts once."""
+    whole = "".join(_lines(f"{program}.sh", set()))
+    return (whole.replace("@WRAPPER@", _name("wrapper")) if program == "batch" else whole).encode()
 
 
-def _inlined(name: str) -> bytes:
-    source = (Path(__file__).parent / name).read_bytes()
-    return re.sub(rb"(?m)^source (\w+\.sh)$", lambda found: _inlined(found[1].decode()), source)
+def _lines(name: str, included: set[str]) -> Iterator[str]:
+    included.add(name)
+    for line in (Path(__file__).parent / name).read_text().splitlines(keepends=True):
+        if not (part := re.fullmatch(r"source (\w+\.sh)\n", line)):
+            yield line
+        elif part[1] not in included:
+            yield from _lines(part[1], included)
 
 
 @cache
 def path(program: Program, layout: Layout) -> str:
-    return f"{layout.root}/bin/{program}-{hashlib.sha256(text(program)).hexdigest()[:12]}.sh"
+    return f"{layout.root}/bin/{_name(program)}"
+
+
+def _name(program: Program) -> str:
+    return f"{program}-{hashlib.sha256(text(program)).hexdigest()[:12]}.sh"

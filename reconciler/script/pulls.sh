@@ -1,7 +1,6 @@
 # shellcheck shell=bash
-# What pulling an image takes under any runtime. Part of container.sh and expose.sh.
-
-say() { printf 'reconciler: %s\n' "$*" >&2; }
+# What pulling an image takes under any runtime.
+source say.sh
 
 # Registries throttle, and drop connections, when many nodes ask at once.
 with_retries() {

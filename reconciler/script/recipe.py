@@ -5,13 +5,16 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from reconciler.model.job import Cause, File, Job, Need, variable_name
-from reconciler.model.layout import Layout, output_path, result_folder, state_folder, work_folder
+from reconciler.model.layout import output_path, result_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
+from reconciler.model.observation import Survey
 from reconciler.model.submission import Bundle
-from reconciler.script import programs, work
+from reconciler.script import programs, shell, streams, work
 from reconciler.script.quoting import word, words
 
 Recipe = dict[str, str | list[str]]
+
+_NO_ARRAY = ["SLURM_ARRAY_JOB_ID", *(f"SLURM_ARRAY_TASK_{name}" for name in ("ID", "COUNT", "MIN", "MAX", "STEP"))]
 
 
 class Recipes:
@@ -22,17 +25,18 @@ class Recipes:
         jobs: Mapping[str, Job],
         ledger: Ledger,
         current: Mapping[Member, Attempt],
-        layout: Layout,
+        survey: Survey,
         secrets: Mapping[str, str],
     ) -> None:
-        self._jobs, self._ledger, self._current, self._layout, self._secrets = jobs, ledger, current, layout, secrets
+        self._jobs, self._ledger, self._current, self._secrets = jobs, ledger, current, secrets
+        self._layout, self._user = survey.layout, survey.user
         self._lists: dict[tuple[int, str], tuple[str, bytes]] = {}
         self._file_sets: dict[str, tuple[dict[str, File], bytes]] = {}
 
     def bundle(self, attempts: Sequence[Attempt]) -> tuple[str, Bundle]:
         """For attempts that share a token: the path of their file of recipes, and all that they need on the cluster."""
         layout, token = self._layout, attempts[0].token
-        texts = {programs.path("wrapper", layout): programs.text("wrapper")}
+        texts = {programs.path(program, layout): programs.text(program) for program in programs.OF_EVERY_JOB}
         files: dict[str, File] = {}
         recipes = _as_file({attempt.slot or 0: self._recipe(attempt, texts) for attempt in attempts})
         path = f"{layout.attempt_folder(token)}/recipes.{_digest(recipes)}"
@@ -50,12 +54,14 @@ class Recipes:
         names = sorted({name for job in jobs for name in job.handling.secrets})
         values = b"".join(_bytes(f"{name}={self._secrets[name]}\0") for name in names)
         secrets = {layout.secrets_file(token): values} if names else {}
-        return path, Bundle(frozenset(_log_folders(attempts)), texts, files, secrets)
+        return path, Bundle(frozenset(streams.log_folders(attempts, self._user)), texts, files, secrets)
 
     def _recipe(self, attempt: Attempt, texts: dict[str, bytes]) -> Recipe:
         job, layout, folder = self._jobs[attempt.job], self._layout, work_folder(attempt)
         fences, inherits = fences_of(attempt, self._ledger.attempts.get(attempt.member, ()))
         inputs = dict(self._inputs(job, attempt.task, texts))
+        kind, prepare = work.kind_of(job), work.prepare(job, layout)
+        direct = kind == "script" and not prepare
         return {
             "workdir": folder,
             "make_workdir": "" if attempt.workdir else "1",
@@ -67,11 +73,15 @@ class Recipes:
             "timeouts": _retries_left(job, attempt, "timeout"),
             "preemptions": _retries_left(job, attempt, "preempted"),
             "replays": attempt.replays,
-            "prepare": work.prepare(job, layout),
+            "kind": kind,
+            "direct": "1" * direct,
+            "prepare": "" if direct else f"{shell.EXPLAIN_FAILURES}\n{prepare}",
             "launch": work.launch(job, layout),
             "relay": work.relay(job),
             "exports": _pairs(environment(job, attempt)),
-            "identity": _pairs(identity(attempt)),
+            "identity": _pairs(identity(attempt)) + _array_variables(job, attempt),
+            "packed": "1" * streams.is_packed(attempt),
+            **streams.for_wrapper(job, attempt),
             "inputs": _pairs(inputs),
             "outputs": _pairs(
                 {name: output_path(folder, path, attempt.task) for name, path in job.work.outputs.items()}
@@ -148,6 +158,16 @@ def identity(attempt: Attempt) -> dict[str, str]:
     }
 
 
+def _array_variables(job: Job, attempt: Attempt) -> list[str]:
+    """Slurm describes the submission. An index belongs to its whole declared array, and a point to none."""
+    if streams.is_packed(attempt):
+        return _NO_ARRAY
+    if not job.indices:
+        return []
+    whole = {"COUNT": len(job.indices), "MIN": job.indices[0], "MAX": job.indices[-1], "STEP": job.stride}
+    return [f"SLURM_ARRAY_TASK_{name}={value}" for name, value in whole.items()]
+
+
 def fences_of(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], list[str]]:
     """The earlier attempts that could still start work, and those of them whose success would be ours."""
     earlier = [each for each in history if each.token != attempt.token and not each.adopted]
@@ -169,19 +189,6 @@ def _retries_left(job: Job, attempt: Attempt, cause: Cause) -> str:
 
 def _files_folder(attempt: Attempt) -> str:
     return f"{attempt.base}/files/{attempt.files}" if attempt.files else ""
-
-
-def _log_folders(attempts: Iterable[Attempt]) -> Iterator[str]:
-    """Slurm opens the logs before the wrapper starts, so their folders must be there."""
-    seen = {""}
-    for attempt in attempts:
-        for pattern in {attempt.stdout, attempt.stderr} - seen:
-            folder = posixpath.dirname(pattern)
-            if "%" not in folder.replace("%%", ""):
-                above = f"{attempt.workdir}/./" if attempt.workdir else work_folder(attempt)
-                yield posixpath.join(above, folder.replace("%%", "%"))
-            if pattern.startswith("/"):
-                seen.add(pattern)
 
 
 def _as_file(recipes: Mapping[int, Recipe]) -> bytes:

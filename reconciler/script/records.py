@@ -27,6 +27,9 @@ def _restarts(events: str) -> tuple[Restart, ...]:
         get = values.get
         if event == "start":
             restarts.append(Restart(_number(get("time")) or 0, get("nodes", ""), get("host", ""), get("id", "")))
+        elif event == "exit" and restarts:
+            code, missing = _number(get("code")), get("missing", "")
+            restarts[-1] = restarts[-1]._replace(exit_code=code, missing=missing, exited=_number(get("time")) or 0)
         elif event in ("signal", "end") and restarts:
             restarts[-1] = restarts[-1]._replace(
                 ended=_number(get("time")) or 0,

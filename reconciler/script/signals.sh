@@ -1,91 +1,69 @@
 # shellcheck shell=bash
-# Runs a command as a child, and gets a signal through to the program inside it. Part of wrapper.sh and task.sh.
+# Hears every signal, and finds out whom else it reached.
+#
+# Slurm sends a signal to one process (`scancel --batch`, and all else under proctrack/cgroup), to its process group
+# (`scancel --full`, proctrack/pgid) or to every process (proctrack/linuxproc). The work has a process group of its
+# own, so what we must pass on depends on which it was. Two witnesses tell: one in our group, and one outside it.
+# Each signal goes through both and comes back as the event `signal NAME REACH`, with a reach of self, group or all.
+source events.sh
 
-child='' courier='' interrupted=''
+declare -A heard=()
+in_flight=0
 
-# Prints "PID KIND" for each process under the child that has a handler for signal number $1. It looks through
-# shells, and stops at the first other catcher on each branch: that program will tell its own children.
-catchers() {
-    local file line pid exe kind fields pending=("$child")
-    local -A children=() catches=()
-    for file in /proc/[0-9]*/stat; do
-        read -r line 2>/dev/null <"$file" || continue
-        # shellcheck disable=SC2206 # Numbers and a letter, split on purpose.
-        fields=(${line##*) })
-        children[${fields[1]}]+=" ${line%% *}"
-        catches[${line%% *}]=$((fields[31] >> ($1 - 1) & 1))
-    done
-    while ((${#pending[@]})); do
-        pid=${pending[0]} pending=("${pending[@]:1}") kind=program
-        exe=$(readlink "/proc/$pid/exe" 2>/dev/null)
-        [[ $exe =~ /(ba|da|z|k|t?c|bsd-c)?sh$ ]] && kind=shell
-        [[ $exe == */srun ]] && kind=srun catches[$pid]=1
-        [[ ${catches[$pid]-} == 1 ]] && echo "$pid $kind"
-        # shellcheck disable=SC2206 # Process ids, split on purpose.
-        [[ ${catches[$pid]-} == 1 && $kind != shell ]] || pending+=(${children[$pid]-})
-    done
+hear_signals() {
+    local name
+    # shellcheck disable=SC2064 # The name is meant to be expanded now.
+    for name in "${SIGNALS[@]}"; do trap "hear $name" "$name"; done
 }
 
-is_alive() {
-    local line
-    read -r line 2>/dev/null <"/proc/$1/stat" && [[ ${line##*) } != Z* ]]
+hear() {
+    heard[$1]=1
+    [[ $witnesses ]] || return 0
+    ((++in_flight))
+    echo "signal $1 self" 1>&"$witnesses" 2>/dev/null && return
+    witnesses=$events # Someone has killed them.
+    post signal "$1" self
 }
 
-signal_steps() (
-    unset "${!SCANCEL_@}"
-    scancel --signal="$1" "$SLURM_JOB_ID"
-)
+start_witnesses() {
+    local near far to_far
+    open_pipe far to_far
+    set -m
+    outer_witness <&"$far" 1>&"$events" 2>/dev/null {far}<&- {to_far}>&- &
+    set +m
+    disown
+    exec {near}> >(witness group 1>&"$to_far" 2>/dev/null {far}<&-) {far}<&- {to_far}>&-
+    witnesses=$near
+}
 
-# Sends signal $1 once to each process that handles it, and to none that it would kill. A program may not have set
-# its handler yet, so this keeps looking, and then stays until those that it told are done saving.
-carry() {
-    local pid kind heard='' stepped=''
-    local -A told=()
-    while [[ ! $heard ]] && is_alive "$child"; do
-        while read -r pid kind && [[ $pid ]]; do
-            if [[ $kind == srun ]]; then # It would take most signals as an order to abort.
-                [[ $stepped ]] || signal_steps "$1"
-                stepped=1
-            elif [[ ! ${told[$pid]-} ]]; then
-                kill -s "$1" "$pid" 2>/dev/null
-            fi
-            told[$pid]=1
-            [[ $kind == shell ]] || heard=1
-        done <<<"$(catchers "$(kill -l "$1")")"
-        sleep 0.5
-    done
-    for pid in "${!told[@]}"; do
-        while is_alive "$pid"; do sleep 0.2; done
+# witness REACH: copies events, and gives this reach to the signals that it has heard as well.
+witness() {
+    local name event subject reach
+    heard=()
+    ulimit -c 0
+    # shellcheck disable=SC2064 # As above.
+    for name in "${SIGNALS[@]}"; do trap "heard[$name]=1" "$name"; done
+    while read -r event subject reach; do
+        if [[ $event == work ]]; then
+            child=$subject
+        elif [[ ${heard[$subject]-} ]] || { sleep 0.05 || true && [[ ${heard[$subject]-} ]]; }; then
+            heard[$subject]='' reach=$1
+        fi
+        echo "$event $subject $reach" || return
     done
 }
 
-deliver() {
-    [[ $child && ! $courier ]] || return 0
-    (trap '' TERM "$1" && carry "$1") &
-    courier=$!
+# The end of its input means that we were killed. Under proctrack/pgid, Slurm's KILL does not reach the work.
+outer_witness() {
+    local child=''
+    witness all
+    [[ ! $child ]] || kill -s KILL -- "-$child"
 }
 
-# Starts a command. Bash would have it ignore INT and QUIT, and read nothing.
-spawn() {
-    (trap - INT QUIT && "$@") <&0 &
-    child=$!
-}
-
-# Waits for process $1 and returns its status. Every trap must set `interrupted`, since it cuts `wait` short.
-await() {
-    local status
-    while true; do
-        interrupted=''
-        wait "$1"
-        status=$?
-        [[ $interrupted ]] || return "$status"
-    done
-}
-
-await_child() {
-    local status
-    await "$child"
-    status=$?
-    [[ $courier ]] && await "$courier"
-    return "$status"
+# forward SIGNAL REACH: gives the work what it would have had in our place.
+forward() {
+    case $2 in
+        self) kill -s "$1" "$child" ;;
+        group) kill -s "$1" -- "-$child" ;;
+    esac 2>/dev/null
 }

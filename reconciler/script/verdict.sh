@@ -1,20 +1,36 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh, of which it is a part.
 # Decides how the job ended, records that, and requeues it if it is to resume.
+source controller.sh
+source memory.sh
+source shared_files.sh
 
-# Slurm signals every process of a job that it ends, and so may kill the very question.
-ask_slurm() {
-    local _ line asked=$SECONDS
-    slurm_state=''
-    for _ in 1 2 3; do
-        while IFS= read -r line; do
-            [[ $line == *'|'*'|'*'|'*'|'*'|' ]] || continue
-            IFS='|' read -r slurm_state slurm_preempted slurm_end slurm_restarts slurm_reason _ <<<"$line"
-            break
-        done < <(slurm_says "$ref" 'State:|,PreemptTime:|,EndTime:|,RestartCnt:|,Reason:|')
-        if [[ $slurm_state ]] || ((SECONDS - asked >= 5)); then break; fi
+TIMED_OUT=195 PREEMPTED=196 OUTPUT_MISSING=197 ALREADY_DONE=198 NOT_MINE=199
+verdict='' missing='' requeued='' exited=''
+
+note() {
+    local line
+    printf -v line '%s restart=%s time=%(%s)T %s .' "$1" "$restart" -1 "${*:2}"
+    printf '%s\n' "$line" >>"$record"
+}
+
+note_verdict() {
+    note "$1" "verdict=$verdict" "code=$code" "missing=$missing" "state=$slurm_state" "reason=$slurm_reason" \
+        "preempted=$slurm_preempted" "terminated=${heard[TERM]-}" "requeued=$requeued"
+}
+
+# Takes in what the tasks reported: of several, the first to be interrupted or to fail speaks for all.
+read_report() {
+    local what='' its_code=''
+    exists "$task_report" && read -r what its_code <"$task_report"
+    [[ $what == interrupted ]] && interrupted=1
+    [[ $what == failed && $code != 0 && $its_code =~ ^[0-9]+$ ]] && code=$its_code
+}
+
+find_missing() {
+    local entry
+    for entry in "${outputs[@]}"; do
+        [[ $code != 0 ]] || exists "${entry#*=}" || missing+=${missing:+,}${entry%%=*}
     done
-    [[ $slurm_preempted =~ ^[1-9][0-9]*$ ]] || slurm_preempted=''
-    slurm_reason=${slurm_reason//[^A-Za-z]/}
 }
 
 # Sets `verdict` if something other than the work itself has ended the job.
@@ -24,67 +40,105 @@ judge_interruption() {
         verdict=requeued
     elif [[ $slurm_preempted ]]; then
         verdict=preempted
-    elif [[ $slurm_reason == TimeLimit ]]; then
-        verdict=timeout
-    elif [[ $slurm_reason == NodeDown ]]; then
-        verdict=node_fail
-    elif [[ $terminated || $slurm_state =~ ^(COMPLETING|CANCELLED)$ ]]; then
+    elif is_ending; then
+        case $slurm_reason in
+            TimeLimit) verdict=timeout ;;
+            NodeDown) verdict=node_fail ;;
+            *) verdict=terminated ;;
+        esac
+    elif [[ ! $slurm_state && ${heard[TERM]-} ]]; then
         verdict=terminated
-    elif [[ $warned ]]; then
+    elif [[ ! $slurm_state && $in_grace ]]; then
+        verdict=preempted
+    elif [[ $interrupted ]]; then
         verdict=timeout
     fi
 }
 
-judge_work() {
-    local entry
-    for entry in "${outputs[@]}"; do
-        [[ $code != 0 || -e ${entry#*=} ]] || missing+=${missing:+,}${entry%%=*}
-    done
-    [[ $missing ]] && say "the work exited 0, but did not leave its output: $missing"
-    [[ $code == 0 && ! $missing ]] && verdict=succeeded || verdict=failed
+# Whether the work ran to its own end, untouched by what befell its job.
+was_untouched() {
+    [[ $exited ]] || return
+    if [[ $slurm_preempted ]]; then
+        [[ $code == 0 && ! ${heard[TERM]-} ]] && had_no_steps
+    else # It ended while we waited for a slow answer. Both clocks must say so.
+        ((SECONDS - ended > 2 && slurm_end > exited + 2)) && [[ $verdict != requeued ]] && is_ending
+    fi
 }
 
-note_verdict() {
-    note "$1" "verdict=$verdict" "code=$code" "missing=$missing" "state=$slurm_state" "reason=$slurm_reason" \
-        "preempted=$slurm_preempted" "terminated=$terminated" "requeued=${2-}"
+judge_work() {
+    if batch_ran_out || { [[ $code != 0 ]] && step_ran_out; }; then
+        verdict=oom
+    elif [[ $code == 0 && ! $missing ]]; then
+        verdict=succeeded
+    else
+        verdict=failed
+    fi
+    [[ ! $missing ]] || say "the work exited 0, but did not leave its output: $missing"
 }
 
 may_requeue() {
     local budget line used=0
-    [[ $signal && ! -e $folder/retired.$slot ]] || return
+    [[ $signal ]] && ! exists "$folder/retired.$slot" || return
     case $verdict in
         timeout) budget=$timeouts ;;
         preempted) budget=$preemptions ;;
         *) return 1 ;;
     esac
     # A job that ends some time after its preemption began may have been cancelled meanwhile.
-    [[ $slurm_state == RUNNING || $slurm_reason == TimeLimit ]] || ((slurm_end - slurm_preempted < 2)) || return
+    ! is_ending || [[ $slurm_reason == TimeLimit ]] || ((slurm_end - slurm_preempted < 2)) || return
     while IFS= read -r line; do
-        [[ $line == *" verdict=$verdict "*' requeued=1 '* ]] && ((++used))
+        [[ $line == signal*" verdict=$verdict "*' requeued=1 '* ]] && ((++used))
     done <"$record"
-    [[ $slurm_state ]] && { [[ $budget == unlimited ]] || ((used < budget)); }
+    [[ $budget == unlimited ]] || ((used < budget))
 }
 
-finish() {
-    trap '' TERM
-    [[ $verdict == succeeded ]] || ask_slurm
-    [[ $verdict == succeeded ]] || judge_interruption
-    [[ $verdict ]] || judge_work
-    if may_requeue; then
-        note_verdict end 1
-        say "requeuing after a $verdict end, to resume from the checkpoint"
-        scontrol requeue "$ref" && exit 1
+# The record comes first, since a requeue ends this job. It is no `end`: the work may still be saving.
+resume_later() {
+    may_requeue || return 0
+    requeued=1
+    note_verdict signal
+    say "requeuing after a $verdict end, to resume from the checkpoint"
+    requeue || requeued=''
+}
+
+# After TERM, KILL may come before the work ends. Then there is no later chance to record the cause, or to requeue.
+note_ending() {
+    judge_interruption
+    resume_later
+    [[ $requeued ]] || note_verdict signal
+}
+
+# The answer can be slow, so what is known goes on record before the question.
+judge() {
+    local _
+    read_report
+    if [[ ! $interrupted && ! ${heard[TERM]-} ]]; then
+        find_missing
+        printf -v exited '%(%s)T' -1
+        note exit "code=$code" "missing=$missing"
     fi
+    # Only Slurm can tell a TERM that ends the job from one that a script asked for.
+    for _ in 1 2 3 4; do ask_slurm || [[ ! ${heard[TERM]-} ]] && break; done
+    judge_interruption
+    if [[ ! $verdict ]] || was_untouched; then
+        [[ $exited ]] || find_missing
+        judge_work
+    fi
+    resume_later
+}
+
+# Our exit code is the verdict, so that `afterok` agrees with it.
+conclude() {
     [[ $verdict == succeeded && $mark ]] && mkdir -p "${mark%/*}" && : >>"$mark"
     note_verdict end
+    [[ $verdict == succeeded && $secrets && $ref == "$me" ]] && rm -f "$secrets"
     case $verdict in
-        succeeded)
-            [[ $secrets && $ref == "$me" ]] && rm -f "$secrets"
-            exit 0
-            ;;
+        succeeded) exit 0 ;;
         timeout) exit "$TIMED_OUT" ;;
         preempted) exit "$PREEMPTED" ;;
-        failed) exit $((code == 0 ? OUTPUT_MISSING : code >= TIMED_OUT && code <= NOT_MINE ? 1 : code)) ;;
-        *) exit 143 ;;
+        failed | oom) [[ ! $missing ]] || exit "$OUTPUT_MISSING" ;;
+        *) is_ending || exit 143 ;;
     esac
+    ((code >= TIMED_OUT && code <= NOT_MINE)) && exit 1
+    exit "${code:-143}"
 }

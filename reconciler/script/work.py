@@ -6,25 +6,37 @@ from typing import Literal, NamedTuple
 
 from reconciler.model.job import Container, Job, Options, Script
 from reconciler.model.layout import Layout
-from reconciler.script import programs
-from reconciler.script.container import Pyxis, containers_of, enter, expose
+from reconciler.script import programs, shell
+from reconciler.script.container import containers_of, enter, expose, pyxis_options, pyxis_registry
 from reconciler.script.programs import Program
 from reconciler.script.quoting import word, words
 from reconciler.slurm.options import arguments
+
+Kind = Literal["script", "run", "steps", "container"]
+"""What the wrapper's child turns into, which decides how signals are passed to it."""
 
 _LOAD_MODULE = "type module &>/dev/null || { set +e; source /etc/profile &>/dev/null; set -e; }"
 
 _TASK_CPUS = "[[ ! ${SLURM_CPUS_PER_TASK-} ]] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"
 """Slurm 22.05 and 23.02 do not hand `--cpus-per-task` down to srun."""
 
+_TASK_COUNTS = ("ntasks", "tasks-per", "gpus-per-task")
 _ONCE: Options = {"nodes": "1", "ntasks": "1"}
 
 
 class _Part(NamedTuple):
+    kind: Literal["run", "script"]
     command: list[str]
     container: Container | None
-    step: Options | None
+    step: Options
     """srun's options, if srun starts it."""
+
+
+def kind_of(job: Job) -> Kind:
+    work = job.work
+    if work.srun is not None or any(part.run for part in work.components) or _pyxis(job):
+        return "steps"
+    return "container" if work.container else "script" if work.script else "run"
 
 
 def prepare(job: Job, layout: Layout) -> str:
@@ -40,78 +52,111 @@ def prepare(job: Job, layout: Layout) -> str:
 
 
 def launch(job: Job, layout: Layout) -> str:
-    if job.work.run and not job.work.container and job.work.srun is None:
-        return _guarded(job, job.work.run)
+    kind = kind_of(job)
+    if kind == "run":
+        return f"{shell.guard(job.work.run, _signal(job), as_task=False)}\n{job.work.run}"
     parts = list(_parts(job, layout))
     lines = expose(job, layout) if containers_of(job) else []
-    if parts[0].step is None:
-        return "\n".join([*lines, f"exec {words(_task(job, parts[0], 0, layout))}"])
+    if kind == "steps":
+        return "\n".join([*lines, *_steps(job, parts, layout)])
+    command = _task(job, parts[0], 0, layout) if kind == "container" else parts[0].command
+    return "\n".join([*lines, f"exec {words(command)}"])
 
-    if not job.work.components:
-        lines.append(_TASK_CPUS)
-    steps: list[str] = []
-    removals: list[str] = []
-    for position, part in enumerate(parts):
-        options = words(arguments({"kill-on-bad-exit": "1", "export": "ALL", **(part.step or {})}))
-        if part.container and part.container.runtime == "pyxis":
-            pyxis = Pyxis(part.container, position, options, layout)
-            lines, removals, options = lines + pyxis.pull, removals + pyxis.removal, f"{options} {pyxis.options}"
-        steps.append(f"{options} {words(_whole(_task(job, part, position, layout)))}")
-    srun = "srun " + " : ".join(steps)
-    if removals:
-        return "\n".join([*lines, f"trap {word('; '.join(removals))} EXIT", _guarded(job, srun)])
-    return "\n".join([*lines, f"exec {srun}"])
+
+def bare_launch(job: Job, layout: Layout) -> str:
+    """`launch` as one would write it by hand, with nothing that looks after signals. A container needs ours."""
+    if containers_of(job) or kind_of(job) == "script":
+        return launch(job, layout)
+    if kind_of(job) == "run":
+        return job.work.run
+    steps = (f"{_step_options(part)} {words(_whole(part.command))}" for part in _parts(job, layout, bare=True))
+    return "\n".join([*[_TASK_CPUS] * (not job.work.components), "exec srun " + " : ".join(steps)])
 
 
 def relay(job: Job) -> Literal["", "steps", "child"]:
-    """Where the wrapper finds the task.sh that delivers the checkpoint signal, unless it does that itself."""
-    work, containers = job.work, containers_of(job)
-    if not job.checkpoint:
+    """Through whom the wrapper has the checkpoint signal delivered, unless it does that itself."""
+    kind = kind_of(job)
+    if not job.checkpoint or kind in ("run", "script"):
         return ""
-    in_steps = work.srun is not None or any(part.run for part in work.components)
-    return "steps" if in_steps or any(map(_needs_step, containers)) else "child" if containers else ""
+    return "child" if kind == "container" or _has_bell(job) else "steps"
 
 
 def programs_of(job: Job) -> Iterator[Program]:
     """What `prepare` and `launch` call."""
-    if relay(job):
-        yield "task"
+    if kind_of(job) == "steps":
+        yield from ("steps", "task")
     if containers_of(job):
         yield from ("expose", "container", "inside")
 
 
 def script_path(script: Script, layout: Layout) -> str:
-    return layout.blob(hashlib.sha256(script.content).hexdigest())
+    return layout.blob(hashlib.sha256(script.content).hexdigest(), executable=True)
 
 
-def _parts(job: Job, layout: Layout) -> Iterator[_Part]:
+def _steps(job: Job, parts: list[_Part], layout: Layout) -> Iterator[str]:
+    steps = [f"{_step_options(part)} {words(_whole(_task(job, part, n, layout)))}" for n, part in enumerate(parts)]
+    registry = ""
+    if pyxis := _pyxis(job):  # It takes each option once, for all the components.
+        steps[0] = f"{pyxis_options(pyxis, layout)} {steps[0]}"
+        if registry := pyxis_registry(pyxis, layout):
+            yield f"pyxis_log_in {word(registry)}"
+    if not job.work.components:
+        yield _TASK_CPUS
+    settings = [programs.path("steps", layout), str(len(parts) if _has_bell(job) else 0), "retry" * bool(registry)]
+    yield f"exec bash -p {words(settings)} " + " : ".join(steps)
+
+
+def _parts(job: Job, layout: Layout, bare: bool = False) -> Iterator[_Part]:
     work = job.work
-    if work.script or work.run:
-        script = work.script
-        command = [*_interpreter(script), script_path(script, layout), *work.args] if script else _bash(job, work.run)
-        once = _ONCE if work.container and _needs_step(work.container) else None
-        yield _Part(command, work.container, once if work.srun is None else work.srun)
-        return
-    for group, part in enumerate(work.components):
+    step = _ONCE if work.srun is None else _counted(work.srun, {**job.options, **_first_component(job)})
+    if work.script:
+        command = [*_interpreter(work.script), script_path(work.script, layout), *work.args]
+        yield _Part("script", command, work.container, step)
+    elif work.run:
+        yield _Part("run", _bash(job, work.run, bare), work.container, step)
+    for group, part in enumerate(each for each in work.components if each.run):
         unset = (f"--unset={name}" for name in work.env if name not in part.env)
         own = (f"{name}={value}" for name, value in part.env.items() if work.env.get(name) != value)
-        step = {"het-group": str(group), **(_ONCE if part.srun is None else part.srun)}
+        options = {"het-group": str(group), **(_ONCE if part.srun is None else _counted(part.srun, part.options))}
         if cpus := part.options.get("cpus-per-task"):
-            step.setdefault("cpus-per-task", cpus)
-        yield _Part(["env", *unset, *own, *_bash(job, part.run)], part.container, step)
+            options.setdefault("cpus-per-task", cpus)
+        yield _Part("run", ["env", *unset, *own, *_bash(job, part.run, bare)], part.container, options)
+
+
+def _first_component(job: Job) -> Options:
+    return job.work.components[0].options if job.work.components else {}
+
+
+def _counted(step: Options, allocation: Options) -> Options:
+    """Slurm's default is one task a node. Once srun is told the CPUs of a task, it starts as many as fit instead."""
+    names = [*step, *allocation]
+    if "cpus-per-task" not in allocation or "cpus-per-task" in step or any(n.startswith(_TASK_COUNTS) for n in names):
+        return step
+    return {**step, "ntasks-per-node": "1"}
+
+
+def _step_options(part: _Part) -> str:
+    return words(arguments({"kill-on-bad-exit": "1", "export": "ALL", **part.step}))
 
 
 def _task(job: Job, part: _Part, position: int, layout: Layout) -> list[str]:
-    signal = job.checkpoint.signal if job.checkpoint else ""
     if part.container:
-        return [*enter(part.container, position, signal, layout), *part.command]
-    if signal and part.step is not None:
-        return ["bash", programs.path("task", layout), signal, *part.command]
-    return part.command
+        return [*enter(part.container, position, part.kind, _signal(job), layout), *part.command]
+    return ["bash", "-p", programs.path("task", layout), part.kind, _signal(job), *part.command]
 
 
-def _needs_step(container: Container) -> bool:
-    return container.runtime == "pyxis"
+def _signal(job: Job) -> str:
+    return job.checkpoint.signal if job.checkpoint else ""
+
+
+def _pyxis(job: Job) -> Container | None:
+    return next((container for container in containers_of(job) if container.runtime == "pyxis"), None)
+
+
+def _has_bell(job: Job) -> bool:
+    """Whether srun's input is free to carry signals. See bell.sh."""
+    steps = [job.work.srun, *(part.srun for part in job.work.components)]
+    return not any("input" in options for options in (job.options, *filter(None, steps)))
 
 
 def _whole(command: list[str]) -> list[str]:
@@ -119,14 +164,9 @@ def _whole(command: list[str]) -> list[str]:
     return ["bash", "-c", f"exec {words(command)}"] if ":" in command else command
 
 
-def _guarded(job: Job, run: str) -> str:
-    """A trap makes the shell wait for the program in hand, which may be saving its state, and then go no further."""
-    signals = {"TERM", job.checkpoint.signal} if job.checkpoint else {"TERM"}
-    return f"trap 'exit 143' {words(sorted(signals))}\n{run}"
-
-
-def _bash(job: Job, run: str) -> list[str]:
-    return ["bash", "-eo", "pipefail", "-c", _guarded(job, run), job.manifest]
+def _bash(job: Job, run: str, bare: bool) -> list[str]:
+    before = "" if bare else f"{shell.EXPLAIN_FAILURES}\n{shell.guard(run, _signal(job), as_task=True)}\n"
+    return ["bash", "-eo", "pipefail", "-c", before + run, job.manifest]
 
 
 def _interpreter(script: Script) -> list[str]:

@@ -33,6 +33,12 @@ def _ranges(text: str) -> Iterator[range]:
         yield range(first, last + 1, int(match[3] or 1))
 
 
+def stride(text: str) -> int:
+    """What Slurm reports as an array's step: the first that is written."""
+    found = re.search(r":([0-9]+)", text)
+    return int(found[1]) if found else 1
+
+
 def compress(indices: Iterable[int]) -> str:
     runs: list[list[int]] = []
     for index in sorted(indices):

@@ -1,23 +1,25 @@
 """Gathers a plan's submissions into as few requests to Slurm as will do."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reconciler.model.actions import Awaited, Submit
 from reconciler.model.job import Options
-from reconciler.model.layout import Layout, work_folder
+from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
 from reconciler.planner.dependencies import Dependencies, combine
+from reconciler.script import streams
 from reconciler.slurm import ranges
 from reconciler.slurm.dependency import Term
 from reconciler.slurm.submit import THROTTLE, parts_of
+from reconciler.submission import packing
 from reconciler.submission.predecessors import Predecessors
 
 _FEW_TERMS = 8
+_STREAMS = ("output", "error", "input")
 
 
 class Batch(NamedTuple):
@@ -60,12 +62,13 @@ def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt
         if (terms := dependencies.terms(step.awaits, attempt.slot)) is None:
             deferred.append(attempt)
             continue
-        paths = tuple(_paths(attempt).values())
+        paths = tuple(streams.for_slurm(attempt, layout).values())
         after = _dependency_key(terms, step.awaits), attempt.held
         groups.setdefault((attempt.token, after, paths), ([], step, terms))[0].append(attempt)
     ready, predecessors = [], Predecessors(plan)
     for attempts, step, terms in groups.values():
         earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt))
+        earlier |= dict.fromkeys(predecessors.under_throttle(attempts))
         ready.append(_batch(attempts, step, layout, [*terms, *earlier]))
     return ready, deferred
 
@@ -102,7 +105,7 @@ def _split(options: Options) -> tuple[dict[str, str], tuple[Options, ...]]:
         part, _, name = key.rpartition("/")
         if not part:
             whole[name] = value
-        elif name not in ("output", "error", "input"):
+        elif name not in _STREAMS:
             parts[int(part)][name] = value
     return whole, tuple(parts[position] for position in range(max(parts, default=-1) + 1))
 
@@ -110,24 +113,18 @@ def _split(options: Options) -> tuple[dict[str, str], tuple[Options, ...]]:
 def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Term]) -> Batch:
     first = attempts[0]
     whole, components = _split(first.options)
-    options = {"job-name": first.manifest, **whole, **_paths(first), "chdir": layout.attempt_folder(first.token)}
+    whole = {name: value for name, value in whole.items() if name not in _STREAMS}
+    options = {"job-name": first.manifest, **whole, "chdir": layout.attempt_folder(first.token)}
+    options |= streams.for_slurm(first, layout)
+    if streams.is_packed(first):
+        options |= packing.as_own_jobs(options)
     components += ({},) * (len(step.job.work.components) - len(components))
     if terms:
         options |= {"dependency": combine(options.get("dependency", ""), terms), "kill-on-invalid-dep": "no"}
-    if step.job.checkpoint or not step.job.work.script:
+    if streams.appends(step.job):
         options.setdefault("open-mode", "append")
     if step.job.checkpoint and "no-requeue" not in options:
         options["requeue"] = ""
     if first.held:
         options["hold"] = ""
     return Batch(attempts, options, components)
-
-
-def _paths(attempt: Attempt) -> dict[str, str]:
-    """Slurm would take a relative path from `--chdir`, which is not where the work runs."""
-    paths = {"output": attempt.stdout, "error": attempt.stderr, "input": attempt.options.get("input", "")}
-    return {
-        name: path if path.startswith("/") else posixpath.join(work_folder(attempt).replace("%", "%%"), path)
-        for name, path in paths.items()
-        if path
-    }

@@ -1,13 +1,14 @@
 """The live jobs that an attempt must not run beside."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from reconciler.model.ledger import Attempt
 from reconciler.model.plan import Plan
 from reconciler.slurm.dependency import Term
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import NEVER_SATISFIED, is_held, phase
+from reconciler.slurm.submit import THROTTLE
 
 
 class Predecessors:
@@ -25,6 +26,20 @@ class Predecessors:
             yield from (Term("afterany", slurm_id) for slurm_id in self._arrays.get(attempt.job, ()))
         else:
             yield from (Term("afterany", row.slurm_id, row.slot) for _, row in self._live.get((attempt.job, None), ()))
+
+    def under_throttle(self, attempts: Sequence[Attempt]) -> Iterator[Term]:
+        """Slurm throttles each submission by itself, so indices that would run beside too many others wait for them.
+
+        Not for an array with a task that is held or blocked: that could be for ever.
+        """
+        job, throttle = attempts[0].job, int(attempts[0].options.get(THROTTLE, 0))
+        if not throttle or job not in self._arrays:
+            return
+        sent = {attempt.member for attempt in attempts}
+        others = [row for member in self._live.keys() - sent if member[0] == job for _, row in self._live[member]]
+        if len(others) + len(attempts) > throttle:
+            stuck = {row.slurm_id for row in others if is_held(row) or row.reason == NEVER_SATISFIED}
+            yield from (Term("afterany", slurm_id) for slurm_id in sorted({row.slurm_id for row in others} - stuck))
 
     @cached_property
     def _arrays(self) -> dict[str, dict[str, None]]:

@@ -12,14 +12,17 @@ from reconciler.model.layout import file_name
 from reconciler.model.ledger import Attempt, Ledger, Member, Setback, Ticket
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
+from reconciler.script.streams import is_packed
+from reconciler.slurm import filenames
 from reconciler.slurm.states import phase
+from reconciler.submission import packing
 
 _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "unsent": "deferred"}
 
 
 def wants_arrays(plan: Plan) -> bool:
     """Whether `intend` needs to know the site's largest array."""
-    return sum(_packs(submit.job) for submit in plan.submissions) > 1
+    return sum(packing.packs(submit.job) for submit in plan.submissions) > 1
 
 
 def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
@@ -93,7 +96,7 @@ def _with_tickets(submissions: Iterable[Submit], tokens: Iterator[str], array_li
         if submit.draft.token:
             yield submit.draft._replace(setback="", detail="")
         else:
-            groups[_group(submit.job, submit.draft, array_limit)].append(submit)
+            groups[packing.group_of(submit.job, submit.draft, array_limit)].append(submit)
     for group, token in zip(groups.values(), tokens, strict=False):
         for submit in group:
             job, draft = submit.job, submit.draft
@@ -102,24 +105,14 @@ def _with_tickets(submissions: Iterable[Submit], tokens: Iterator[str], array_li
             yield _with_logs(draft._replace(token=token, slot=slot), job)
 
 
-def _packs(job: Job) -> bool:
-    return bool(job.point) and not job.indices and not job.work.components
-
-
-def _group(job: Job, draft: Attempt, array_limit: int) -> object:
-    """Drafts of one group share a token, and can travel as one array."""
-    if _packs(job) and array_limit > 1:
-        return job.manifest, job.ordinal // array_limit, tuple(draft.options.items())
-    return job.name
-
-
 def _with_logs(attempt: Attempt, job: Job) -> Attempt:
     """A script logs where plain sbatch would have it. Other work logs by token, as Slurm's ids can be reused."""
-    stdout, stderr = attempt.options.get("output", ""), attempt.options.get("error", "")
+    stdout = filenames.normalise(attempt.options.get("output", ""), as_own_job=is_packed(attempt))
+    stderr = filenames.normalise(attempt.options.get("error", ""), as_own_job=is_packed(attempt))
     if not stdout and job.work.script and not job.point:
         stdout = "slurm-%j.out" if attempt.slot is None else "slurm-%A_%a.out"
     elif not stdout:
-        folder = f"{attempt.base}/logs/{file_name(job.manifest)}".replace("%", "%%")
+        folder = filenames.literal(f"{attempt.base}/logs/{file_name(job.manifest)}")
         stem = f"{folder}/{attempt.token}{'' if attempt.slot is None else '.%a'}"
         stdout, stderr = f"{stem}.out", stderr or f"{stem}.err"
     return attempt._replace(stdout=stdout, stderr=stderr)

@@ -9,7 +9,7 @@ import pytest
 
 from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger
-from tests.support import passes
+from tests.support import passes, training
 from tests.support.project import HOLD, eventually
 
 RELEASE = "0597055"
@@ -57,6 +57,22 @@ def test_each_goes_on_where_the_other_left_off(project, release, tmp_path):
     with running(project, release):
         assert project.reconcile() == {}
     assert {len(project.starts(name)) for name in [*states, "failed"]} == {1}
+
+
+def test_work_that_is_kept_from_it_still_checkpoints(project, release):
+    keys = {"srun": True, "on_change": "keep", "sbatch": {"no-requeue": True}}
+    training.train(project, "train", **keys)
+    with running(project, release):
+        project.reconcile()
+    training.train(project, "train", "exit 1", **keys)
+    for run in (1, 2):  # Under the release's wrapper, and then under ours with the release's recipe.
+        training.await_runs(project, "train", run)
+        project.slurm.run("scancel", "--batch", "--signal=USR1", training.running(project, "train"))
+        project.await_empty_queue()
+        assert passes.states(project) == {"train": "retrying"}
+        if run == 1:
+            passes.reconcile(project)
+    assert training.events(project, "train") == ["start", "saved1"] * 2
 
 
 @pytest.mark.parametrize(

@@ -12,13 +12,13 @@ LOOPBACK = "127.0.0.1"
 class Proxy:
     """Forwards its own `port` to `target`. `delay` is the seconds that data takes in each direction.
 
-    `connections` counts those accepted, and `sent` the bytes passed on to the server.
+    `connections` counts those accepted, `sent` the bytes passed on to the server, and `received` those from it.
     """
 
     def __init__(self, target, delay=0.0):
         self.delay = delay
         self.connections = 0
-        self.sent = 0
+        self.sent = self.received = 0
         self._target = target
         self._cut_at = None
         self._silent = False
@@ -92,6 +92,7 @@ class Proxy:
                     self.cut()
                     return
                 self.sent += len(data) if to_server else 0
+                self.received += 0 if to_server else len(data)
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
 

@@ -17,10 +17,13 @@ COUNT = 'echo "$SLURM_JOB_ID" >> "$HERE/starts.$RECONCILER_JOB${TASK:+.$SLURM_AR
 HOLD = 'until [ -e "$HERE/go" ] || [ -e "$HERE/go.$RECONCILER_JOB" ]; do sleep 0.2; done'
 """A line of `run` that lasts until `Project.release`."""
 
+patience = 1
+"""Stretches every wait. time_limits.py raises it for the site, whose processor is emulated."""
+
 
 def eventually(condition, seconds=90, every=0.2):
     """The condition's first true value. The limit is only there so that a broken test ends."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * patience
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came to hold"
         time.sleep(every)

@@ -89,6 +89,7 @@ def test_tasks_share_one_pull_and_see_what_they_should(site, project, registry):
     expected = f"inside\nmounted\nshipped\ninput\n{TEXT}|the image's|set|s3cr3t|1|3|/opt/image/bin/trainer\n"
     assert [(project.here / f"saw.{task}").read_text() for task in range(3)] == [expected] * 3
     assert len(site.calls("pull")) == site.logs().count("trying again") + 1
+    assert all("--group-add=keep-groups" in call for call in site.calls("run"))
     assert not any(word in " ".join(site.calls("")) for word in ("s3cr3t", "w0rd", "--nv", "gpu"))
 
 

@@ -1,5 +1,7 @@
 """Jobs of several tasks, nodes and components."""
 
+import pytest
+
 REPORT = 'echo "$ROLE $SLURMD_NODENAME $RECONCILER_HEAD_NODE $FROM_SETUP ${SPARE-unset}" >> "$HERE/$RECONCILER_JOB"'
 
 
@@ -23,10 +25,13 @@ def test_srun_and_components_start_the_work_once_per_task(project):
     assert jobs["parts"]["state"] == "succeeded"
 
 
-def test_one_failed_task_ends_the_job(project):
-    project.job("wide", '[ "$SLURM_PROCID" = 1 ] && exit 5; sleep 600', nodes=2, srun=True)
+@pytest.mark.site
+def test_the_first_task_to_fail_ends_the_job_and_gives_its_code(project):
+    first = '[ "$SLURM_PROCID" = 1 ] && exit 5'
+    project.job("wide", f"{first}; sleep 600", nodes=2, srun=True)
+    project.job("saving", f"{first}; trap 'exit 9' USR1 TERM; sleep 600 & wait", nodes=2, srun=True, checkpoint=True)
     project.job("parts", None, components=[{"run": "sleep 600"}, {"run": "sleep 1; exit 5"}])
-    assert {job["state"] for job in project.finish(expect=3).values()} == {"failed"}
+    assert {(job["state"], job["exit_code"]) for job in project.finish(expect=3).values()} == {("failed", 5)}
     project.await_empty_queue()
 
 

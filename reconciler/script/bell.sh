@@ -1,0 +1,24 @@
+# shellcheck shell=bash disable=SC2034 # `variables` is for environment.sh.
+# Takes signals as lines of "NAME REACH", from steps.sh or container.sh. Unlike a signal, a line costs the controller
+# nothing, hits no process by accident, and waits for a task that is still starting.
+source events.sh
+
+listener=''
+
+listen() {
+    local line
+    while read -r line; do post bell "$line"; done
+}
+
+# When srun's input is the bell, the task itself has none.
+listen_to_srun() {
+    [[ ${RECONCILER_BELL-} ]] || return 0
+    aside listen
+    listener=$!
+    exec </dev/null
+    variables+=(RECONCILER_BELL)
+}
+
+stop_listening() { [[ ! $listener ]] || kill -s KILL "$listener" 2>/dev/null; }
+
+on_bell() { take_signal "$@"; }

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Keeps our variables and the work's apart. The work gets the environment that this shell was started with, as the
+# kernel remembers it, so no name of ours can clash with one of the user's.
+
+# What the work gets besides, as NAME=VALUE, or as NAME for one that it is not to have.
+variables=()
+
+# Started with -p, bash takes no functions, options or start-up file from its environment. These would still change it.
+isolate_shell() {
+    set +o posix
+    unset TMOUT FUNCNEST
+    PATH+=:/usr/bin:/bin
+}
+
+# Whether bash would not pass this variable on as it is given.
+is_special() {
+    [[ $1 =~ ^(BASH[A-Z_]*|SHELLOPTS|SHLVL|POSIXLY_CORRECT|FUNCNEST|FUNCNAME|TMOUT|PATH|OLDPWD|IFS|PS[0-4]|OPT(IND|ERR)|_)$ ||
+        $1 =~ ^(E?UID|PPID|GROUPS|S?RANDOM|SECONDS|EPOCH(SECONDS|REALTIME)|LINENO|HISTCMD|DIRSTACK|PIPESTATUS)$ ]]
+}
+
+# become COMMAND...: replaces this process. Each exported local hides whatever we have under that name. Values stay
+# off the command line, which every user can read, unless their names leave no choice.
+become() {
+    local RECONCILER_ENTRY RECONCILER_ENTRIES=() RECONCILER_SPECIAL=()
+    while IFS= read -rd '' RECONCILER_ENTRY; do RECONCILER_ENTRIES+=("$RECONCILER_ENTRY"); done </proc/self/environ
+    RECONCILER_ENTRIES+=("${variables[@]}" ${SLURM_TASK_PID:+"SLURM_TASK_PID=$BASHPID"})
+    for RECONCILER_ENTRY in "${RECONCILER_ENTRIES[@]}"; do
+        if [[ $RECONCILER_ENTRY != *=* ]]; then
+            RECONCILER_SPECIAL=(-u "$RECONCILER_ENTRY" "${RECONCILER_SPECIAL[@]}")
+        elif is_special "${RECONCILER_ENTRY%%=*}"; then
+            RECONCILER_SPECIAL+=("$RECONCILER_ENTRY")
+        elif [[ $RECONCILER_ENTRY =~ ^[A-Za-z_][A-Za-z0-9_]*= ]]; then # Bash passes any other name on by itself.
+            local -x "$RECONCILER_ENTRY"
+        fi
+    done 2>/dev/null
+    exec env "${RECONCILER_SPECIAL[@]}" "$@"
+}

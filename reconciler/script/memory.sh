@@ -1,0 +1,31 @@
+# shellcheck shell=bash disable=SC2154 # `slurm_steps` is from controller.sh.
+# Whether the job ran out of memory. Slurm says so only of the step in which it happened, and fails the job.
+
+log_start=0
+
+# A log may hold the job's earlier runs.
+mark_log() { log_start=$(stat -L -c %s "/proc/$$/fd/2" 2>/dev/null) || log_start=0; }
+
+# Whether the kernel killed a process of the batch step. Slurm then ends the job as OUT_OF_MEMORY, whatever its code.
+batch_ran_out() {
+    local _ controllers path file key count
+    while IFS=: read -r _ controllers path; do
+        [[ $path == */step_batch* && ,$controllers, =~ ^,,$|,memory, ]] || continue
+        for file in "/sys/fs/cgroup$path/memory.events" "/sys/fs/cgroup/memory$path/memory.oom_control"; do
+            [[ -r $file ]] || continue
+            while read -r key count; do [[ $key == oom_kill && $count != 0 ]] && return; done <"$file"
+        done
+    done </proc/self/cgroup
+    return 1
+} 2>/dev/null
+
+# The controller shows the worst end of a step: 253, or 0:125 in later releases. It may not have heard yet, and knows
+# nothing of OverMemoryKill, so what Slurm wrote in the log counts too.
+step_ran_out() {
+    local step="StepId=$SLURM_JOB_ID\.[0-9a-z+]+" log=/proc/$$/fd/2 said
+    [[ $slurm_steps =~ ^(253|0:125)$ ]] && return
+    [[ -f $log ]] || return
+    said=$(tail -c "+$((log_start + 1))" "$log" | tail -c 65536 | tr -d '\0')
+    [[ $said =~ oom.kill\ event[\(\)s]*\ in\ $step|$step\ exceeded\ memory\ limit ]] ||
+        [[ $said =~ srun:\ error:\ [^\ ]+\ tasks?\ [-,0-9]+:\ Out\ Of\ Memory ]]
+}

@@ -1,0 +1,30 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # A recipe's variables are for all the wrapper's parts.
+# Reads the recipe that tells the wrapper what its attempt is to do. See recipe.py.
+
+# A recipe sets those of these that are not empty.
+clear_recipe() {
+    workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
+    prepare='' launch='' kind='' direct='' relay='' mark='' packed='' stdin='' stdout='' stderr='' append=''
+    awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=()
+}
+
+# load_recipe FILE SLOT: the first line holds what all share, and line 1+N what is particular to slot N.
+load_recipe() {
+    local shared own
+    await_file "$1"
+    mapfile -t -n 1 shared <"$1"
+    mapfile -t -n 1 -s $(($2 + 1)) own <"$1"
+    clear_recipe
+    eval "${shared[0]}" && eval "${own[0]-false}"
+}
+
+# Takes the work from the recipe that an earlier attempt ran, and all else from our own.
+# A recipe without a `kind` is from the first release, whose tasks make no report.
+load_replay() {
+    local _ name own
+    own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions)
+    own+=$'\n'$(declare -p packed stdin stdout stderr append)
+    read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
+        load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
+        eval "${own//declare -/declare -g -}"
+}

@@ -1,0 +1,62 @@
+"""Who opens a job's input and logs. Slurm does where it can, which is before the wrapper has made anything."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+
+from reconciler.model.job import Job
+from reconciler.model.layout import Layout, work_folder
+from reconciler.model.ledger import Attempt
+from reconciler.model.observation import Restart
+from reconciler.slurm import filenames
+
+
+def for_slurm(attempt: Attempt, layout: Layout) -> dict[str, str]:
+    """sbatch's options. Slurm would take a relative path from `--chdir`, which is not where the work runs."""
+    if _opens_late(attempt):
+        return {"output": f"{filenames.literal(layout.attempt_folder(attempt.token))}/slurm.%j.log"}
+    logs = {"output": attempt.stdout, "error": attempt.stderr}
+    return {name: _absolute(pattern, attempt) for name, pattern in logs.items() if pattern}
+
+
+def for_wrapper(job: Job, attempt: Attempt) -> dict[str, str]:
+    """The recipe's variables. See streams.sh."""
+    late = _opens_late(attempt)
+    stdin = filenames.normalise(attempt.options.get("input", ""), as_own_job=is_packed(attempt))
+    return {
+        "stdin": _absolute(stdin, attempt),
+        "stdout": _absolute(attempt.stdout, attempt) if late else "",
+        "stderr": _absolute(attempt.stderr, attempt) if late else "",
+        "append": "1" if late and attempt.options.get("open-mode", "a" * appends(job)).startswith("a") else "",
+    }
+
+
+def appends(job: Job) -> bool:
+    """Whether a restart adds to the logs, unless told otherwise. A script's are cut as under sbatch."""
+    return bool(job.checkpoint) or not job.work.script
+
+
+def log_folders(attempts: Iterable[Attempt], user: str) -> Iterator[str]:
+    """Those that must be there for Slurm to open the logs."""
+    seen = {""}
+    for attempt in attempts:
+        for pattern in set() if _opens_late(attempt) else {attempt.stdout, attempt.stderr} - seen:
+            folder = posixpath.dirname(pattern)
+            above = f"{attempt.workdir}/./" if attempt.workdir else work_folder(attempt)
+            yield posixpath.join(above, filenames.expand(folder, attempt, user, Restart()))
+            if pattern.startswith("/") and "%" not in folder:
+                seen.add(pattern)
+
+
+def is_packed(attempt: Attempt) -> bool:
+    """Whether it is a point of a matrix that travels as a task of an array."""
+    return attempt.slot is not None and attempt.task is None
+
+
+def _opens_late(attempt: Attempt) -> bool:
+    return filenames.folder_awaits_start(attempt.stdout) or filenames.folder_awaits_start(attempt.stderr)
+
+
+def _absolute(pattern: str, attempt: Attempt) -> str:
+    if not pattern or pattern.startswith("/"):
+        return pattern
+    return posixpath.join(filenames.literal(work_folder(attempt)), pattern)

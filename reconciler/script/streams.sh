@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2154 # Its variables are the recipe's.
+# Opens the streams that Slurm could not: it opens them before any folder is made or any file is unpacked.
+
+# Slurm sets HOSTNAME to the node's name, which need not be the host's.
+short_hostname() {
+    local name
+    read -r name </proc/sys/kernel/hostname
+    echo "${name%%.*}"
+}
+
+# file_name PATTERN: what Slurm would make of it. See slurm/filenames.py.
+file_name() {
+    local rest=$1 name='' value width
+    while [[ $rest =~ ^([^%]*)%([0-9]{0,2})(.)(.*)$ ]]; do
+        name+=${BASH_REMATCH[1]} width=$((10#0${BASH_REMATCH[2]})) rest=${BASH_REMATCH[4]}
+        case ${BASH_REMATCH[3]} in
+            A) value=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} ;;
+            a) value=${SLURM_ARRAY_TASK_ID:-4294967294} ;;
+            b) value=$((${SLURM_ARRAY_TASK_ID:-0} % 10)) ;;
+            j | J) value=$SLURM_JOB_ID ;;
+            n | t) value=0 ;;
+            N) value=$(short_hostname) width=0 ;;
+            s) value='batch' width=0 ;;
+            u) value=${SLURM_JOB_USER:-$USER} width=0 ;;
+            x) value=$SLURM_JOB_NAME width=0 ;;
+            %) value=% width=0 ;;
+            *) value=%${BASH_REMATCH[2]}${BASH_REMATCH[3]} width=0 ;;
+        esac
+        while ((${#value} < width && ${#value} < 10)); do value=0$value; done
+        name+=$value
+    done
+    printf %s "$name$rest"
+}
+
+make_log() { mkdir -p -- "${1%/*}" && if [[ $append ]]; then : >>"$1"; else : >"$1"; fi; }
+
+# For logs whose folder is named after the job's id or node. What Slurm itself says is added at the end.
+open_logs() {
+    local out err
+    [[ $stdout ]] || return 0
+    out=$(file_name "$stdout") err=$(file_name "${stderr:-$stdout}")
+    make_log "$out" && make_log "$err" && exec >>"$out" 2>>"$err"
+}
+
+close_logs() {
+    local slurms=$folder/slurm.$SLURM_JOB_ID.log
+    [[ $stdout && -e $slurms && ! $slurms -ef /dev/stderr ]] || return 0
+    cat "$slurms" >&2
+    rm -f "$slurms"
+}
+
+open_input() {
+    local name
+    [[ $stdin ]] || return 0
+    name=$(file_name "$stdin")
+    [[ -r $name ]] || give_up "its --input, $name, cannot be read. Is it among the job's \`files\`?"
+    exec <"$name"
+}

@@ -1,0 +1,64 @@
+# shellcheck shell=bash disable=SC2034 # `keeper` is for clock.sh.
+# Runs the work as the leader of its own process group, as Slurm would have, and handles events until it has ended.
+# Whoever includes this defines `take_signal NAME REACH`.
+source say.sh
+source environment.sh
+source signals.sh
+source processes.sh
+
+child='' keeper='' code='' ended=''
+
+# The processes that were given the checkpoint signal. They may outlive the work's shell, and are waited for.
+declare -A told=()
+
+# start_work COMMAND...: the command is run in a process of its own, and ends by calling `become`.
+start_work() {
+    local input output errors name early=("${!heard[@]}")
+    start_witnesses
+    exec {input}<&0 {output}>&1 {errors}>&2
+    read -r keeper child < <(keep "$@" 2>/dev/null {witnesses}>&-)
+    exec {input}<&- {output}>&- {errors}>&-
+    # A signal that came while we prepared would have come as long after the work's own start.
+    for name in "${early[@]}"; do later 1 early "$name"; done
+    [[ $child ]] && echo "work $child" >&"$witnesses"
+}
+
+# Bash can lose a child's exit code if a trap interrupts `wait`. So the work's parent is a process that has no traps.
+keep() {
+    set -m
+    "$@" <&"$input" 1>&"$output" 2>&"$errors" {input}<&- {output}>&- {errors}>&- {events}>&- &
+    set +m
+    trap '' "${SIGNALS[@]}"
+    echo "$BASHPID $!"
+    exec {input}<&- {output}>&- {errors}>&-
+    wait "$!"
+    post exit $?
+}
+
+supervise() {
+    until [[ $code ]] && ! has_loose_ends; do handle_event; done
+}
+
+# A signal that ended the work may still be on its way through the witnesses.
+has_loose_ends() {
+    local pid
+    for pid in "${!told[@]}"; do is_alive "$pid" && return; done
+    ((in_flight > 0 && SECONDS - ended < 5))
+}
+
+# What the work left running ends with it, as under Slurm.
+end_work() { [[ ! $child ]] || kill -s KILL -- "-$child" 2>/dev/null; }
+
+on_work() { :; }
+
+on_early() { take_signal "$1" self; }
+
+on_signal() {
+    ((in_flight--))
+    take_signal "$@"
+}
+
+on_exit() {
+    [[ $code ]] || code=$1 ended=$SECONDS
+    ! has_loose_ends || later 0.2 exit
+}

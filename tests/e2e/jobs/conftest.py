@@ -1,0 +1,1 @@
+from tests.support.trackers import tracked  # noqa: F401
