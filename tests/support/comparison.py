@@ -1,0 +1,136 @@
+"""Runs scripts under plain sbatch and under reconciler, side by side, and tells what each job did."""
+
+import difflib
+import re
+import shlex
+import subprocess
+import textwrap
+from collections import defaultdict
+from typing import NamedTuple
+
+from reconciler import api
+from reconciler.slurm.queries import exit_code
+from reconciler.slurm.states import OUTCOMES
+from tests.support import passes
+from tests.support.project import eventually
+
+SIDES = ("sbatch", "reconciler")
+
+_SLURM_SAYS = re.compile(r"(?m)^(\[.*\] error: |slurmstepd\S*: |srun: |.*: line \d+: +\d+ ).*\n")
+"""Slurm's own remarks in a log, and bash's about a process that a signal ended. Their order is a race."""
+
+
+class Result(NamedTuple):
+    ends: dict
+    """Slurm's state and exit code, by array index."""
+    files: dict
+    """What is in the job's folder. Its path reads FOLDER, and job ids read ID."""
+
+
+class Comparison:
+    def __init__(self, project):
+        self.project, self.slurm = project, project.slurm
+        self._submissions, self._folders, self._ids = {}, [], {}
+
+    def add(self, name, script, args=(), plain=None, folders=(), files=None, **keys):
+        """`plain` is what sbatch is given in place of the script, which it then finds as `../NAME.sbatch`."""
+        script = textwrap.dedent(script).lstrip("\n")
+        self.project.write(f"{name}.sbatch", script)
+        self.project.job(name, None, script=f"{name}.sbatch", args=list(args), workdir=str(self.folder(name)), **keys)
+        self._folders += [self.folder(name, side) / each for side in SIDES for each in ("", *folders)]
+        self._submissions[name] = script, plain and textwrap.dedent(plain).lstrip("\n"), args, files or {}
+
+    def folder(self, name, side="reconciler"):
+        return self.project.here / side / name
+
+    def submit(self):
+        """sbatch runs in a login over SSH, as reconciler's does, so that both hand on the same environment.
+
+        Its jobs are held meanwhile, or they would keep a small cluster too busy to take that second login.
+        """
+        self.slurm.run("mkdir", "-p", *self._folders).check_returncode()
+        lines = [f"export HERE={self.project.here}"]
+        for name, (script, plain, args, files) in self._submissions.items():
+            path = self.project.here / "sbatch" / f"{name}.sbatch"
+            path.write_text(script)
+            path.chmod(0o755)
+            if plain:
+                (path := path.with_suffix(".plain")).write_text(plain)
+            for side in SIDES:
+                for file, content in files.items():
+                    (self.folder(name, side) / file).write_text(content)
+            named = [] if "--job-name" in script else [f"--job-name={name}"]
+            command = shlex.join(["sbatch", "--parsable", "--hold", *named, str(path), *args])
+            lines.append(f"cd {self.folder(name, 'sbatch')} && {command} </dev/null || exit")
+        login = ["ssh", "-F", self.slurm.ssh_config, "sandbox", "bash", "-l", "-s"]
+        done = subprocess.run(login, input="\n".join(lines), capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        self._ids["sbatch"] = dict(zip(self._submissions, done.stdout.split()[-len(self._submissions) :], strict=True))
+        with api.load(self.project.folder) as loaded:
+            actions = api.reconcile(loaded)["actions"]
+        self._ids["reconciler"] = {action["job"]: action["result"]["slurm_id"].partition("_")[0] for action in actions}
+        self.slurm.run("scontrol", "release", ",".join(self._ids["sbatch"].values())).check_returncode()
+
+    def ids(self, name):
+        return [self._ids[side][name] for side in SIDES]
+
+    def await_file(self, name, file):
+        eventually(lambda: all((self.folder(name, side) / file).exists() for side in SIDES))
+
+    def finish(self):
+        """Checks that both sides did the same, and that `status` agrees with Slurm. Gives the results by name."""
+        rows = eventually(self._ended, seconds=240, every=0.5)
+        theirs, ours = ({name: self._result(name, side, rows) for name in self._submissions} for side in SIDES)
+        unlike = [line for name in theirs for line in _differences(name, theirs[name], ours[name])]
+        assert not unlike, "\n".join(unlike)
+        for name, job in passes.status(self.project).items():
+            if None in theirs[name].ends:
+                outcome = OUTCOMES[theirs[name].ends[None][0]]
+                assert job["state"] == (outcome if outcome in ("succeeded", "cancelled") else "failed"), name
+        return theirs
+
+    def run(self):
+        self.submit()
+        return self.finish()
+
+    def _ended(self):
+        fields = "ArrayJobID:|,ArrayTaskID:|,JobID:|,State:|,exit_code:"
+        listed = self.slurm.run("squeue", "--noheader", "--array", "--states=all", f"--Format={fields}").stdout
+        rows = defaultdict(list)
+        for slurm_id, *row in (line.split("|") for line in listed.splitlines()):
+            rows[slurm_id].append(row)
+        wanted = [rows[slurm_id] for ids in self._ids.values() for slurm_id in ids.values()]
+        return all(some and all(row[2] in OUTCOMES for row in some) for some in wanted) and rows
+
+    def _result(self, name, side, rows):
+        slurm_id, folder = self._ids[side][name], self.folder(name, side)
+        tasks = rows[slurm_id]
+        ids = re.compile(
+            rf"(?<=id[=-])0*({'|'.join({slurm_id, *(task[1] for task in tasks)})})\b|(?<=slurm-){slurm_id}"
+        )
+
+        def neutral(text):
+            return ids.sub("ID", _SLURM_SAYS.sub("", text).replace(str(folder), "FOLDER"))
+
+        files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+        return Result(
+            {None if index == "N/A" else int(index): (state, _code(code)) for index, _, state, code in tasks},
+            {neutral(str(path.relative_to(folder))): neutral(path.read_text()) for path in files},
+        )
+
+
+def _differences(name, *results):
+    def lines(result):
+        files = result.files.items()
+        return [
+            str(sorted(result.ends.items())),
+            *(f"{file}: {line}" for file, text in files for line in text.split("\n")),
+        ]
+
+    return difflib.unified_diff(*map(lines, results), *(f"{name} under {side}" for side in SIDES), n=1, lineterm="")
+
+
+def _code(text):
+    """As a shell shows it, since a wrapper cannot die of the work's signal."""
+    code, colon, signal = text.partition(":")
+    return exit_code(int(code) << 8 | int(signal) if colon else int(code))
