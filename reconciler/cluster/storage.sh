@@ -37,11 +37,16 @@ records() {
     echo @end
 }
 
-# Of the paths on stdin, prints the positions of those that are not there.
+# Of the paths on stdin, prints the positions of those that are not there. The others are in use again, so they are
+# made as young as a new copy would be: a purge of old files must not take them while their job is queued.
 absent() {
-    local paths i
+    local paths i present=()
     mapfile -d '' paths < <(cat)
-    for i in "${!paths[@]}"; do [[ -e ${paths[i]} ]] || echo "$i"; done
+    for i in "${!paths[@]}"; do
+        if [[ -e ${paths[i]} ]]; then present+=("${paths[i]}"); else echo "$i"; fi
+    done
+    for ((i = 0; i < ${#present[@]}; i += 1000)); do touch -c -- "${present[@]:i:1000}" 2>/dev/null; done
+    return 0
 }
 
 # unpack FOLDER: a tar archive from stdin. Each file is linked into place, so that no job ever sees a part of one.

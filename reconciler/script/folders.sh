@@ -6,28 +6,42 @@ make_folders() {
     mkdir -p "$state" "$workdir" || return
     [[ ! $link ]] || ln -sfn "$workdir" "$link" || return
     [[ $files ]] || return 0
-    [[ -d $files ]] || assemble_files || return
-    [[ ! $make_workdir || -e $workdir.ready ]] || copy_files
+    await_file "$files.list"
+    is_whole "$files" || assemble_files || return
+    [[ ! $make_workdir ]] || { [[ -e $workdir.ready ]] && is_whole "$workdir"; } || copy_files
 }
 
-# Makes the read-only tree. It appears whole, so the tasks of an array can do this side by side.
+# A purge deletes old files and leaves their folders, so a folder that is there may lack some.
+is_whole() {
+    local _ path
+    while IFS= read -rd '' _ && IFS= read -rd '' path; do
+        [[ -e $1/$path ]] || return
+    done <"$files.list"
+}
+
+# Makes the read-only tree, or what it lacks. A new one appears whole, so the tasks of an array can do this side by side.
 assemble_files() {
     local blob path draft=$files.$ref.$$
-    await_file "$files.list"
+    mkdir -p "$draft" || return
     while IFS= read -rd '' blob && IFS= read -rd '' path; do
+        [[ ! -e $files/$path ]] || continue
         path=$draft/$path blob=${files%/*/*}/blobs/$blob
-        await_file "$blob"
+        await_file "$blob" "$blob is not there. If a purge took it while the job was queued, a retry sends it again."
         [[ -d ${path%/*} ]] || mkdir -p "${path%/*}"
         ln "$blob" "$path" 2>/dev/null || [[ -e $path ]] || cp -p "$blob" "$path" || return
     done <"$files.list"
-    mv -T "$draft" "$files" 2>/dev/null || rm -rf "$draft"
+    mv -T "$draft" "$files" 2>/dev/null || merge "$draft" "$files"
 }
 
-# Copies are linked into place one by one, so that no task sees a part of one.
 copy_files() {
     local draft=$workdir.$ref.$$
     cp -R --reflink=auto "$files" "$draft" && chmod -R u+w "$draft" || return
-    cp -Rln "$draft/." "$workdir" 2>/dev/null || cp -Rn "$draft/." "$workdir"
-    rm -rf "$draft"
+    merge "$draft" "$workdir"
     : >"$workdir.ready"
+}
+
+# merge DRAFT FOLDER: adds the files that the folder lacks. They are linked into place, so no task sees a part of one.
+merge() {
+    cp -Rln "$1/." "$2" 2>/dev/null || cp -Rn "$1/." "$2"
+    rm -rf "$1"
 }
