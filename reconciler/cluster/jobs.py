@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from reconciler.cluster.commands import Commands
+from reconciler.cluster.calls import Calls
 from reconciler.errors import Temporary
 from reconciler.script.quoting import words
 from reconciler.slurm import details
@@ -18,7 +18,7 @@ def describe(shell: Shell, slurm_id: str) -> dict[int | None, Details]:
     """By array index. Empty if the controller does not know the id."""
     mark = f"|{secrets.token_hex(4)}|"
     try:
-        return details.parse(Commands(shell).query("squeue", *details.arguments(slurm_id, mark)), mark)
+        return details.parse(Calls(shell).query("squeue", *details.arguments(slurm_id, mark)), mark)
     except Temporary as error:
         if "Invalid job id" in error.cause:
             return {}

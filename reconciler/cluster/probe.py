@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reconciler.cluster.commands import Commands
+from reconciler.cluster.calls import Calls
 from reconciler.errors import ReconcilerError
 from reconciler.slurm import site
 from reconciler.slurm.site import Folder, Limit
@@ -15,21 +15,21 @@ _NEEDED = ("sbatch", "squeue", "scancel", "scontrol", "srun", "tar", "sha256sum"
 
 class Probe:
     def __init__(self, shell: Shell) -> None:
-        self._shell, self._commands = shell, Commands(shell)
+        self._shell, self._calls = shell, Calls(shell)
 
     def missing_commands(self) -> list[str]:
         return self._shell.run(_SCRIPT, "missing", *_NEEDED).stdout.decode(errors="replace").split()
 
     def settings(self) -> dict[str, str]:
         """Raises if the controller does not answer."""
-        return site.parse_settings(self._commands.query("scontrol", "show", "config"))
+        return site.parse_settings(self._calls.query("scontrol", "show", "config"))
 
     def partitions(self) -> dict[str, str]:
-        return site.parse_preemption(self._commands.query("scontrol", "--all", "--oneliner", "show", "partition"))
+        return site.parse_preemption(self._calls.query("scontrol", "--all", "--oneliner", "show", "partition"))
 
     def accounting_trouble(self) -> str:
         try:
-            self._commands.query("timeout", "20", "sacct", "--allocations", "--noheader", "--starttime=now")
+            self._calls.query("timeout", "20", "sacct", "--allocations", "--noheader", "--starttime=now")
         except ReconcilerError as error:
             return error.cause.removeprefix("timeout failed: ") or "it did not answer"
         return ""
@@ -37,7 +37,7 @@ class Probe:
     def limits(self, user: str) -> list[Limit] | None:
         """None if they cannot be read."""
         try:
-            replies = [self._commands.query("timeout", "20", "sacctmgr", *each) for each in site.limit_queries(user)]
+            replies = [self._calls.query("timeout", "20", "sacctmgr", *each) for each in site.limit_queries(user)]
         except ReconcilerError:
             return None
         return site.parse_limits(*replies)

@@ -20,17 +20,24 @@ answer() {
 }
 
 # call_sbatch ARGS...: sets `output` and `status`. It ends an sbatch that has begun to retry a full controller.
+# The status comes down the pipe, as its unfinished last line, since bash 5.0 can lose it to `wait`.
 call_sbatch() {
     local line pid
     output=''
-    exec 3< <(exec sbatch "$@" 2>&1)
-    pid=$!
-    while IFS= read -r -u 3 line || [[ $line ]]; do
-        output+=$line$'\n'
-        [[ $line =~ $table_full ]] && kill "$pid" 2>/dev/null && break
-    done
-    wait "$pid"
-    status=$?
+    {
+        read -r pid
+        while IFS= read -r line; do
+            output+=$line$'\n'
+            [[ $line =~ $table_full ]] || continue
+            kill "$pid" 2>/dev/null
+            line=1
+            break
+        done
+    } < <(
+        (echo "$BASHPID" && exec sbatch "$@" 2>&1)
+        printf '\n%d' $?
+    )
+    status=${line:-255}
 }
 
 # Each line is "N QUEUE ARGS...". Once a queue is full, or the controller is silent, asking on would only load it.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from reconciler.cluster.commands import Commands
+from reconciler.cluster.calls import Calls
 from reconciler.errors import Permanent
 from reconciler.model.job import Options
 from reconciler.model.observation import Row
@@ -25,11 +25,11 @@ _SECONDS_BETWEEN_LOOKS = 2
 
 def run(shell: Shell, paths: Sequence[str], options: Options, patience: float) -> Trial:
     """`paths` are `root` and, if it is another, `work_root`. The job may take `patience` seconds to start."""
-    commands = Commands(shell)
+    calls = Calls(shell)
     with _folders(shell, paths) as folders:
         script = f"{folders[0]}/job.sh"
         shell.run(_PROBE, "store", script, stdin=_JOB.encode())
-        [answer] = commands.each([["sbatch", *sbatch.arguments({**options, **_OURS}), script, *folders]])
+        [answer] = calls.each([["sbatch", *sbatch.arguments({**options, **_OURS}), script, *folders]])
         receipt = submit.parse_receipt(*answer)
         if receipt.answer != "accepted":
             return Trial(refusal=receipt.message)
@@ -40,7 +40,7 @@ def run(shell: Shell, paths: Sequence[str], options: Options, patience: float) -
                 return Trial(row=job.row())
             _wait_until(lambda: job.awaits_term() or job.has_ended(), _SECONDS_TO_END)
         finally:
-            commands.each([["scancel", receipt.slurm_id]])
+            calls.each([["scancel", receipt.slurm_id]])
         _wait_until(job.has_ended, _SECONDS_TO_END)
         return Trial(row=job.row(), report=job.report())
 
@@ -51,7 +51,7 @@ class _Job:
 
     def row(self) -> Row:
         mark = "|trial|"
-        listed = Commands(self._shell).query("squeue", *queries.queue_arguments(mark), f"--jobs={self._slurm_id}")
+        listed = Calls(self._shell).query("squeue", *queries.queue_arguments(mark), f"--jobs={self._slurm_id}")
         return queries.parse_queue(listed, mark)[0]
 
     def phase(self) -> str:

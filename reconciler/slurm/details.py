@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from reconciler.model.observation import Restart
+from reconciler.slurm import ranges
 
 _FIELDS = ("ArrayTaskID", "UserName", "STDOUT", "STDERR", "JobID", "BatchHost", "State", "TimeLimit", "MinMemory")
 
@@ -19,8 +20,9 @@ class Details(NamedTuple):
 
 
 def arguments(slurm_id: str, mark: str) -> list[str]:
+    """Not with `--array`, which would lose the last of evenly spaced pending tasks."""
     fields = ",".join(f"{name}:{mark}" for name in _FIELDS)
-    return [f"--jobs={slurm_id}", "--all", "--array", "--states=all", "--noheader", f"--Format={fields}"]
+    return [f"--jobs={slurm_id}", "--all", "--states=all", "--noheader", f"--Format={fields}"]
 
 
 def parse(text: str, mark: str) -> dict[int | None, Details]:
@@ -29,8 +31,9 @@ def parse(text: str, mark: str) -> dict[int | None, Details]:
     rows = sorted(zip(*[iter(fields)] * len(_FIELDS), strict=False), key=lambda row: row[4].zfill(10), reverse=True)
     found: dict[int | None, Details] = {}
     for task, user, stdout, stderr, raw_id, host, state, time_limit, memory in rows:
-        index = task.rpartition("\n")[2]
+        indices = task.rpartition("\n")[2]
         start = None if state == "PENDING" else Restart(raw_id=raw_id, host=host)
         stdout, stderr = ("" if path in ("N/A", "(null)") else path for path in (stdout, stderr))
-        found[int(index) if index.isdecimal() else None] = Details(user, stdout, stderr, start, time_limit, memory)
+        for index in ranges.expand(indices) if indices[:1].isdecimal() else [None]:
+            found[index] = Details(user, stdout, stderr, start, time_limit, memory)
     return found

@@ -5,7 +5,8 @@ that no job can have guessed, and an answer is cut at the marks rather than into
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 
 from reconciler.errors import Temporary
 from reconciler.model.observation import Row
@@ -50,6 +51,26 @@ def parse_queue(text: str, mark: str, peer: str = "") -> list[Row]:
         for slurm_id, slot in _tasks(job, "squeue"):
             rows.append(Row(slurm_id, slot, *shared, nodes, _number(restarts), after, part, limit, "", peer))
     return rows
+
+
+def perhaps_unlisted(rows: Sequence[Row]) -> list[Row]:
+    """The tasks that `--array` may have left out, and that only a listing without it can confirm.
+
+    The controller writes six or more evenly spaced pending tasks as `0-12:2`, and squeue expands that without the last.
+    """
+    suspects = []
+    pending = (row for row in rows if row.state == "PENDING" and row.slot is not None)
+    for _, group in groupby(pending, key=lambda row: row.slurm_id):
+        tasks = list(group)
+        slots = [task.slot or 0 for task in tasks]
+        position = 0
+        for gap, run in groupby(later - earlier for earlier, later in pairwise(slots)):
+            position += (length := len(list(run)))
+            if gap > 1 and length >= 4:
+                suspects.append(tasks[position]._replace(slot=slots[position] + gap))
+    ids = {row.slurm_id for row in suspects}
+    listed = {(row.slurm_id, row.slot) for row in rows if row.slurm_id in ids}
+    return [row for row in suspects if (row.slurm_id, row.slot) not in listed]
 
 
 def accounting_arguments(mark: str) -> list[str]:

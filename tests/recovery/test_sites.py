@@ -224,3 +224,13 @@ def test_round_trips_do_not_grow_with_the_jobs(new_project, slurm):
         return [step for step in first.steps + second.steps if step != "swap"]  # A slow pass renews its hold.
 
     assert steps(2) == steps(25)
+
+
+def test_the_last_of_evenly_spaced_tasks_is_not_lost(project):
+    """`squeue --array` leaves it out while it is queued."""
+    project.job("tasks", array="0-12:2", partition="parked")
+    project.job("uneven", array="0-10:2,13", partition="parked")
+    passes.reconcile(project)
+    assert passes.reconcile(project) == {}
+    for job in passes.status(project).values():
+        assert job["counts"] == {"queued": 7}
