@@ -18,7 +18,7 @@ from reconciler.model.submission import Bundle, Receipt, Submission
 from reconciler.observation.evidence import Rows
 from reconciler.script import programs
 from reconciler.script.recipe import Recipes
-from reconciler.submission import batches
+from reconciler.submission import batches, long_arrays
 from reconciler.submission.batches import Batch
 from reconciler.submission.record import acknowledge
 
@@ -50,7 +50,7 @@ class Submitter:
             ready, deferred = batches.batches(wave, self._plan, self.current)
             for attempt in deferred:
                 self._note([attempt], Receipt("unsent", message=self._awaited(attempt)))
-            self._send(ready)
+            self._send_in_pieces(ready)
             self._find_unanswered()
 
     def answered(self) -> list[Attempt]:
@@ -70,6 +70,19 @@ class Submitter:
             copy = f"{self._layout.attempt_folder(token)}/rows.{hashlib.sha256(rows).hexdigest()[:16]}"
             self._bundles[token] = recipes, replace(bundle, texts={**bundle.texts, copy: rows})
         self._site.storage.ship(self._layout, [bundle for _, bundle in self._bundles.values()], self._source.read)
+
+    def _send_in_pieces(self, pending: Sequence[Batch]) -> None:
+        while pending:
+            pieces = [long_arrays.split(batch) for batch in pending]
+            self._send([first for first, _ in pieces])
+            pending = []
+            for last, rest in ((first.attempts[-1].member, rest) for first, rest in pieces if rest):
+                if (receipt := self.receipts[last]).answer == "accepted":
+                    pending.append(long_arrays.following(rest, receipt.slurm_id))
+                elif receipt.answer == "unknown":
+                    self._note(rest.attempts, receipt._replace(answer="unsent"))
+                else:
+                    self._note(rest.attempts, receipt)
 
     def _send(self, pending: Sequence[Batch]) -> None:
         pauses, rate = list(_BACK_OFF), self._source.project.config.limits.submit_rate

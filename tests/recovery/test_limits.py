@@ -2,6 +2,7 @@
 
 import pytest
 
+from reconciler.slurm import ranges
 from tests.support import passes
 from tests.support.project import HOLD, eventually
 
@@ -131,3 +132,29 @@ def test_a_controller_that_others_have_filled_is_asked_once(new_project, new_san
     slurm.start("slurmctld", lose_state=True)
     assert set(passes.finish(project).values()) == {"succeeded"}
     assert {job["attempt"] for job in passes.status(project).values()} == {1}
+
+
+def test_a_list_of_indices_longer_than_slurm_takes(new_project, strict):
+    def shown(column):
+        listed = strict.run("squeue", "-h", "-o", f"%Z %j {column}").stdout.splitlines()
+        return [line.split(maxsplit=2)[2] for line in listed if project.name in line and " tasks " in line]
+
+    project = new_project(strict, transport="ssh")
+    project.job("tasks", array="1000-3000:2%2", partition="parked", time="1h")
+    project.job("after", needs=["tasks"])
+    passes.reconcile(project)
+    assert sorted(index for each in shown("%K") for index in ranges.expand(each)) == list(range(1000, 3001, 2))
+    first, second = sorted(map(int, shown("%F")))
+    assert sorted(shown("%E")) == ["(null)", f"afterany:{first}_*(unfulfilled)"]
+    waits_for = strict.run("squeue", "-h", "-o", "%E", "-j", passes.status(project)["after"]["slurm_id"]).stdout
+    assert f"afterok:{first}_*" in waits_for and f"afterok:{second}_*" in waits_for
+    assert passes.reconcile(project) == {}
+
+    project.job("tasks", array="1000-3000:2%2", partition="parked", time="2h")
+    assert passes.reconcile(project) == {"tasks": "update"}
+    assert set(shown("%l")) == {"2:00:00"}
+    project.remove("tasks")
+    project.remove("after")
+    project.job("other", partition="parked")
+    project.run("reconcile", "--allow-mass-cancel")
+    assert len(project.queue()) == 1
