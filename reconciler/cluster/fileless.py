@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from reconciler.cluster.slurmrestd import Slurmrestd
+from reconciler.cluster.storage import checked
 from reconciler.errors import Permanent
 from reconciler.model.job import File
 from reconciler.model.layout import Layout
@@ -27,7 +28,7 @@ class Fileless:
                     f"Write it in full, such as `{key}: /home/me/.reconciler`.",
                 )
         layout = Layout.of(connection.root, connection.work_root, self._project, connection.name)
-        return Survey(self._server.now(), self._server.user, layout)
+        return Survey(self._server.now(), self._server.user, checked(layout))
 
     def records(self, layout: Layout, tickets: Collection[Ticket]) -> dict[Ticket, Record]:
         """The wrapper's exit code stands in for them."""

@@ -74,7 +74,7 @@ class Storage:
 
     def _layout(self, home: str) -> Layout:
         connection = self._shell.connection
-        return Layout.of(connection.root, connection.work_root, self._project, connection.name, home)
+        return checked(Layout.of(connection.root, connection.work_root, self._project, connection.name, home))
 
     def _run(self, *args: str, stdin: bytes = b"") -> bytes:
         reply = self._shell.run(_SCRIPT, *args, stdin=stdin, timeout=300)
@@ -84,6 +84,15 @@ class Storage:
                 "Check that `root` and `work_root` are yours and have room. `reconciler gc` frees space.",
             )
         return reply.stdout
+
+
+def checked(layout: Layout) -> Layout:
+    if "\\" in layout.base:
+        raise Permanent(
+            f"Slurm cannot write logs under {layout.base}: it drops a backslash from a log's path.",
+            "Set `work_root` to a folder with no backslash in its path.",
+        )
+    return layout
 
 
 def _archives(top: str, entries: Iterable[Entry]) -> Iterator[bytes]:

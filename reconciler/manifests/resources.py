@@ -48,6 +48,9 @@ def resolve(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> Resour
     if subfolder:
         judged[0] |= _streams_in(subfolder, judged[0])
         workdir = ""
+    if "\\" in workdir + subfolder and _logs_there(judged[0], is_script=bool(batch)):
+        message = "Slurm drops a backslash from a log's path, and this job logs in a work folder that has one."
+        faults.error(parts[0]["chdir"].place(), message, "Rename the folder, or give `output` as an absolute path.")
     for options in judged:
         for name in ("array", "chdir", "ignore-pbs"):
             options.pop(name, None)
@@ -74,6 +77,11 @@ def _refuse_arrays(parts: Sequence[Stack], faults: Faults) -> None:
     for part in parts:
         if "array" in part:
             faults.error(part["array"].place(), "A heterogeneous job cannot be an array.", "Use a `matrix`.")
+
+
+def _logs_there(options: Options, is_script: bool) -> bool:
+    logs = (options.get("output", "slurm.out" if is_script else "/"), options.get("error", "/"))
+    return not all(log.startswith("/") for log in logs)
 
 
 def _subfolder(chdir: str) -> str:

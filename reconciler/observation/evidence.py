@@ -10,7 +10,7 @@ from reconciler.model.job import DEFAULT_RETRIES
 from reconciler.model.ledger import Attempt, Ledger, Outcome, Run, Ticket
 from reconciler.model.observation import Evidence, Record, Restart, Row, Survey
 from reconciler.model.verdict import ExitCode
-from reconciler.slurm.states import OUTCOMES, phase, signature
+from reconciler.slurm.states import NOT_LAUNCHED, OUTCOMES, explain_failure, phase, signature
 
 _LAG = 300
 """Seconds for which accounting is asked who cancelled a job."""
@@ -243,7 +243,7 @@ def _outcome(row: Row | None, last: Restart) -> Outcome:
 
 def _exit_code(row: Row | None) -> int | None:
     """Slurm gives a job that it could not launch the signal 53, which no process got."""
-    return None if row is None or row.exit_code == 128 + 53 else row.exit_code
+    return None if row is None or row.exit_code == NOT_LAUNCHED else row.exit_code
 
 
 def _detail(attempt: Attempt, outcome: Outcome, row: Row | None, last: Restart) -> str:
@@ -255,7 +255,7 @@ def _detail(attempt: Attempt, outcome: Outcome, row: Row | None, last: Restart) 
         return f"missing output: {last.missing}"
     if row and row.exit_code == ExitCode.OUTPUT_MISSING and not attempt.adopted:
         return "an output is missing"
-    return row.reason if row and row.reason != "None" else ""
+    return explain_failure(row) if row else ""
 
 
 def _runs(record: Record, row: Row | None, outcome: Outcome, ended: int) -> Iterator[Run]:

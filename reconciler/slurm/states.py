@@ -22,7 +22,7 @@ OUTCOMES: dict[str, Outcome] = {
     "PREEMPTED": "preempted",
 }
 
-_NOT_LAUNCHED = 128 + 53
+NOT_LAUNCHED = 128 + 53
 """Slurm reports its error 4021, that a job's files cannot be opened, as a death by signal 53."""
 
 NEVER_SATISFIED = "DependencyNeverSatisfied"
@@ -99,10 +99,10 @@ def _why_never(reason: str) -> str:
 
 def explain_failure(row: Row) -> str:
     """Why a job failed, where Slurm knows more than the exit code."""
-    if row.reason == "JobLaunchFailure" or row.reason.startswith("RaisedSignal:53") or row.exit_code == _NOT_LAUNCHED:
+    if row.reason == "JobLaunchFailure" or row.exit_code == NOT_LAUNCHED:
         return (
-            f"Slurm could not start it on {row.nodes or 'its node'}, most likely as the node cannot write its log "
-            "or read its input. `reconciler doctor --trial` shows what nodes can reach"
+            f"Slurm could not start it on {row.nodes or 'its node'}, most likely as the node cannot write its log. "
+            "`reconciler doctor --trial` shows what nodes can reach"
         )
     return "" if row.reason == "None" else row.reason
 

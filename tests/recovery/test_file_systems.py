@@ -1,5 +1,7 @@
 """File systems that fill up, show files late, or misreport a link."""
 
+import os
+
 import pytest
 
 from reconciler.errors import Permanent
@@ -97,3 +99,56 @@ def test_links_only_within_one_folder(project):
     ledger = project.root / project.name / "main" / "ledger"
     assert b"train" in (ledger / "previous").read_bytes()
     assert not list(ledger.rglob("draft.*"))
+
+
+@pytest.mark.site
+def test_shipped_files_that_a_purge_removed_come_back(project):
+    def purge(*tests):
+        project.slurm.run("find", project.root / project.name, "-type", "f", *tests, "-delete").check_returncode()
+
+    for name in ("data/in", "data/deep/er"):
+        project.write(name, f"{name}\n")
+    reads = 'cat data/in data/deep/er "$RECONCILER_FILES"/data/{in,deep/er}'
+    project.job("train", f'{reads}; test -e "$HERE/go"', files=["data/"])
+    assert passes.finish(project) == {"train": "failed"}
+
+    purge("(", "-name", "in", "-o", "-path", "*/blobs/*", "-o", "-path", "*/bin/*", ")")
+    project.release()
+    project.run("retry", "train")
+    assert passes.finish(project) == {"train": "succeeded"}
+    assert project.run("logs", "train").stdout == "data/in\ndata/deep/er\n" * 2
+
+
+def test_files_that_are_used_again_are_made_young(project):
+    project.write("in", "text")
+    project.job("first", files=["in"], partition="parked")
+    passes.reconcile(project)
+    [blob] = project.root.glob("*/*/blobs/*")
+    os.utime(blob, (0, 0))
+    project.job("second", files=["in"], partition="parked")
+    passes.reconcile(project)
+    assert blob.stat().st_mtime > 0
+
+
+def test_a_backslash_in_a_path_works_or_is_refused(project):
+    odd = project.here / "back\\slash"
+    project.slurm.run("mkdir", odd)
+    project.write("in\\put", "text")
+    project.job(
+        "train", "cp \"$RECONCILER_FILES\"/in* 'out\\put'", files=["in*"], outputs={"o": "out\\put"}, workdir=str(odd)
+    )
+    project.configure(cluster={"root": f"{odd}/root"})
+    assert "drops a backslash" in project.run("plan", expect=1).stderr
+    project.configure(cluster={"root": f"{odd}/root", "work_root": str(project.root)})
+    assert project.finish()["train"]["state"] == "succeeded"
+    assert (odd / "out\\put").read_text() == "text"
+
+    project.write("s.sh", "#!/bin/sh\n")
+    project.job("script", None, script="s.sh", workdir=str(odd))
+    assert "drops a backslash" in project.run("validate", expect=1).stderr
+
+
+def test_a_job_that_slurm_cannot_launch_is_explained(project):
+    project.job("train", sbatch={"output": "/proc/nowhere/log"})
+    assert passes.finish(project) == {"train": "failed"}
+    assert "cannot write its log" in passes.status(project)["train"]["reason"]

@@ -72,3 +72,22 @@ def test_a_dependent_on_another_node_reads_a_whole_output(project):
     project.release()
     project.await_empty_queue()
     assert (project.here / "count").read_text() == "50000\n"
+
+
+def test_a_root_that_nodes_cannot_write_is_explained(project):
+    project.configure(cluster={"root": "~/root"})
+    project.job("train")
+    assert passes.finish(project) == {"train": "failed"}
+    assert "doctor --trial" in passes.status(project)["train"]["reason"]
+
+
+def test_a_file_quota_that_is_used_up_stops_a_pass_and_loses_nothing(project):
+    project.job("first", partition="parked")
+    passes.reconcile(project)
+    queued = project.queue()
+    project.job("second")
+    with project.slurm.file_quota(1):
+        assert "quota exceeded" in project.run("reconcile", expect=1).stderr
+        assert "quota exceeded" in project.run("doctor", expect=1).stdout
+    assert project.queue() == queued
+    assert passes.reconcile(project) == {"second": "submit"}
