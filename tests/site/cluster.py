@@ -124,6 +124,7 @@ class Site:
                 User {self.user}
                 IdentityFile {self.ssh_key}
                 IdentitiesOnly yes
+                ConnectTimeout 120
                 UserKnownHostsFile {self.known_hosts}
         """
         self.ssh_config.write_text(textwrap.dedent(config))
