@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reconciler.cli import options
+from reconciler.cli.builds import after_builds, show_builds, teller
 from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Jobs, Labels, NewLedger
 from reconciler.cli.output import progress, say, show, show_plan
 from reconciler.cli.status import show_status
@@ -90,8 +91,11 @@ def conclude(workspace: "Workspace", report: Report, request: Request, form: For
     """Shows what a pass did, and which jobs it leaves ended badly. Gives the exit code."""
     from reconciler.commands.reconcile import document_of
 
+    report = after_builds(workspace, request, report)
     show_plan(document_of(workspace, report, request.selection), form, applied=True)
-    if request.mode == "reconcile":
+    if request.mode == "reconcile" or any(
+        each.state == "failed" for plan in report.plans for each in plan.environments
+    ):
         show_troubles(workspace, report, request.selection)
     return pass_exit_code(report)
 
@@ -107,6 +111,7 @@ def _wait(workspace: "Workspace", request: Request, form: Format, interval: floa
     from reconciler.commands.status import status
 
     selection, report, told = request.selection, Report([], {}), ""
+    tell = teller()
     for latest in _with_progress(partial(until_ended, workspace, request, interval, timeout)):
         if isinstance(latest, Temporary):
             say(f"Still waiting, though: {latest.cause}", "warning")
@@ -119,6 +124,7 @@ def _wait(workspace: "Workspace", request: Request, form: Format, interval: floa
             told = "a plan"
         elif told != tally:
             say(told := tally, "note")
+        show_builds(workspace, report, tell)
 
     show_status(status(workspace, selection), form)
     states = {each.state for execution in report.executions for each in untouched(execution, selection)}

@@ -19,6 +19,8 @@ class JobHistory:
     rows: Mapping[Ticket, Row]
     status: Status | None
     """None if the member is not declared, or the manifests cannot be read."""
+    build_log: str = ""
+    """The path of the log of the build that holds it back, if one does."""
 
     @property
     def name(self) -> str:

@@ -77,8 +77,12 @@ def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, Jo
         if archived and ledger.archive:
             ledger = ledger.recall(workspace.sites[cluster].ledger.recall(findings.survey.layout, ledger, None))
         statuses = {each.member: each for each in plan.statuses if each.job} if plan else {}
+        unready = (each for each in (plan.environments if plan else ()) if each.state in ("building", "failed"))
+        logs = {job: each.log for each in unready for job in each.jobs}
         for member in {**statuses, **ledger.attempts}:
-            found.append(JobHistory(member, cluster, findings.survey, ledger, findings.rows, statuses.get(member)))
+            status = statuses.get(member)
+            log = logs.get(member[0], "") if status and status.state in ("waiting", "blocked") else ""
+            found.append(JobHistory(member, cluster, findings.survey, ledger, findings.rows, status, log))
     if len(seen.observations) > 1:
         found.sort(key=lambda each: (bool(each.status), max((a.created for a in each.attempts), default=0)))
     return {each.member: each for each in found}

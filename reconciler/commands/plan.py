@@ -26,7 +26,7 @@ def plan(workspace: Workspace, request: Request, check: bool = False) -> PlanDoc
     seen, project = look(workspace, request), workspace.project
     document = plan_document(project, seen.plans, request.selection)
     if workspace.config_from:  # A pull request is applied only once it is on the branch.
-        project = replace(project, config=replace(project.config, branch=""))
+        project = replace(project, config=replace(project.config, branch=""), unreviewed=False)
     refused = refusals(workspace.source, project, seen.plans, request)
     document["refusals"] = [f"{refusal.cause} {refusal.fix}" for refusal in refused]
     document["unreachable"] = causes(seen.failures)

@@ -76,6 +76,8 @@ def _is_over(report: Report, selection: Selection) -> bool:
 
 
 def _goes_on(execution: Execution, selection: Selection) -> bool:
+    if any(each.is_coming for each in execution.plan.environments):
+        return True
     if any(result.status not in ("rejected", "deferred") for result in execution.results.values()):
         return True
     return any(map(_moves_by_itself, untouched(execution, selection)))

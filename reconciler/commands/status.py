@@ -59,7 +59,19 @@ def _document(workspace: Workspace, plans: Sequence[Plan], selection: Selection)
                 workspace.secrets().values(),
             )
             stderr |= {each.member: escape.redact(tail, secrets) for each, tail in zip(attempts, tails, strict=True)}
+        stderr |= _logs_of_failed_builds(plan, workspace)
     return status_document(workspace.project, plans, selection, stderr)
+
+
+def _logs_of_failed_builds(plan: Plan, workspace: Workspace) -> dict[Member, str]:
+    """Each is shown once, with the first job that it blocks."""
+    logs = {}
+    for environment in (each for each in plan.environments if each.state == "failed"):
+        jobs = set(environment.jobs)
+        if blocked := next((each for each in plan.statuses if each.member[0] in jobs), None):
+            text = f"{environment.build.log}\n(the end of {environment.log})"
+            logs[blocked.member] = escape.redact(text, workspace.secrets().values())
+    return logs
 
 
 def _first_failures(plan: Plan, selection: Selection) -> list[Attempt]:

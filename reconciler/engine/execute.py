@@ -1,4 +1,4 @@
-"""Carries out one cluster's plan: record, make room, submit, record, update, cancel.
+"""Carries out one cluster's plan: record, make room, start builds, submit, record, update, cancel.
 
 Whatever step this is killed at, the ledger holds enough for the next pass to finish the rest.
 """
@@ -7,6 +7,7 @@ import secrets as random
 from collections.abc import Collection
 from dataclasses import replace
 
+from reconciler.engine.builds import start_builds, with_builds
 from reconciler.engine.journal import Journal, Overtaken
 from reconciler.engine.observe import Observation
 from reconciler.engine.ports import Progress, Secrets, Site, Source
@@ -32,9 +33,11 @@ def execute(
     late = [action for action in plan.actions if not (isinstance(action, Cancel) and action.makes_room)]
     made_room = Queue(site, plan).cancel(record.due_endings(early, plan.current))
 
+    unbuilt = start_builds(site, source, plan, secrets)
+    plan = with_builds(plan, unbuilt)
     submitter = Submitter(site, source, plan, secrets, progress)
     try:
-        submitter.run(journal)
+        submitter.run(journal, unbuilt)
         guessed = {member for member, receipt in submitter.receipts.items() if receipt.is_guess}
         endings = record.due_endings(late, submitter.current, guessed)
         replaced = record.stops(ending for ending in endings if ending.attempt.member in submitter.receipts)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from reconciler.engine.builds import builds_on
 from reconciler.engine.ports import SiteReader, Source
 from reconciler.errors import Refused
 from reconciler.model.plan import Plan
@@ -25,6 +26,7 @@ def plan_cluster(
     is_any_silent = bool(jobs) and len(answered) < len(project.config.clusters)
     earlier = list(source.earlier(findings.ledger.commit)) if is_any_silent else []
     surroundings = Surroundings(secrets, moves.away(project, site.name, answered, request, earlier))
+    surroundings = replace(surroundings, builds=builds_on(site, jobs, findings))
 
     # The archive is read only for jobs that are about to run a version which it might show to have succeeded.
     # What it holds of one job can change the versions of those that need it, which may then be in doubt in turn.

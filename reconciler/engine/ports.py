@@ -1,13 +1,14 @@
 """What the engine needs of the world. Planning is handed only the readers, so a dry run has no way to submit."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from reconciler.model.job import File, Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
 from reconciler.model.observation import Record, Row, Survey
+from reconciler.model.packages import Build, Environment
 from reconciler.model.project import Project
 from reconciler.model.submission import Bundle, Forecast, JobUpdate, Receipt, Submission, Target
 
@@ -63,6 +64,16 @@ class Storage(StorageReader, Protocol):
     def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None: ...
 
 
+class BuildReader(Protocol):
+    def builds(self, layout: Layout, names: Collection[str]) -> dict[str, Build]:
+        """At a glance, which may miss that a purge has taken a part of an environment."""
+
+
+class Builder(BuildReader, Protocol):
+    def start(self, layout: Layout, environment: Environment, variables: Mapping[str, str]) -> Build:
+        """Starts a build unless the environment is whole, or on its way. Of racing passes, one does."""
+
+
 class LedgerReader(Protocol):
     def read(self, layout: Layout) -> Ledger | Missing:
         """May be stale. Only winning a swap shows that it was not."""
@@ -87,6 +98,8 @@ class SiteReader(Protocol):
     def storage(self) -> StorageReader: ...
     @property
     def ledger(self) -> LedgerReader: ...
+    @property
+    def builder(self) -> BuildReader | None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +110,8 @@ class Site:
     scheduler: Scheduler
     storage: Storage
     ledger: LedgerStore
+    builder: Builder | None = field(default=None, kw_only=True)
+    """None where the cluster is reached by REST alone."""
 
 
 class Source(Protocol):

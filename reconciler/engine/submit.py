@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -39,13 +39,16 @@ class Submitter:
         self.current = dict(plan.current)
         self.receipts: dict[Member, Receipt] = {}
 
-    def run(self, journal: Journal) -> None:
+    def run(self, journal: Journal, unbuilt: Collection[str]) -> None:
         """Before each wave it makes sure that no other pass has taken over, and raises if one has."""
         if not self._submissions:
             return
         self._ship()
         for wave in batches.waves(self._submissions):
             journal.renew(self.answered())
+            waiting = [each.draft for each in wave if each.draft.packages in unbuilt]
+            self._note(waiting, Receipt("unsent", message="its packages are being built"))
+            wave = [each for each in wave if each.draft.packages not in unbuilt]
             single_out(self._site, wave, self.current)
             ready, deferred = batches.batches(wave, self._plan, self.current)
             for attempt in deferred:

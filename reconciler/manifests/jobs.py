@@ -17,16 +17,19 @@ from reconciler.manifests.files import Shipper
 from reconciler.manifests.fingerprint import fields, fingerprint, meaning
 from reconciler.manifests.layers import Layer, Origin, is_on, listed, merge
 from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
+from reconciler.manifests.packages import PackageFiles, as_map, with_packages
 from reconciler.manifests.pairing import Wanted, wanted_by
 from reconciler.manifests.schema import Places, sound_values
 from reconciler.manifests.scripts import Scripts
 from reconciler.manifests.unshipped import Unshipped
 from reconciler.model.job import FileSet, Handling, Job, Work, variable_name
+from reconciler.model.packages import Packages
 
 _T = TypeVar("_T")
 
 _FILE_KEYS = frozenset(("files",))
 _NEED_KEYS = frozenset(("needs",))
+_PACKAGE_KEYS = frozenset(("packages", "modules", "container", "components", "files"))
 _WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
 
 
@@ -39,6 +42,7 @@ class Context:
     shipper: Shipper
     shared: SharedFiles
     unshipped: Unshipped
+    packages: PackageFiles
     resolved: dict[str, resources.Resources] = field(default_factory=dict)
     """By the resource keys of each layer, which most manifests share with others."""
 
@@ -48,7 +52,7 @@ class Template:
         self._name, self._cluster, self._origin, self._context = name, cluster, origin, context
         self._mentions: dict[str, set[str]] = {}
         self._layers = [self._without_bad_expressions(layer, sample) for layer in origin.layers]
-        self._values = merge(*(layer.values for layer in self._layers))
+        self._values = merge(*(as_map(layer.values) for layer in self._layers))
         self._sections: dict[Collection[str], tuple[list[str], dict[tuple[str, ...], Any]]] = {}
         self._fields: dict[str, str] | None = None
         self._check_variables(sample)
@@ -69,6 +73,14 @@ class Template:
             return built, meaning(built, script_digest, patterns, wanted)
 
         built, its_meaning = self._section(_WORK_KEYS, point, build)
+
+        def environment(point: Point) -> tuple[Packages | None, FileSet]:
+            packages = self._context.packages.of(self._merged(_PACKAGE_KEYS, point), built, self._origin)
+            return packages, with_packages(files, packages)
+
+        packages, shipped = (
+            self._section(_PACKAGE_KEYS, point, environment) if "packages" in self._values else (None, files)
+        )
         if self._fields is None:
             self._fields = fields(self._values, script_digest, asked.workdir)
         document = self._layers[-1].document
@@ -81,7 +93,8 @@ class Template:
             fields=self._fields,
             options=asked.options,
             checkpoint=asked.checkpoint,
-            files=files,
+            files=shipped,
+            packages=packages,
             handling=looked_after,
             point=point,
             ordinal=ordinal,

@@ -5,6 +5,8 @@ from reconciler.slurm.ranges import MAX_MEMBERS
 MANIFEST_BYTES = 4 << 20
 SCRIPT_BYTES = 4 << 20
 TABLE_BYTES = 64 << 20
+PACKAGES_BYTES = 64 << 20
+"""Of the file that `packages` names, with all the files of the repository that it brings."""
 NESTING = 32
 ALIASED_VALUES = 1_000_000
 """How many values the aliases of one file may stand for."""

@@ -15,6 +15,7 @@ from reconciler.manifests.jobs import Context, Template
 from reconciler.manifests.layers import Layer, Origin
 from reconciler.manifests.matrix import Point, keys_in, points_of, substitute
 from reconciler.manifests.needs import Declared, link
+from reconciler.manifests.packages import PackageFiles
 from reconciler.manifests.schema import accepts, sound_values
 from reconciler.manifests.scripts import Scripts
 from reconciler.manifests.source import Source, Unreadable
@@ -27,7 +28,14 @@ _KINDS_OF_WORK = ("run", "script", "components")
 
 def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, ...]:
     """Every job, each after those that it needs. They mean nothing if `faults` holds an error afterwards."""
-    context = Context(settings, Scripts(source), Shipper(source), SharedFiles(source, "job", faults), Unshipped(source))
+    context = Context(
+        settings,
+        Scripts(source),
+        Shipper(source),
+        SharedFiles(source, "job", faults),
+        Unshipped(source),
+        PackageFiles(source),
+    )
     manifests: dict[str, Declared] = {}
     unreadable = set()
     room = limits.MEMBERS

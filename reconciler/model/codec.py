@@ -40,7 +40,7 @@ _WORDS = {
     "ordered": set(get_args(Retry)),
     "setback": set(get_args(Setback)),
 }
-_PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*")}
+_PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*"), "packages": re.compile("[0-9a-f-]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
 _MAPS = {"options": str, "updating": str, "spent": int, "requeues": int}
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from reconciler.model.packages import Packages
+
 Options = Mapping[str, str]
 """Long options without their dashes, with normalised values: `{"time": "12:00:00"}`. A flag's value is empty."""
 
@@ -149,6 +151,8 @@ class Job:
     checkpoint: Checkpoint | None = None
     needs: tuple[Need, ...] = ()
     files: FileSet = FileSet()
+    """With `packages`, its digest covers those too: the planner treats an edit of either alike."""
+    packages: Packages | None = None
     handling: Handling = field(default_factory=Handling)
     point: Mapping[str, str] = field(default_factory=dict)
     ordinal: int = 0

@@ -52,6 +52,20 @@ class Layout:
     def blob(self, sha256: str, executable: bool = False) -> str:
         return f"{self.base}/blobs/{sha256}{'.x' if executable else ''}"
 
+    def environment_folder(self, name: str) -> str:
+        return f"{self.base}/envs/{name}"
+
+    def build_log(self, name: str, number: int) -> str:
+        return f"{self.environment_folder(name)}/{number}/log"
+
+    def sources_folder(self, digest: str) -> str:
+        """What an environment is built from. It lies under `root`, so that it outlasts a purge."""
+        return f"{self.root}/packages/{digest}"
+
+    @property
+    def tools_folder(self) -> str:
+        return f"{self.root}/tools"
+
     def file_list(self, digest: str) -> str:
         return f"{self.base}/files/{digest}.list"
 

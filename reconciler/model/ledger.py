@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
 
 from reconciler.model.job import Cause, Options
+from reconciler.model.packages import digest_of
 
 Member = tuple[str, int | None]
 """The unit that is run, retried and cancelled: a job's name and, in an array, one of its indices."""
@@ -57,6 +58,8 @@ class Attempt(NamedTuple):
     spec: str = ""
     """Where `Ledger.specs` has the work's keys."""
     files: str = ""
+    packages: str = ""
+    """The name of its environment. `Ledger.specs` has the packages' versions, under their digest."""
     options: Options = _NOTHING
     """The resources in force, as Slurm was told them."""
     replays: str = ""
@@ -212,7 +215,10 @@ class Ledger:
 
     def only(self, attempts: Collection[Attempt]) -> Self:
         """This ledger with just these attempts, and the specs that they refer to."""
-        specs = {each.spec: self.specs[each.spec] for each in attempts if each.spec in self.specs}
+        keys = dict.fromkeys(
+            key for each in attempts for key in (each.spec, each.packages and digest_of(each.packages))
+        )
+        specs = {key: self.specs[key] for key in keys if key in self.specs}
         return replace(self, attempts=by_member(attempts), specs=specs, recalled=frozenset())
 
     def recall(self, past: "Ledger") -> Self:

@@ -9,6 +9,7 @@ from reconciler.model.actions import Action, Submit, Update
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger, Member
 from reconciler.model.observation import Row, Survey
+from reconciler.model.packages import Environment
 from reconciler.model.submission import Receipt
 
 State = Literal[
@@ -67,6 +68,7 @@ class Plan:
     """In how many seconds time alone will call for an action, if it will."""
     unproven: frozenset[str] = frozenset()
     """Jobs whose declared version might be found to have succeeded, were the archive read."""
+    environments: Sequence[Environment] = ()
     warnings: Sequence[str] = ()
 
     @property

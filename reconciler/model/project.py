@@ -68,3 +68,5 @@ class Project:
     jobs: tuple[Job, ...]
     checkout: Checkout = Checkout()
     warnings: tuple[Diagnostic, ...] = ()
+    unreviewed: bool = False
+    """Its manifests may be a pull request's."""

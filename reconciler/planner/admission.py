@@ -7,9 +7,11 @@ from typing import NamedTuple
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Row
+from reconciler.model.packages import Build
 from reconciler.model.plan import Status
 from reconciler.planner import places, resources
 from reconciler.planner.decisions import Decision
+from reconciler.planner.environments import Environments
 from reconciler.planner.needs import Upstream, Upstreams
 from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
 from reconciler.slurm.states import is_held
@@ -23,6 +25,8 @@ class Surroundings:
     """The names of the variables that are set."""
     away: Mapping[str, str] = field(default_factory=dict)
     """Jobs and manifests that may be alive on another cluster, and its name."""
+    builds: Mapping[str, Build] | None = field(default=None, kw_only=True)
+    """By the name of an environment. None if nothing was looked at."""
 
 
 class Admission(NamedTuple):
@@ -42,6 +46,7 @@ def admit(
     surroundings: Surroundings,
     max_active: int | None,
     undeclared: int,
+    environments: Environments,
 ) -> list[Admission]:
     """`undeclared` counts the live members that no manifest has any more."""
     jobs = {each.member[0]: each.situation.job for each in decisions}
@@ -52,6 +57,8 @@ def admit(
             member, job, submits = decision.member, decision.situation.job, decision.rule.submits
             upstream = upstreams.of(job, member[1])
             delay = _delay(job, upstream, surroundings) if submits else None
+            if submits and (delay is None or delay.behind):
+                delay = environments.delay(decision) or delay
             if not delay and member in shares.left_out:
                 delay = _no_place(decision, max_active, member in shares.refused)
             status = status_of(decision, upstream, delay, rows)

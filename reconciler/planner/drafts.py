@@ -10,8 +10,9 @@ from reconciler.model.job import Job
 from reconciler.model.layout import home_of, plain
 from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
+from reconciler.model.packages import digest_of
 from reconciler.model.project import Checkout
-from reconciler.planner import reasons, resources, retries
+from reconciler.planner import environments, reasons, resources, retries
 from reconciler.planner.decisions import Decision
 from reconciler.slurm.states import is_held
 
@@ -49,6 +50,7 @@ class Drafts:
             revision=job.work.revision,
             spec=_spec_key(tuple(job.fields.items())),
             files=job.files.digest,
+            packages=environments.declared_by(job),
             options=resources.in_force(job),
             commit=self._checkout.commit,
             clean=self._checkout.clean,
@@ -66,7 +68,8 @@ class Drafts:
             return ()
         changes = resources.differences(before.options, after.options)
         if before.files != after.files:
-            changes = (Change("content of files", before.files[:8] or None, after.files[:8] or None), *changes)
+            what = "files" if digest_of(before.packages) == digest_of(after.packages) else "files and packages"
+            changes = (Change(f"content of {what}", before.files[:8] or None, after.files[:8] or None), *changes)
         if before.fingerprint != after.fingerprint and before.spec in self._ledger.specs:
             changes = (*resources.differences(self._ledger.specs[before.spec], job.fields), *changes)
         return changes
@@ -102,8 +105,10 @@ class Drafts:
 
 def specs_of(jobs: Iterable[Job]) -> dict[str, Mapping[str, str]]:
     """What the ledger must hold for attempts of these jobs."""
-    one_of_each = {(job.manifest, job.cluster): job for job in jobs}  # A manifest's points share its fields.
-    return {_spec_key(tuple(job.fields.items())): job.fields for job in one_of_each.values()}
+    # A manifest's points share its fields.
+    unlike = {(job.manifest, job.cluster, job.packages and job.packages.digest): job for job in jobs}.values()
+    versions = {job.packages.digest: job.packages.versions for job in unlike if job.packages}
+    return {_spec_key(tuple(job.fields.items())): job.fields for job in unlike} | versions
 
 
 @lru_cache(maxsize=64)
@@ -114,7 +119,7 @@ def _spec_key(fields: tuple[tuple[str, str], ...]) -> str:
 def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
     declared_files = draft.files
     if not last.adopted:
-        draft = draft._replace(files=last.files, base=last.base)
+        draft = draft._replace(files=last.files, packages=last.packages, base=last.base)
     if last.version != draft.version:
         draft = draft._replace(
             version=last.version,
@@ -131,7 +136,7 @@ def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
 
 
 def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
-    if (recorded.version, recorded.files) != (draft.version, draft.files):
+    if (recorded.version, recorded.files, recorded.packages) != (draft.version, draft.files, draft.packages):
         return False
     if (
         recorded.setback == "refused"

@@ -24,6 +24,7 @@ def refusals(project: Project, plans: Sequence[Plan], request: Request, ahead: C
         _rollback(project, plans, request, ahead),
         _mass_cancel(project, plans) if not request.overrides.allow_mass_cancel else None,
         _unsettled(plans) if request.unsettled else None,
+        _unreviewed_build(plans) if project.unreviewed else None,
     ]
     return [refusal for refusal in found if refusal]
 
@@ -105,6 +106,13 @@ def _rollback(project: Project, plans: Sequence[Plan], request: Request, ahead: 
 
 def _unsettled(plans: Sequence[Plan]) -> Refused | None:
     return Unsettled() if any(action.is_destructive for plan in plans for action in plan.actions) else None
+
+
+def _unreviewed_build(plans: Sequence[Plan]) -> Refused | None:
+    """Installing a package can run any code, on the login node."""
+    if not any(each.state == "to build" for plan in plans for each in plan.environments):
+        return None
+    return Refused("Packages would be built, which --config-from does not allow.", "Apply this once it is merged.")
 
 
 def _endings(plans: Sequence[Plan]) -> list[Ending]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from reconciler.model.layout import plain
 from reconciler.model.ledger import Attempt, Member
+from reconciler.model.packages import LOOK_AGAIN
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
 from reconciler.model.request import Request
@@ -15,6 +16,7 @@ from reconciler.planner.admission import Admission, Surroundings, admit
 from reconciler.planner.decisions import Decision, decide
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts, specs_of
+from reconciler.planner.environments import Environments
 from reconciler.planner.history import sort_out
 from reconciler.planner.removed import removals
 from reconciler.planner.renames import former_name
@@ -32,7 +34,10 @@ def plan(project: Project, cluster: str, findings: Findings, request: Request, s
     removed = removals(project, cluster, histories, declared, request)
 
     lingering = [status for removal in removed if (status := removal.status())]
-    admissions = admit(decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering))
+    environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
+    admissions = admit(
+        decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments
+    )
 
     drafts = Drafts(findings.survey, project.checkout, ledger)
     current = _current(admissions, drafts)
@@ -43,6 +48,7 @@ def plan(project: Project, cluster: str, findings: Findings, request: Request, s
     notes = [attempt for decision in decisions for attempt in decision.notes()]
     closed = [attempt for effect in effects for attempt in effect.closed]
     specs = {**ledger.specs, **specs_of(action.job for action in actions if action.job)}
+    needed = environments.of_plan(decisions, actions)
     return Plan(
         cluster=cluster,
         survey=findings.survey,
@@ -51,7 +57,8 @@ def plan(project: Project, cluster: str, findings: Findings, request: Request, s
         actions=actions,
         current=current,
         live={member: history.live for member, history in histories.items() if history.live},
-        look_again=_look_again(decisions),
+        look_again=LOOK_AGAIN if any(each.is_coming for each in needed) else _look_again(decisions),
+        environments=needed,
         unproven=_unproven(decisions),
         warnings=[*warnings.about(actions, findings, histories, declared), *moves.stranded(project, surroundings.away)],
     )

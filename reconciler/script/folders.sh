@@ -7,7 +7,7 @@ make_folders() {
     [[ ! $link ]] || ln -sfn "$workdir" "$link" || return
     [[ $files ]] || return 0
     await_file "$files.list"
-    is_whole "$files" || assemble_files || return
+    { [[ -d $files ]] && is_whole "$files"; } || assemble_files || return
     [[ ! $make_workdir ]] || { [[ -e $workdir.ready ]] && is_whole "$workdir"; } || copy_files
 }
 

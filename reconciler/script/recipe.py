@@ -60,7 +60,7 @@ class Recipes:
         job, layout, folder = self._jobs[attempt.job], self._layout, work_folder(attempt)
         fences, inherits = fences_of(attempt, self._ledger.attempts.get(attempt.member, ()))
         inputs = dict(self._inputs(job, attempt.task, texts))
-        kind, prepare = work.kind_of(job), work.prepare(job, layout)
+        kind, prepare = work.kind_of(job), work.prepare(job, attempt, layout)
         direct = kind == "script" and not prepare
         return {
             "workdir": folder,
@@ -143,11 +143,17 @@ def environment(job: Job, attempt: Attempt) -> dict[str, str]:
         **job.work.env,
         "RECONCILER_FILES": _files_folder(attempt) or folder,
         "RECONCILER_STATE": state_folder(attempt),
+        "RECONCILER_RUN_ID": run_id(attempt),
         **{
             f"RECONCILER_OUTPUT_{variable_name(name)}": output_path(folder, path, attempt.task)
             for name, path in outputs
         },
     }
+
+
+def run_id(attempt: Attempt) -> str:
+    """Two jobs can have one version, and so can two projects. A rename keeps the home, and so the id."""
+    return hashlib.sha256(_bytes(f"{attempt.base} {attempt.home} {attempt.task} {attempt.version}")).hexdigest()[:32]
 
 
 def identity(attempt: Attempt) -> dict[str, str]:

@@ -21,7 +21,7 @@ def render(job: Job, attempt: Attempt, parts: Sequence[Options], layout: Layout)
     )
     secrets = [f"# From a private file: {', '.join(job.handling.secrets)}"] if job.handling.secrets else []
     sections = [f"#!/bin/bash\n{header}", "\n".join(["set -eo pipefail", *exports, *secrets])]
-    sections += [work.prepare(job, layout), work.bare_launch(job, layout).rstrip("\n")]
+    sections += [work.prepare(job, attempt, layout), work.bare_launch(job, layout).rstrip("\n")]
     if script := job.work.script:
         lines = script.content.decode(errors="replace").splitlines()
         sections.append(

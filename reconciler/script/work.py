@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from reconciler.model.job import Container, Job, Options, Script
 from reconciler.model.layout import Layout
-from reconciler.script import programs, shell
+from reconciler.model.ledger import Attempt
+from reconciler.script import packages, programs, shell
 from reconciler.script.container import containers_of, enter, expose, pyxis_options, pyxis_registry
 from reconciler.script.programs import Program
 from reconciler.script.quoting import word, words
@@ -39,11 +40,13 @@ def kind_of(job: Job) -> Kind:
     return "container" if work.container else "script" if work.script else "run"
 
 
-def prepare(job: Job, layout: Layout) -> str:
+def prepare(job: Job, attempt: Attempt, layout: Layout) -> str:
     work = job.work
     lines = []
     if work.modules:
         lines += [_LOAD_MODULE, f"module load {words(work.modules)}"]
+    if attempt.packages:
+        lines.append(packages.activation(attempt.packages, layout))
     if containers_of(job):
         lines.append(f"source {word(programs.path('expose', layout))}")
     if work.setup:

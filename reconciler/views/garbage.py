@@ -42,7 +42,11 @@ def rows(items: list[Item]) -> list[tuple[str, tuple[str, ...]]]:
     for item in items:
         if item["path"].endswith(".latest") or (item["path"].endswith(".ready") and item["path"][:-6] in folders):
             continue
-        key = item["job"], item["kind"], item["path"] if item["kind"].endswith("folder") else item["cluster"]
+        key = (
+            item["job"],
+            item["kind"],
+            item["path"] if item["kind"].endswith(("folder", "environment")) else item["cluster"],
+        )
         groups.setdefault(key, []).append(item)
         sizes[key] += item["bytes"]
     return [("", _cells(groups[key], total)) for key, total in sizes.most_common()]

@@ -13,6 +13,7 @@ from reconciler.model.plan import Plan, Result, Status, soonest
 from reconciler.model.project import Project
 from reconciler.model.request import Approval, Selection
 from reconciler.slurm import ranges
+from reconciler.views import environments
 from reconciler.views.cost import Cost, cost_of, total
 
 VERBS: tuple[Verb, ...] = ("submit", "resubmit", "update", "replace", "cancel")
@@ -85,6 +86,7 @@ class PlanDocument(TypedDict):
     """Jobs that would be submitted, were something not in their way."""
     outdated: list[str]
     """Jobs that keep older work or files than the manifests have."""
+    packages: list[environments.EnvironmentEntry]
     warnings: list[str]
     refusals: list[str]
     """Why the guards would refuse to apply this plan."""
@@ -111,6 +113,7 @@ def plan_document(
         cost=total(action["cost"] for action in actions),
         held=_held(left),
         outdated=list(dict.fromkeys(each.member[0] for each in left if each.state not in _WAITS)),
+        packages=environments.entries(plans),
         warnings=[*map(str, project.warnings), *(warning for plan in plans for warning in plan.warnings)],
         refusals=[],
         unreachable={},

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from reconciler.views import environments
 from reconciler.views.cost import Cost, total
 from reconciler.views.plan_document import VERBS, Action, ActionResult, FieldChange, PlanDocument
 
@@ -139,6 +140,9 @@ def _result(result: ActionResult, verb: str, count: int) -> Iterator[Line]:
 
 
 def notes(document: PlanDocument) -> Iterator[Line]:
+    applied = any("result" in action for action in document["actions"])
+    for each in document["packages"]:
+        yield from (Line(*line) for line in environments.lines(each, applied))
     yield from _held(document)
     if outdated := document["outdated"]:
         yield Line(f"Outdated: {_first(outdated)}: `reconciler retry --latest` takes the new work or files", "note")

@@ -130,7 +130,12 @@ def load_project(
         raise Temporary("The checkout moved to another commit while it was being read.", "Run the command again.")
     if checkout.clean and isinstance(source, Folder) and source.has_untracked(_modules_beside(config.policy, source)):
         checkout = replace(checkout, clean=False)
-    return Loaded(Project(config, jobs, checkout, tuple(sorted(faults.found))), source, settings, repository)
+    return Loaded(
+        Project(config, jobs, checkout, tuple(sorted(faults.found)), unreviewed or bool(config_from)),
+        source,
+        settings,
+        repository,
+    )
 
 
 def _settings(source: Source, faults: Faults, name: str) -> Settings:

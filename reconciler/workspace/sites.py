@@ -4,6 +4,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
+from reconciler.cluster.builder import Builder
 from reconciler.cluster.commands import Commands
 from reconciler.cluster.storage import Storage
 from reconciler.engine.ports import LedgerStore, Site
@@ -23,7 +24,7 @@ def open_site(
     ledger = ledger_store(config.ledger, config, cluster, root, shell)
     if shell.connection.transport == "rest":
         return _rest_site(config, shell, ledger, closing), shell
-    return Site(cluster.name, Commands(shell), Storage(shell, config.project), ledger), shell
+    return Site(cluster.name, Commands(shell), Storage(shell, config.project), ledger, builder=Builder(shell)), shell
 
 
 def ledger_store(kind: LedgerKind, config: Config, cluster: ClusterConfig, root: Path, shell: Shell) -> LedgerStore:
@@ -55,4 +56,10 @@ def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitS
     fileless = None if connection.hosts else Fileless(server, connection, config.project)
     bootstrap = Bootstrap(connection.login_setup, fileless.read if fileless else None)
     ours = Layout.of(connection.root, "", config.project, connection.name).token_pattern()
-    return Site(connection.name, Rest(server, bootstrap, ours), fileless or Storage(shell, config.project), ledger)
+    return Site(
+        connection.name,
+        Rest(server, bootstrap, ours),
+        fileless or Storage(shell, config.project),
+        ledger,
+        builder=None if fileless else Builder(shell),
+    )

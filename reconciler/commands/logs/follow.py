@@ -40,6 +40,8 @@ class Reader:
         self._told: set[str] = set()
 
     def show(self, history: JobHistory, number: int | None) -> None:
+        if not number and self._read_build_log(history):
+            return
         attempt = history.attempt(number)
         if not attempt.slurm_id:
             raise Permanent(f"{history.name} was adopted as succeeded, so it has no log.")
@@ -65,6 +67,7 @@ class Reader:
                 history = history if fresh else look()
                 wanted = [e for e in history.attempts if e.number == first or (e.number > first and not number)]
                 growing = self._catch_up(history, [each for each in wanted if each.slurm_id], finished)
+                growing += [] if number else self._read_build_log(history)
                 if not any(map(history.live_row, wanted)) if number else history.is_over:
                     return
                 if not growing:
@@ -94,6 +97,14 @@ class Reader:
                     if not there:
                         self._tell_once(f"The log {path} is not there.")
         return growing
+
+    def _read_build_log(self, history: JobHistory) -> list[str]:
+        """Gives its path, if there is one."""
+        if not history.build_log:
+            return []
+        self._tell_once(f"{history.name} is held back by the build of its packages. This is {history.build_log}.")
+        self._read(history.build_log)
+        return [history.build_log]
 
     def _read(self, path: str) -> bool:
         if self._lines is not None:

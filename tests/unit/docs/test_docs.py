@@ -78,6 +78,8 @@ def test_each_of_its_manifests_gives_a_job(page, tmp_path):
 
 def make_stand_ins(manifest, text, folder):
     files = {path.replace("*", "x") + "x" * path.endswith("/"): "" for path in manifest.get("files", ())}
+    if "packages" in manifest:
+        files |= {manifest["packages"]: "package = []" * (manifest["packages"] == "uv.lock"), "pyproject.toml": ""}
     if "script" in manifest:
         files[manifest["script"]] = "#!/bin/bash\ntrue\n"
     if isinstance(matrix := manifest.get("matrix"), dict) and "from" in matrix:

@@ -22,6 +22,7 @@ attempts = st.builds(
     task=st.none() | st.integers(0, 3),
     token=st.uuids().map(lambda each: each.hex[:16]),
     slurm_id=st.sampled_from(["", "7"]),
+    packages=st.sampled_from(["", TOKEN, f"{TOKEN}-0a"]),
     options=st.dictionaries(words, words, max_size=2),
     detail=words,
     outcome=st.sampled_from(["", "succeeded", "preempted", "unknown"]),

@@ -1,0 +1,141 @@
+"""Each kind of file, with its real installer, on sites that are set up in different ways."""
+
+import hashlib
+import io
+import json
+import shutil
+import tarfile
+
+import pytest
+
+from tests.support.index import wheel
+from tests.support.project import eventually
+
+pytestmark = pytest.mark.packages
+
+PYPROJECT = """
+    [project]
+    name = "mine"
+    version = "0"
+    requires-python = ">=3.9"
+    dependencies = ["tiny==1.0"]
+    optional-dependencies.more = ["extra"]
+    [build-system]
+    requires = ["absent-from-every-index"]
+    build-backend = "absent"
+"""
+
+
+@pytest.mark.parametrize("has_mirror", [True, False])
+def test_a_lock_is_installed_without_the_projects_own_code(project, lab, new_index, has_mirror):
+    project.write("pyproject.toml", PYPROJECT)
+    project.write("src/mine/__init__.py", "WORD = 'shipped'")
+    lab.lock(origin := new_index())
+    origin.requests.clear()
+    if not has_mirror:
+        lab.site("")
+    run = """uv run python -c 'import extra, mine; print(mine.WORD)' >> "$HERE/saw.fit" """
+    lab.job("fit", run, packages={"file": "uv.lock", "extras": ["more"]}, files=["src", "pyproject.toml"], srun=True)
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert lab.saw("fit") == ["1.0", "shipped"]
+    assert (bool(lab.index.requests), bool(origin.requests)) == (has_mirror, not has_mirror)
+
+
+def test_a_mirror_cannot_swap_a_locked_file(project, lab, new_index):
+    project.write("pyproject.toml", PYPROJECT)
+    lab.lock(new_index())
+    lab.index.add("tiny", "1.0", files={"tiny/__init__.py": "VERSION = 'other'"})
+    lab.job("fit", packages="uv.lock")
+    assert "hash mismatch" in project.finish(expect=3)["fit"]["stderr"].lower()
+
+
+def test_uv_is_fetched_through_the_sites_proxy_and_python_comes_from_its_modules(project, lab):
+    own = project.here / "bin/uv"
+    lab.index.add("uv", "0.99", files={"uv-0.99.data/scripts/uv": own.read_bytes()})
+    own.unlink()
+    (project.here / "module").mkdir()
+    shutil.copy("/usr/bin/python3", project.here / "module/python3")
+    module = f'module() {{ [[ $* == "load python/3" ]] && PATH={project.here}/module:$PATH; }}; export -f module'
+    lab.site(f"index-url = {lab.index.url}\nproxy = {lab.index.address}", f"{module}; unset no_proxy NO_PROXY")
+    lab.job("fit", 'readlink "$VIRTUAL_ENV/bin/python" >> "$HERE/saw.fit"', modules=["python/3"])
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert lab.saw("fit") == ["1.0", f"{project.here}/module/python3"]
+    assert (project.root / project.name / "main/tools/uv").exists()
+    assert all(path.startswith(lab.index.address) for path in lab.index.requests), "one passed the proxy by"
+
+
+def test_requirements_bring_their_includes_and_wheels_to_a_script(project, lab):
+    name, content = wheel("vendored", "1")
+    project.write("wheels/.keep", "")
+    (project.folder / "wheels" / name).write_bytes(content)
+    project.write("deps/base.txt", "tiny==2.0")
+    project.write("deps/train.txt", f"-r base.txt\n./wheels/{name}\n-e .\n")
+    project.write("pyproject.toml", '[project]\nname = "mine"\ndependencies = ["extra"]')
+    project.write(
+        "job.py",
+        f"#!/usr/bin/env python\nimport extra, tiny, vendored\nopen('{project.here}/saw.fit', 'w').write(tiny.VERSION)",
+    )
+    project.job("fit", None, script="job.py", packages="deps/train.txt")
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert lab.saw("fit") == ["2.0"]
+
+
+def test_a_build_in_a_job_is_made_again_if_someone_cancels_it(project, lab):
+    def building():
+        listed = project.slurm.run("squeue", "-h", "-t", "R", "-o", "%i %Z").stdout.splitlines()
+        return [line.split()[0] for line in listed if str(lab.envs) in line]
+
+    lab.index.open.clear()
+    lab.job("fit", packages={"file": "requirements.txt", "build": "job"}, matrix={"n": [1, 2]})
+    waiting = project.start("reconcile", "--wait", "--interval", "1", "--timeout", "200")
+    eventually(lambda: lab.index.requests)
+    project.slurm.run("scancel", *eventually(building))
+    eventually(lambda: len(lab.builds()) == 2)
+    lab.index.open.set()
+    said = waiting.communicate(timeout=220)
+    assert waiting.returncode == 0, said
+    assert [(build / "job").exists() for build in lab.builds()] == [True, True]
+    assert lab.saw("fit.n=1") == lab.saw("fit.n=2") == ["1.0"]
+
+
+def test_what_slurm_says_against_a_build_job_is_shown(project, lab):
+    lab.job("fit", packages={"file": "requirements.txt", "build": "job"}, partition="absent")
+    assert "invalid partition" in project.finish(expect=3)["fit"]["stderr"].lower()
+
+
+def write_channel(folder):
+    """With one package, which has a program and a script that activation must run."""
+    about = {"name": "greet", "version": "1.0", "build": "0", "build_number": 0, "depends": [], "noarch": "generic"}
+    files = {
+        "bin/greet": '#!/bin/sh\necho "$GREETING $WHOM"\n',
+        "etc/conda/activate.d/greet.sh": "export GREETING=hello\n",
+    }
+    paths = [{"_path": path, "path_type": "hardlink", "size_in_bytes": len(text)} for path, text in files.items()]
+    info = {"info/index.json": json.dumps(about), "info/paths.json": json.dumps({"paths": paths, "paths_version": 1})}
+    package = folder / "noarch/greet-1.0-0.tar.bz2"
+    package.parent.mkdir(parents=True)
+    with tarfile.open(package, "w:bz2") as archive:
+        for path, text in (files | info).items():
+            entry = tarfile.TarInfo(path)
+            entry.size, entry.mode = len(text), 0o755
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    about |= {"sha256": hashlib.sha256(package.read_bytes()).hexdigest(), "size": package.stat().st_size}
+    (folder / "noarch/repodata.json").write_text(json.dumps({"packages": {package.name: about}}))
+
+
+def test_an_environment_file_is_built_by_micromamba_and_activated(project, lab):
+    micromamba = shutil.which("micromamba")
+    assert micromamba, "micromamba is not on PATH; conda-forge has it"
+    write_channel(project.here / "channel")
+    channels = f"channels: ['file://{project.here}/channel', nodefaults]"
+    project.write(
+        "environment.yml",
+        f"name: mine\nprefix: /Users/me\n{channels}\ndependencies: [greet=1.0]\nvariables: {{WHOM: you}}",
+    )
+    project.job("fit", 'greet > "$HERE/saw.fit"', packages="environment.yml")
+    assert "there is no micromamba" in project.finish(expect=3)["fit"]["stderr"]
+
+    shutil.copy(micromamba, project.here / "bin")
+    project.run("retry", "fit")
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert lab.saw("fit") == ["hello", "you"]
