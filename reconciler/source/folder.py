@@ -15,6 +15,8 @@ from reconciler.source.tree import Kind, Tree, too_large
 from reconciler.transport.git import Git
 
 _SUBMODULE = "160000"
+_FIRST_LINES = 1 << 16
+_STORED_WITH_LF = "i/lf", "i/none", "i/"
 _MANIFEST = re.compile(r"jobs/.*\.ya?ml", re.IGNORECASE)
 
 
@@ -75,19 +77,44 @@ class Folder(Tree):
     def _read(self, path: str, limit: int) -> bytes:
         try:
             with open(f"{self._root}/{path}", "rb", buffering=0) as file:
-                if os.fstat(file.fileno()).st_size > limit:
+                if os.fstat(file.fileno()).st_size > 2 * limit:  # Carriage returns at most double it.
                     raise too_large(limit)
-                return file.readall()
+                content = file.readall()
         except OSError as error:
             raise _unreadable(error) from None
+        if b"\r\n" in content and path in self._converted:
+            content = content.replace(b"\r\n", b"\n")
+        if len(content) > limit:
+            raise too_large(limit)
+        return content
 
     def _digest(self, path: str) -> tuple[str, int, bool]:
         try:
             with open(f"{self._root}/{path}", "rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-                return digest, file.tell(), bool(os.fstat(file.fileno()).st_mode & stat.S_IXUSR)
+                details = os.fstat(file.fileno())
+                executable = bool(details.st_mode & stat.S_IXUSR)
+                if b"\r\n" in file.read(_FIRST_LINES) and path in self._converted:
+                    content = self._read(path, details.st_size)
+                    return hashlib.sha256(content).hexdigest(), len(content), executable
+                file.seek(0)
+                return hashlib.file_digest(file, "sha256").hexdigest(), file.tell(), executable
         except OSError as error:
             raise _unreadable(error) from None
+
+    @cached_property
+    def _converted(self) -> set[str]:
+        """The files that have CRLF only in this checkout. They are read as git stores them."""
+        if not self._git:
+            return set()
+        is_auto = self._git.run("config", "--type=bool-or-str", "core.autocrlf").text in ("true", "input")
+        converted = set()
+        for row in _rows(self._git, "--eol", "--cached", "--others", "--exclude-standard"):
+            details, _, path = row.partition("\t")
+            stored, here, attributes = details.split(maxsplit=2)
+            is_text = attributes.startswith("attr/text") or (is_auto and attributes.strip() == "attr/")
+            if is_text and "eol=crlf" not in attributes and stored in _STORED_WITH_LF and here != "w/-text":
+                converted.add(path)
+        return converted
 
     @cached_property
     def _absent(self) -> dict[str, dict[str, Kind]]:

@@ -13,6 +13,11 @@ Kind = Literal["file", "folder", "link", "special", "absent"]
 
 _ROOT = Entry("", "folder", "", "")
 _LONGEST_CHAIN = 16
+_POINTERS = {
+    b"version https://git-lfs.github.com/spec/v1": "is only a Git LFS pointer (`git lfs pull` fetches the file)",
+    b"/annex/objects/": "is only a git-annex pointer (`git annex get` fetches the file)",
+}
+LARGEST_POINTER = 1024
 _PROBLEMS = {
     "special": "is neither a file nor a folder",
     "absent": "is in the repository but not checked out (a submodule, or a sparse checkout)",
@@ -66,11 +71,14 @@ class Tree(ABC):
         return self._is_ignored(entry.location)
 
     def read(self, file: Entry, limit: int) -> bytes:
-        return self._read(file.target, limit)
+        return whole(self._read(file.target, limit))
 
     def describe(self, file: Entry) -> File:
         if file.target not in self._digests:
-            self._digests[file.target] = self._digest(file.target)
+            _, size, _ = digest = self._digest(file.target)
+            if size <= LARGEST_POINTER:
+                self.read(file, size)
+            self._digests[file.target] = digest
         return File(file.path, *self._digests[file.target])
 
     def _listing(self, folder: str) -> Mapping[str, Kind]:
@@ -103,6 +111,14 @@ class Tree(ABC):
         if target.path and target.kind != "broken" and self.ignores(target):
             raise Unreadable("is a link to something that git ignores")
         return target
+
+
+def whole(content: bytes) -> bytes:
+    """A clone without the large files has a few lines in the place of each, which would pass for a table or a model."""
+    for start, problem in _POINTERS.items() if len(content) <= LARGEST_POINTER else ():
+        if content.startswith(start):
+            raise Unreadable(problem)
+    return content
 
 
 def too_large(limit: int) -> Unreadable:
