@@ -20,6 +20,9 @@ inputs:
   allow-mass-cancel:
     description: Go ahead though many running jobs, or all jobs, would be ended.
     default: "false"
+  allow-mass-rerun:
+    description: Go ahead though more than limits.max_rerun finished jobs would run again.
+    default: "false"
   allow-rollback:
     description: Go ahead though this commit does not descend from the last one applied.
     default: "false"
@@ -70,10 +73,12 @@ runs:
         INPUT_CONNECT: ${{ inputs.connect }}
         INPUT_CHECK: ${{ inputs.check }}
         INPUT_ALLOW_MASS_CANCEL: ${{ inputs.allow-mass-cancel }}
+        INPUT_ALLOW_MASS_RERUN: ${{ inputs.allow-mass-rerun }}
         INPUT_ALLOW_ROLLBACK: ${{ inputs.allow-rollback }}
       run: |
         flags=("--connect=$INPUT_CONNECT")
         [[ $INPUT_CHECK == true ]] || flags+=(--no-check)
         [[ $INPUT_ALLOW_MASS_CANCEL != true ]] || flags+=(--allow-mass-cancel)
+        [[ $INPUT_ALLOW_MASS_RERUN != true ]] || flags+=(--allow-mass-rerun)
         [[ $INPUT_ALLOW_ROLLBACK != true ]] || flags+=(--allow-rollback)
         exec reconciler -C "$INPUT_DIRECTORY" --project "$INPUT_PROJECT" ci "${flags[@]}" -- "$INPUT_COMMAND"

@@ -127,6 +127,24 @@ def steady(peers: str) -> Iterator[Figure]:
         yield count("a pass over 11,000 queued jobs", proxy.connections, "SSH connection", 1)
 
 
+def inputs(peers: str) -> Iterator[Figure]:
+    """Both projects have one sheet of 10,000 samples, whose jobs are queued."""
+    with fresh() as declared, fresh() as bare:
+        for rig in (declared, bare):
+            files = [rig.sandbox.home / f"reads{n}.fq" for n in range(10_000)]
+            for file in files:
+                file.write_text("ACGT")
+            rows = "".join(f"S{n},{file}\n" for n, file in enumerate(files))
+            (rig.project / "samples.csv").write_text(f"sample,reads\n{rows}")
+            manifest = "run: align\nmatrix: {from: {file: samples.csv, key: sample}}\n"
+            manifest += "inputs: {reads: '${{ matrix.reads }}'}\n" * (rig is declared)
+            (rig.project / "jobs/align.yaml").write_text(manifest)
+            rig.reconciler("reconcile")
+            rig.expect_queued(10_000)
+        times = alternating(lambda: declared.reconciler("reconcile"), lambda: bare.reconciler("reconcile"))
+        yield ratio("a pass over 10,000 jobs, each with an input", times[0], "itself with none", times[1], 1.7)
+
+
 def manifests(peers: str) -> Iterator[Figure]:
     with fresh() as few, fresh() as many:
         few.unlike_jobs(1000)
@@ -188,7 +206,7 @@ def through(proxy: Proxy, rig: Rig) -> dict[str, object]:
 def main(peers: str, *wanted: str) -> None:
     print("| work | baseline | result | bound |\n| --- | --- | --- | --- |", flush=True)
     missed = False
-    for case in (unlike, matrix, steady, manifests, history, latency):
+    for case in (unlike, matrix, steady, inputs, manifests, history, latency):
         for figure in case(peers) if not wanted or case.__name__ in wanted else ():
             print(f"| {' | '.join(figure[:4])}{'' if figure.holds else ' MISSED'} |", flush=True)
             missed |= not figure.holds

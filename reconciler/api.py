@@ -63,10 +63,11 @@ def reconcile(
     allow_mass_cancel: bool = False,
     allow_rollback: bool = False,
     new_ledger: bool = False,
+    allow_mass_rerun: bool = False,
 ) -> PlanDocument:
     """One pass, or with `wait` passes until the jobs have ended. Returns the first, with each action's result."""
     workspace, selection = project._workspace, _selection(jobs, labels, clusters)
-    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger))
+    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
     if not wait:
         return passes.document_of(workspace, passes.reconcile(workspace, request), selection)
     first: Report | None = None
@@ -78,10 +79,15 @@ def reconcile(
 
 
 def status(
-    project: Project, jobs: Sequence[str] = (), *, labels: Mapping[str, str] | None = None, clusters: Sequence[str] = ()
+    project: Project,
+    jobs: Sequence[str] = (),
+    *,
+    labels: Mapping[str, str] | None = None,
+    clusters: Sequence[str] = (),
+    verify: bool = False,
 ) -> StatusDocument:
     """How the jobs stand now. It changes nothing."""
-    return looking.status(project._workspace, _selection(jobs, labels, clusters))
+    return looking.status(project._workspace, _selection(jobs, labels, clusters), verify)
 
 
 def results(

@@ -26,6 +26,7 @@ YES_OR_NO = {
     "begun": ("it has begun its work", "it has not begun its work"),
     "adopted": ("it was adopted", "it was not adopted"),
     "due": ("its back-off is over", "it is backing off"),
+    "lost": ("its outputs were overwritten, or are to be made again", "its outputs are not lost"),
 }
 ONE_OF = {"mode": "the mode is {}", "state": "it is {}", "on_change": "`on_change` is {}"}
 SPECIAL = {
@@ -45,7 +46,8 @@ DOES = {
 }
 REASONS = {
     "{arrival}": "it is new, or declared again",
-    "{edit}": "its work, its revision or a job that it needs changed",
+    "{edit}": "its work, its revision, an input or a job that it needs changed",
+    "{loss}": "which output, and what became of it",
     "{again}": "run again on request",
     "{retried}": "retried on request",
     "{retry}": "how it ended, and which retry this is",

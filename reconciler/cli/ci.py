@@ -63,6 +63,7 @@ def ci(
     ] = Connect.auto,
     check: Annotated[bool, typer.Option(help="Ask Slurm about each job of a plan.")] = True,
     allow_mass_cancel: AllowMassCancel = False,
+    allow_mass_rerun: options.AllowMassRerun = False,
     allow_rollback: AllowRollback = False,
 ) -> None:
     """In GitHub Actions or GitLab CI: annotate faults, keep the plan in one comment, and reconcile after a merge."""
@@ -76,7 +77,7 @@ def ci(
             f"This run is for the event {pipeline.event}, whose files may not have been reviewed.",
             "Reconcile on a push to a branch, on a schedule, or when started by hand.",
         )
-    request = Request(overrides=Overrides(allow_mass_cancel, allow_rollback))
+    request = Request(overrides=Overrides(allow_mass_cancel, allow_rollback, allow_mass_rerun=allow_mass_rerun))
     workspace, outcome = options.workspace(context), _Outcome()
     with _commands_stopped(pipeline):
         try:

@@ -93,6 +93,9 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 AllowMassCancel = Annotated[
     bool, typer.Option("--allow-mass-cancel", help="Go ahead though many running jobs, or all jobs, would be ended.")
 ]
+AllowMassRerun = Annotated[
+    bool, typer.Option("--allow-mass-rerun", help="Go ahead though more than limits.max_rerun finished jobs run again.")
+]
 AllowRollback = Annotated[
     bool, typer.Option("--allow-rollback", help="Go ahead though this commit does not descend from the last applied.")
 ]

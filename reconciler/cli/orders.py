@@ -36,9 +36,13 @@ def retry(
         bool, typer.Option("--latest", help="Also run outdated jobs again, even if they are alive or have succeeded.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="As --latest, even for jobs that are up to date.")] = False,
+    remake: Annotated[
+        bool, typer.Option("--remake", help="Make outputs that are gone again, theirs or those that they need.")
+    ] = False,
     yes: NeverAsks = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
+    allow_mass_rerun: options.AllowMassRerun = False,
     allow_rollback: AllowRollback = False,
 ) -> None:
     """Run jobs that ended badly again, in the same folder and with fresh retries."""
@@ -50,7 +54,8 @@ def retry(
         order="retry-force" if force else "retry-latest" if latest else "retry",
         states=frozenset(each.value for each in state or ()),
         indices=options.indices(index),
-        overrides=Overrides(allow_mass_cancel, allow_rollback),
+        overrides=Overrides(allow_mass_cancel, allow_rollback, allow_mass_rerun=allow_mass_rerun),
+        remake=remake,
     )
     _give(context, request, form)
 

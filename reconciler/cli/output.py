@@ -32,6 +32,7 @@ STYLES = {
     "submit": "bold green",
     "resubmit": "bold cyan",
     "update": "bold yellow",
+    "rerun": "yellow",
     "replace": "bold magenta",
     "cancel": "bold red",
     "added": "green",

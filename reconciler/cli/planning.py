@@ -38,6 +38,7 @@ def plan(
     against: Annotated[str, typer.Option(metavar="REF", help="Compare with a commit, with no cluster.")] = "",
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
+    allow_mass_rerun: options.AllowMassRerun = False,
     allow_rollback: AllowRollback = False,
     new_ledger: NewLedger = False,
 ) -> None:
@@ -49,7 +50,7 @@ def plan(
     if against and (check or out):
         raise Permanent("--against looks at no cluster, so its plan can be neither checked nor applied.")
     selection = options.selection(jobs, label, cluster)
-    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger))
+    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
     workspace = options.workspace(context)
     document = plan_against(workspace, selection, against) if against else plan(workspace, request, check)
     if out:
@@ -81,6 +82,7 @@ def apply(
     yes: options.Yes = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
+    allow_mass_rerun: options.AllowMassRerun = False,
     allow_rollback: AllowRollback = False,
     new_ledger: NewLedger = False,
 ) -> None:
@@ -88,7 +90,10 @@ def apply(
     from reconciler.commands import saved_plan
     from reconciler.commands.reconcile import reconcile
 
-    workspace, overrides = options.workspace(context), Overrides(allow_mass_cancel, allow_rollback, new_ledger)
+    workspace, overrides = (
+        options.workspace(context),
+        Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun),
+    )
     request = Request(options.selection(what, label, cluster), overrides=overrides)
     if what and len(what) == 1 and saved_plan.is_meant_by(what[0], workspace):
         if label or cluster:

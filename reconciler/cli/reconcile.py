@@ -53,6 +53,7 @@ def reconcile(
     webhook: Annotated[str, _of_watch(metavar="URL", help="Post job events here. Or set RECONCILER_WEBHOOK_URL.")] = "",
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
+    allow_mass_rerun: options.AllowMassRerun = False,
     allow_rollback: AllowRollback = False,
     new_ledger: NewLedger = False,
 ) -> None:
@@ -70,7 +71,7 @@ def reconcile(
     if not (wait or watch) and (interval or timeout is not None):
         raise Permanent("--interval and --timeout mean nothing to a single pass.", "Add --wait or --watch.")
     selection = options.selection(jobs, label, cluster)
-    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger))
+    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
     if watch:
         from reconciler.cli import watch as watching
         from reconciler.commands.watch.loop import INTERVAL

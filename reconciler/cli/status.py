@@ -24,6 +24,7 @@ def status(
     label: Labels = None,
     cluster: Clusters = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep it live, until Ctrl-C.")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Check that every output is still there.")] = False,
     interval: Annotated[float, typer.Option(metavar="S", min=0.05, help="Seconds between looks.")] = 10,
     form: AsFormat = Format.text,
 ) -> None:
@@ -33,10 +34,10 @@ def status(
     workspace, selection = options.workspace(context), options.selection(jobs, label, cluster)
     if watch:
         try:
-            _watch(keep_looking(workspace, selection, interval), form, unfold=bool(jobs))
+            _watch(keep_looking(workspace, selection, interval, verify), form, unfold=bool(jobs))
         except KeyboardInterrupt:
             return
-    document = status(workspace, selection)
+    document = status(workspace, selection, verify)
     show_status(document, form, unfold=bool(jobs))
     raise typer.Exit(Temporary.exit_code if document["unreachable"] else 0)
 

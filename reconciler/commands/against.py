@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from reconciler.errors import Invalid
 from reconciler.model.actions import Action, Update
+from reconciler.model.job import Job
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Row, Survey
@@ -57,8 +58,17 @@ def _compare(before: Project, after: Project, cluster: str, selection: Selection
 def _plan(project: Project, cluster: str, ledger: Ledger, rows: list[Row], selection: Selection) -> Plan:
     findings = settle(ledger, Survey(0, "", _layout(project, cluster), rows), Evidence())
     secrets = {name for job in project.jobs for name in job.handling.secrets}
-    unlimited = replace(project, config=replace(project.config, limits=Limits()))
+    unlimited = replace(
+        project, jobs=tuple(map(_without_waiting, project.jobs)), config=replace(project.config, limits=Limits())
+    )
     return plan(unlimited, cluster, findings, Request(selection), Surroundings(secrets))
+
+
+def _without_waiting(job: Job) -> Job:
+    """No job ends here, so `only: succeeded` would wait for ever."""
+    if not any(need.only for need in job.needs):
+        return job
+    return replace(job, needs=tuple(replace(need, only=False) for need in job.needs))
 
 
 def _layout(project: Project, cluster: str) -> Layout:

@@ -52,7 +52,11 @@ def _why_not(status: Status, request: Request) -> Permanent:
     if handling and (handling.frozen or (handling.protect and (runs_anew or request.mode == "cancel"))):
         key = "frozen" if handling.frozen else "protect"
         return Permanent(f"{name} has `{key}: true`, so it was left alone.", "Take that out of its manifest first.")
-    if status.outdated and request.order == "retry":
+    if request.remake and status.state == "succeeded":
+        return Permanent(f"{name} has all its outputs, so there is nothing to remake.", "--force runs it again.")
+    if status.outdated and request.order == "retry-latest":
+        fix = f"It is outdated only because {status.outdated}. Name that job too."
+    elif status.outdated and request.order == "retry":
         fix = "It is outdated: --latest runs the newest version."
     elif status.state == "succeeded":
         fix = "--force runs it again, and then the jobs that need it."

@@ -1,13 +1,14 @@
 """reconcile: one pass, or passes until every selected job has ended."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from time import monotonic, sleep
 
 from reconciler.engine.ports import Progress
 from reconciler.engine.rounds import see_through
 from reconciler.errors import Temporary, causes
 from reconciler.model.plan import Execution, Report, Status
-from reconciler.model.request import Request, Selection
+from reconciler.model.request import Overrides, Request, Selection
 from reconciler.slurm.states import NEVER_SATISFIED
 from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.workspace.workspace import Workspace
@@ -44,6 +45,8 @@ def until_ended(
     Without an `interval`, pauses start short and grow, so that a quick job is quickly done and a long one costs little.
     """
     started = monotonic()
+    # A limit can spread one rerun over many passes, all by the manifests that were read at the start.
+    later = replace(request.afterwards(), overrides=Overrides(allow_mass_rerun=request.overrides.allow_mass_rerun))
     latest: Report | Temporary = reconcile(workspace, request, progress)
     while True:
         yield latest
@@ -59,7 +62,7 @@ def until_ended(
         )
         sleep(min(pause for pause in pauses if pause is not None))
         try:
-            latest = reconcile(workspace, request.afterwards(), progress)
+            latest = reconcile(workspace, later, progress)
         except Temporary as trouble:
             latest = trouble
 

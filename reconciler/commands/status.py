@@ -20,8 +20,8 @@ _TAILS = 10
 """For how many failed jobs the end of stderr is fetched."""
 
 
-def status(workspace: Workspace, selection: Selection) -> StatusDocument:
-    seen = look(workspace, Request(selection))
+def status(workspace: Workspace, selection: Selection, verify: bool = False) -> StatusDocument:
+    seen = look(workspace, Request(selection, verify=verify))
     document = _document(workspace, seen.plans, selection)
     document["unreachable"] = causes(seen.failures)
     return document
@@ -36,16 +36,18 @@ def troubles(workspace: Workspace, report: Report, selection: Selection) -> Stat
     return _document(workspace, plans, selection)
 
 
-def keep_looking(workspace: Workspace, selection: Selection, interval: float) -> Iterator[StatusDocument]:
+def keep_looking(
+    workspace: Workspace, selection: Selection, interval: float, verify: bool = False
+) -> Iterator[StatusDocument]:
     """The manifests are read anew each time. A look that fails leaves the last one standing, marked as such."""
-    document = status(workspace, selection)
+    document = status(workspace, selection, verify)
     while True:
         yield document
         time.sleep(interval)
         with suppress(ReconcilerError):  # A file in the middle of an edit is no reason to stop.
             workspace.switch_to(load_project(workspace.root, name=workspace.name, config_from=workspace.config_from))
         try:
-            document = status(workspace, selection)
+            document = status(workspace, selection, verify)
         except Temporary as trouble:
             document["unreachable"] = dict.fromkeys(workspace.sites, trouble.cause)
 

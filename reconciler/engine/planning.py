@@ -1,15 +1,18 @@
-"""Gets the planner what it cannot fetch for itself: the project's past commits, and the ledger's archive."""
+"""Gets the planner what it cannot fetch for itself: past commits, the ledger's archive, and files."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reconciler.engine.builds import builds_on
 from reconciler.engine.ports import SiteReader, Source
 from reconciler.errors import Refused
+from reconciler.model.job import Job
+from reconciler.model.ledger import Member
 from reconciler.model.plan import Plan
+from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
-from reconciler.planner import moves
+from reconciler.planner import inputs, moves, outputs
 from reconciler.planner.admission import Surroundings
 from reconciler.planner.plan import plan
 
@@ -19,15 +22,44 @@ def plan_cluster(
 ) -> Plan:
     project, findings = source.project, answered[site.name]
     jobs = [job for job in project.jobs if job.cluster == site.name]
-    if objections := site.scheduler.objections(jobs):
+    if objections := [*site.scheduler.objections(jobs), *_needing_files(jobs, site, request)]:
         raise Refused("\n".join(objections[:20]), "Nothing was done.")
 
     # Reading past commits is costly, and they matter only while some cluster is silent.
     is_any_silent = bool(jobs) and len(answered) < len(project.config.clusters)
     earlier = list(source.earlier(findings.ledger.commit)) if is_any_silent else []
-    surroundings = Surroundings(secrets, moves.away(project, site.name, answered, request, earlier))
+    paths = {path for job in jobs if job.inputs for path in inputs.paths_of(job, findings.survey.layout).values()}
+    found = site.files.stamps(paths) if paths and site.files else {}
+    surroundings = Surroundings(secrets, moves.away(project, site.name, answered, request, earlier), found)
     surroundings = replace(surroundings, builds=builds_on(site, jobs, findings))
 
+    # Outputs are looked at only once a plan relies on them. Making one again can call for those behind it in turn.
+    seen = set[Member]()
+    while True:
+        planned, findings = _with_archive(project, site, findings, request, surroundings)
+        if not (site.files and (wanted := {key: each for key, each in planned.relies_on.items() if key not in seen})):
+            return planned
+        entries = site.files.entries({output.path for each in wanted.values() for output in each})
+        if not (gone := outputs.gone(wanted, entries)):
+            return planned
+        seen.update(wanted)
+        surroundings = replace(surroundings, gone={**surroundings.gone, **gone})
+
+
+def _needing_files(jobs: Sequence[Job], site: SiteReader, request: Request) -> Iterator[str]:
+    if site.files:
+        return
+    keys = {(job.manifest, "`inputs`") for job in jobs if job.inputs}
+    keys |= {(job.manifest, "`on_missing: remake`") for job in jobs if job.handling.on_missing == "remake"}
+    named = [f"{manifest}: {key}" for manifest, key in sorted(keys)]
+    named += ["--remake"] * request.remake + ["--verify"] * request.verify
+    for name in named:
+        yield f"{name} needs the files of cluster {site.name}, which is reached by REST alone. Set `host` too."
+
+
+def _with_archive(
+    project: Project, site: SiteReader, findings: Findings, request: Request, surroundings: Surroundings
+) -> tuple[Plan, Findings]:
     # The archive is read only for jobs that are about to run a version which it might show to have succeeded.
     # What it holds of one job can change the versions of those that need it, which may then be in doubt in turn.
     recalled = frozenset[str]()
@@ -36,5 +68,5 @@ def plan_cluster(
         doubtful = planned.unproven - recalled if findings.ledger.archive else ()
         past = site.ledger.recall(findings.survey.layout, findings.ledger, doubtful) if doubtful else None
         if not (past and past.attempts):
-            return planned
+            return planned, findings
         findings, recalled = replace(findings, ledger=findings.ledger.recall(past)), recalled.union(doubtful)

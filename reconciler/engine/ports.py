@@ -74,6 +74,16 @@ class Builder(BuildReader, Protocol):
         """Starts a build unless the environment is whole, or on its way. Of racing passes, one does."""
 
 
+class FileReader(Protocol):
+    """The users' own files. A path that is not there is left out of an answer; any other trouble raises."""
+
+    def stamps(self, paths: Collection[str]) -> dict[str, str]:
+        """The size and modification time of each. A folder has those of all that it holds."""
+
+    def entries(self, paths: Collection[str]) -> dict[str, int]:
+        """How many files and folders each comes to, itself included."""
+
+
 class LedgerReader(Protocol):
     def read(self, layout: Layout) -> Ledger | Missing:
         """May be stale. Only winning a swap shows that it was not."""
@@ -100,6 +110,8 @@ class SiteReader(Protocol):
     def ledger(self) -> LedgerReader: ...
     @property
     def builder(self) -> BuildReader | None: ...
+    @property
+    def files(self) -> FileReader | None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +123,7 @@ class Site:
     storage: Storage
     ledger: LedgerStore
     builder: Builder | None = field(default=None, kw_only=True)
+    files: FileReader | None = None
     """None where the cluster is reached by REST alone."""
 
 

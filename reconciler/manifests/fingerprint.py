@@ -4,22 +4,18 @@ Ledgers hold these digests, and a job whose digest changes runs again, so the re
 default is left out: a release that adds keys leaves every existing digest as it is.
 """
 
-import hashlib
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from reconciler.manifests.document import Values
 from reconciler.manifests.layers import is_off, is_on, listed
 from reconciler.manifests.pairing import Wanted
-from reconciler.model.job import Component, Container, Work
-
-_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+from reconciler.model.job import Component, Container, Work, canonical
 
 
 def meaning(work: Work, script_digest: str, patterns: Iterable[str], needs: Iterable[Wanted]) -> str:
     """Canonical text for the work. The content of its files is no part of it: see `planner.editions`."""
-    return _encode(
+    return canonical(
         _step(work)
         | _present(
             script=script_digest,
@@ -34,10 +30,6 @@ def meaning(work: Work, script_digest: str, patterns: Iterable[str], needs: Iter
             needs=sorted((need.each, need.allow_failed) for need in needs if need.each or need.allow_failed),
         )
     )
-
-
-def fingerprint(work_meaning: str, point: Mapping[str, str]) -> str:
-    return hashlib.sha256((work_meaning + (_encode(point) if point else "")).encode()).hexdigest()[:16]
 
 
 def _step(step: Work | Component) -> Values:
@@ -65,6 +57,7 @@ _SHOWN = ("run", "script", "args", "modules", "setup", "env", "workdir", "output
 def fields(values: Values, script_digest: str, workdir: str) -> dict[str, str]:
     """The work keys as flat text, before substitution, for showing what an edit changed."""
     shown = {key: values[key] for key in _SHOWN if key in values}
+    shown["inputs"] = values.get("inputs", {})
     if "script" in shown:
         shown["script"] = f"{shown['script']} ({script_digest[:8]})"
     if "srun" in shown and not (isinstance(shown["srun"], dict) and shown["srun"]):
@@ -82,6 +75,7 @@ def _need(need: str | Values) -> str:
     if isinstance(need, str):
         return need
     flags = [flag for flag in ("each", "allow_failed") if is_on(need.get(flag))]
+    flags += [f"{key} {need[key]}" for key in ("only", "as") if need.get(key)]
     return f"{need['job']} ({', '.join(flags)})" if flags else str(need["job"])
 
 

@@ -6,7 +6,8 @@ from reconciler.model.job import DEFAULT_RETRIES, Handling
 from reconciler.model.project import Config
 
 _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
-KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, "description", "labels", "secrets", "metrics"))
+_DATA = ("metrics", "on_missing")
+KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, *_DATA, "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -29,6 +30,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         labels=values.get("labels", {}),
         secrets=_secrets(values, config, origin),
         metrics=_metrics(values, origin),
+        on_missing=values.get("on_missing", "block"),
     )
 
 

@@ -9,20 +9,22 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from reconciler.manifests import handling, resources, work
+from reconciler.manifests import handling, inputs, resources, work
+from reconciler.manifests.columns import ColumnReader
 from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
 from reconciler.manifests.extends import SharedFiles
 from reconciler.manifests.files import Shipper
-from reconciler.manifests.fingerprint import fields, fingerprint, meaning
+from reconciler.manifests.fingerprint import fields, meaning
 from reconciler.manifests.layers import Layer, Origin, is_on, listed, merge
 from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
 from reconciler.manifests.packages import PackageFiles, as_map, with_packages
 from reconciler.manifests.pairing import Wanted, wanted_by
 from reconciler.manifests.schema import Places, sound_values
 from reconciler.manifests.scripts import Scripts
+from reconciler.manifests.sheets import Row
 from reconciler.manifests.unshipped import Unshipped
-from reconciler.model.job import FileSet, Handling, Job, Work, variable_name
+from reconciler.model.job import FileSet, Handling, Job, Work, fingerprint, variable_name
 from reconciler.model.packages import Packages
 
 _T = TypeVar("_T")
@@ -55,7 +57,11 @@ class Template:
         self._values = merge(*(as_map(layer.values) for layer in self._layers))
         self._sections: dict[Collection[str], tuple[list[str], dict[tuple[str, ...], Any]]] = {}
         self._fields: dict[str, str] | None = None
-        self._check_variables(sample)
+        self._check_variables(sample.point if isinstance(sample, Row) else sample)
+        self.named = {name for names in self._mentions.values() for name in names}
+        """The keys and columns that expressions name."""
+        filled = self._mentioned_in(work.KEYS | inputs.KEYS | _FILE_KEYS | _NEED_KEYS)
+        self._columns = ColumnReader(sample, filled, self.named, origin) if isinstance(sample, Row) else None
 
     def indices(self, point: Point) -> tuple[int, ...]:
         return self._section(resources.KEYS, point, self._resources).indices
@@ -84,26 +90,31 @@ class Template:
         if self._fields is None:
             self._fields = fields(self._values, script_digest, asked.workdir)
         document = self._layers[-1].document
-        return Job(
-            name=point_name(self._name, point),
+        keys = point.point if isinstance(point, Row) else point
+        job = Job(
+            name=point_name(self._name, keys),
             manifest=self._name,
             cluster=self._cluster,
             work=built,
-            fingerprint=fingerprint(its_meaning, point),
+            fingerprint=fingerprint(its_meaning, keys),
             fields=self._fields,
             options=asked.options,
             checkpoint=asked.checkpoint,
             files=shipped,
             packages=packages,
             handling=looked_after,
-            point=point,
+            point=keys,
             ordinal=ordinal,
             indices=asked.indices,
             throttle=asked.throttle,
             stride=asked.stride,
             path=document.file,
             line=document.line,
-        ), wanted
+            inputs=self._inputs(point, asked.workdir),
+        )
+        if self._columns and isinstance(point, Row):
+            job = self._columns.narrow(job, point, its_meaning)
+        return job, wanted
 
     def _section(self, keys: frozenset[str], point: Point, build: Callable[[Point], _T]) -> _T:
         if keys not in self._sections:
@@ -134,6 +145,12 @@ class Template:
 
     def _files(self, point: Point) -> tuple[tuple[str, ...], FileSet]:
         return self._context.shipper.ship(listed(self._merged(_FILE_KEYS, point).get("files")), self._origin)
+
+    def _inputs(self, point: Point, workdir: str) -> dict[str, str]:
+        """Most points have their own, so the schema is not asked again: a cell holds nothing that it would refuse."""
+        if not (written := self._values.get("inputs")):
+            return {}
+        return inputs.build_inputs(substitute(written, ("inputs",), point, self._origin), workdir, self._origin)
 
     def _wanted(self, point: Point) -> tuple[Wanted, ...]:
         return wanted_by(self._merged(_NEED_KEYS, point))

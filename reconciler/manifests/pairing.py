@@ -17,12 +17,21 @@ class Wanted(NamedTuple):
     each: bool
     allow_failed: bool
     position: int
+    only: bool
+    alias: str
 
 
 def wanted_by(values: Values) -> tuple[Wanted, ...]:
     entries = (entry if isinstance(entry, dict) else {"job": entry} for entry in listed(values.get("needs")))
     return tuple(
-        Wanted(entry["job"], is_on(entry.get("each")), is_on(entry.get("allow_failed")), position)
+        Wanted(
+            name=entry["job"],
+            each=is_on(entry.get("each")),
+            allow_failed=is_on(entry.get("allow_failed")),
+            position=position,
+            only=bool(entry.get("only")),
+            alias=entry.get("as") or "",
+        )
         for position, entry in enumerate(entries)
     )
 
@@ -56,8 +65,13 @@ class Group:
         if keys not in self._pairings:
             pairing = self._pairings[keys] = {}
             for job in self.jobs:
-                pairing.setdefault(tuple(job.point[key] for key in keys), Group(self.manifest, [])).jobs.append(job)
+                values = tuple(columns_of(job)[key] for key in keys)
+                pairing.setdefault(values, Group(self.manifest, [])).jobs.append(job)
         return self._pairings[keys].get(tuple(point[key] for key in keys))
+
+
+def columns_of(job: Job) -> Point:
+    return job.row or job.point
 
 
 class Unmet(Exception):
@@ -65,6 +79,8 @@ class Unmet(Exception):
 
 
 def resolve_need(job: Job, want: Wanted, group: Group) -> Need:
+    if want.only and want.allow_failed:
+        raise Unmet("`only` and `allow_failed` exclude each other.", "`only: succeeded` goes ahead of failures too.")
     by_index = False
     if want.each:
         group, by_index = _paired(job, want.name, group)
@@ -73,15 +89,17 @@ def resolve_need(job: Job, want: Wanted, group: Group) -> Need:
         raise Unmet(message, "A job can need only jobs of its own cluster.")
     if group.has_service and not want.allow_failed:
         raise Unmet(f"`{want.name}` is a service, so it never succeeds.", "Remove the need, or its `restart`.")
-    return Need(group.manifest, group.names, by_index, want.allow_failed, want.each or want.name != group.manifest)
+    picked = want.each or want.name != group.manifest
+    return Need(group.manifest, group.names, by_index, want.allow_failed, picked, want.only, want.alias)
 
 
 def _paired(job: Job, name: str, group: Group) -> tuple[Group, bool]:
     """For `each`: the jobs of `group` that agree with this point, and whether their indices pair up too."""
-    keys = tuple(key for key in job.point if key in group.jobs[0].point)
+    ours, theirs = columns_of(job), columns_of(group.jobs[0])
+    keys = tuple(key for key in {**job.point, **group.jobs[0].point} if key in ours and key in theirs)
     if keys:
-        if not (paired := group.agreeing_with(job.point, keys)):
-            values = ", ".join(f"{key}={job.point[key]}" for key in keys)
+        if not (paired := group.agreeing_with(ours, keys)):
+            values = ", ".join(f"{key}={ours[key]}" for key in keys)
             raise Unmet(f"`{name}` has no point with {values}.", "Give both matrices the same values.")
         group = paired
     by_index = bool(job.indices and group.jobs[0].indices)

@@ -1,15 +1,17 @@
 """From a project's manifests to its jobs."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 from reconciler.manifests import limits
+from reconciler.manifests.columns import warn_of_waste
 from reconciler.manifests.config import Settings, unknown_cluster
 from reconciler.manifests.discover import find_manifests
 from reconciler.manifests.document import Document, read_documents
 from reconciler.manifests.extends import SharedFiles
-from reconciler.manifests.faults import Faults, Place
+from reconciler.manifests.faults import Faults, Place, did_you_mean
 from reconciler.manifests.files import Shipper
 from reconciler.manifests.jobs import Context, Template
 from reconciler.manifests.layers import Layer, Origin
@@ -18,6 +20,7 @@ from reconciler.manifests.needs import Declared, link
 from reconciler.manifests.packages import PackageFiles
 from reconciler.manifests.schema import accepts, sound_values
 from reconciler.manifests.scripts import Scripts
+from reconciler.manifests.sheets import parent_of
 from reconciler.manifests.source import Source, Unreadable
 from reconciler.manifests.unshipped import Unshipped
 from reconciler.model.job import Job
@@ -37,8 +40,7 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
         PackageFiles(source),
     )
     manifests: dict[str, Declared] = {}
-    unreadable = set()
-    room = limits.MEMBERS
+    unreadable, partial = set(), set()
     for entry in find_manifests(source, faults):
         stem = unicodedata.normalize("NFC", entry.name.rpartition(".")[0])  # macOS may store accents apart.
         try:
@@ -49,13 +51,21 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
         if documents is None:
             unreadable.add(stem)
         for document in documents or ():
-            declared = _declare(document, stem, source, context, faults, room)
-            room -= sum(_members(job.point, job.indices) for job in declared.jobs)
+            own, is_whole = own_layers(document, context.shared, faults)
+            origin = Origin((*settings.defaults, *own), faults)
+            declared = Declared(_name(stem, origin), origin, [], [])
+            if not is_whole:
+                partial.add(declared.name)
             if (first := manifests.setdefault(declared.name, declared)) is not declared:
                 message = f"The job name `{declared.name}` is already used at {first.origin.place('name')}."
                 faults.error(document.place("name"), message, "Give each job a `name` of its own.")
+    room = limits.MEMBERS
+    for declared in _parents_first(manifests, unreadable):
+        if declared.name not in partial:
+            _add_jobs(declared, manifests, source, context, room)
+            room -= sum(_members(job.point, job.indices) for job in declared.jobs)
     _check_names(manifests)
-    return link(manifests, unreadable)
+    return link(manifests, unreadable, is_sound=not faults.fatal)
 
 
 def check_untrusted(jobs: Iterable[Job], faults: Faults) -> None:
@@ -78,26 +88,45 @@ def own_layers(document: Document, shared: SharedFiles, faults: Faults) -> tuple
     return _with_one_kind_of_work(layers, faults), is_whole
 
 
-def _declare(document: Document, stem: str, source: Source, context: Context, faults: Faults, room: int) -> Declared:
-    own, is_whole = own_layers(document, context.shared, faults)
-    origin = Origin((*context.settings.defaults, *own), faults)
-    declared = Declared(_name(stem, origin), origin, [], [])
-    if not is_whole:
-        return declared
+def _parents_first(manifests: Mapping[str, Declared], unreadable: set[str]) -> list[Declared]:
+    """Each after the manifest that its points are made from."""
+    parents = {name: parent_of(each.origin.manifest.get("matrix")) for name, each in manifests.items()}
+    for name, parent in parents.items():
+        if parent and parent not in manifests and parent not in unreadable:
+            fix = did_you_mean(parent, manifests, "Name a manifest of this project that has a matrix.")
+            manifests[name].origin.error(("matrix", "from", "job"), f"There is no job `{parent}`.", fix)
+    order = TopologicalSorter({name: [parent] * (parent in manifests) for name, parent in parents.items()})
+    try:
+        return [manifests[name] for name in order.static_order()]
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        message = f"These matrices are made from each other: {' → '.join(cycle)}."
+        manifests[cycle[0]].origin.error(("matrix", "from", "job"), message, "Make one of them from a file.")
+        return []
 
+
+def _add_jobs(
+    declared: Declared, manifests: Mapping[str, Declared], source: Source, context: Context, room: int
+) -> None:
+    origin = declared.origin
     matrix = origin.manifest.get("matrix")
-    points = [{}] if matrix is None else points_of(matrix, source, origin, room)
+    parent = manifests.get(parent_of(matrix))
+    points = [{}] if matrix is None else points_of(matrix, parent.jobs if parent else (), source, origin, room)
+    own = (layer for layer in origin.layers if layer.is_own)
     if not points or any("matrix" in layer.document.values.keys() - layer.values.keys() for layer in own):
-        return declared
-    for ordinal, (point, template) in enumerate(_with_templates(declared, points, context, room)):
+        return
+    reports, pairs = origin.faults.reports, _with_templates(declared, points, context, room)
+    for ordinal, (point, template) in enumerate(pairs):
         job, wanted = template.job(point, ordinal)
         declared.jobs.append(job)
         declared.wanted.append(wanted)
-    return declared
+    if matrix and pairs and (reports == origin.faults.reports or not origin.faults.fatal):
+        named = {name for template in {template for _, template in pairs} for name in template.named}
+        warn_of_waste(declared.jobs, points[0], named, any(want.each for want in declared.wanted[0]), origin)
 
 
 def _with_templates(
-    declared: Declared, points: list[Point], context: Context, room: int
+    declared: Declared, points: Sequence[Point], context: Context, room: int
 ) -> list[tuple[Point, Template]]:
     """Each point with its cluster's template. There are none after a fault, or if their members pass `room`."""
     origin = declared.origin
@@ -131,7 +160,7 @@ def _members(point: Point, indices: tuple[int, ...]) -> int:
     return len(indices) or int(bool(point))
 
 
-def _refuse_members(origin: Origin, points: list[Point], indices: tuple[int, ...]) -> None:
+def _refuse_members(origin: Origin, points: Sequence[Point], indices: tuple[int, ...]) -> None:
     if points[0]:
         key, size = "matrix", f"{len(points):,} points that are arrays"
     else:

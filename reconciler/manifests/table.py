@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Collection
 
 from reconciler.manifests import limits
 from reconciler.manifests.faults import Faults, Place
@@ -10,6 +11,7 @@ from reconciler.manifests.text import read_text, tidy
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
+_Point = dict[str, str]
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(e[-+]?[0-9]+)?", re.IGNORECASE)
@@ -25,8 +27,11 @@ class _Bad(Exception):
     """A line, a message and a fix."""
 
 
-def read_table(file: str, content: bytes, faults: Faults) -> list[dict[str, str]]:
-    """The rows by column name. There are none only if a fault was reported."""
+def read_rows(file: str, content: bytes, faults: Faults, keys: Collection[str] = ()) -> list[tuple[int, _Point]]:
+    """Each row's line, and its cells by column. There are none only if a fault was reported.
+
+    Given `keys`, the cells of other columns are left for whoever reads them to check.
+    """
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         faults.error(Place(file), "This is a workbook, not text.", "Export the sheet as CSV or TSV.")
         return []
@@ -36,7 +41,7 @@ def read_table(file: str, content: bytes, faults: Faults) -> list[dict[str, str]
         return []
     try:
         delimiter, text = _delimiter(file, text.rstrip("\x1a"))
-        return _points(file, _rows(text, delimiter), delimiter, faults)
+        return _points(file, _rows(text, delimiter), delimiter, faults, {key.casefold() for key in keys})
     except _Bad as bad:
         faults.error(Place(file, bad.args[0]), *bad.args[1:])
         return []
@@ -58,6 +63,8 @@ def _delimiter(file: str, text: str) -> tuple[str, str]:
     lines = re.sub(r'"[^"]*"', "", text[:100_000]).lstrip().split("\n")
     header = next((line for line in lines[:5] if re.search(r"[\t,;|]", line)), "")  # Past any title.
     usual = "," if file.lower().endswith(".csv") else "\t"
+    if usual == "\t" and "\t" not in text and not re.search("[,;|]", lines[0]) and " " not in lines[0].strip():
+        return usual, text  # One column, whose cells may hold anything.
     return "\t" if "\t" in header else max(usual + ",;|", key=header.count), text
 
 
@@ -81,7 +88,7 @@ def _rows(text: str, delimiter: str) -> list[Row]:
     return rows
 
 
-def _points(file: str, rows: list[Row], delimiter: str, faults: Faults) -> list[dict[str, str]]:
+def _points(file: str, rows: list[Row], delimiter: str, faults: Faults, keys: set[str]) -> list[tuple[int, _Point]]:
     if len(rows) < 2:
         raise _Bad(1, "The table has no rows below its header.", "Add some, or remove the manifest to drop its jobs.")
     (first, header), *body = rows
@@ -99,8 +106,9 @@ def _points(file: str, rows: list[Row], delimiter: str, faults: Faults) -> list[
         if all(name == value for name, value in point.items()):
             raise _Bad(line, "This row repeats the header.", "Delete it.")
         _check_is_a_point(Place(file, line), point, faults)
-        _check_cells(Place(file, line), point, delimiter, faults)
-        points.append(point)
+        checked = {name: value for name, value in point.items() if name.casefold() in keys} if keys else point
+        _check_cells(Place(file, line), checked, delimiter, faults)
+        points.append((line, point))
     return points
 
 
@@ -130,13 +138,20 @@ def _check_is_a_point(place: Place, point: dict[str, str], faults: Faults) -> No
 
 def _check_cells(place: Place, point: dict[str, str], delimiter: str, faults: Faults) -> None:
     for name, value in point.items():
-        if _CONTROL.search(value):
-            faults.error(place, f"`{name}` holds a line break or a control character: {value!r}.", "Remove it.")
-        elif _SPREADSHEET_ERROR.fullmatch(value):
-            faults.error(place, f"`{name}` is the spreadsheet error {value}.", "Mend the formula, and export again.")
+        if fault := cell_fault(name, value):
+            faults.error(place, *fault)
         elif delimiter == ";" and _DECIMAL_COMMA.fullmatch(value):
             fix = "Jobs get the text as it is: if it is a number, export with a decimal point."
             faults.warn(Place(place.file), f"`{name}` seems to have a decimal comma: {value}.", fix)
+
+
+def cell_fault(name: str, value: str) -> tuple[str, str] | None:
+    """A message and a fix."""
+    if _CONTROL.search(value):
+        return f"`{name}` holds a line break or a control character: {value!r}.", "Remove it."
+    if _SPREADSHEET_ERROR.fullmatch(value):
+        return f"`{name}` is the spreadsheet error {value}.", "Mend the formula, and export again."
+    return None
 
 
 def _is_sum(cell: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from reconciler.manifests.document import KeyPath, Values
 from reconciler.manifests.faults import did_you_mean
+from reconciler.manifests.inputs import URL
 from reconciler.manifests.layers import Origin, is_on, listed, merge
 from reconciler.manifests.resources import Resources
 from reconciler.manifests.scripts import outputs_in
@@ -133,6 +134,9 @@ def _outputs(written: dict[str, str], resources: Resources, origin: Origin) -> d
         if not text or text.startswith(("~", "$")):
             fix = "Write a path in the work folder, or an absolute one. `~` and variables are not expanded."
             origin.error(where, f"The output `{name}` cannot be {text!r}.", fix)
+        elif URL.match(text):
+            fix = f"Write a path on the cluster here, and the URL under `publish`: `publish: {{{name}: {text}}}`."
+            origin.error(where, f"The output `{name}` is a URL, and a job's outputs are files.", fix)
         elif path.split("/")[0] == ".." and not resources.workdir:
             origin.error(where, f"The output `{text}` leaves the work folder.", "Write an absolute path.")
         elif "%a" in path and not resources.indices:

@@ -57,6 +57,8 @@ class Submit(NamedTuple):
     awaits: tuple[Awaited, ...] = ()
     endings: tuple[Ending, ...] = ()
     """The job that it replaces is ended only once Slurm has accepted the draft."""
+    rerun: bool = False
+    """Whether the member had succeeded."""
 
     @property
     def member(self) -> Member:

@@ -24,7 +24,7 @@ from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setbac
 FORMAT = 2
 """The newest that this release knows. It is format 1 with further fields and words in its rows."""
 
-NOTES = frozenset({"declared", "policy", "held"})
+NOTES = frozenset({"declared", "policy", "held", "writes", "forced", "voided", "left", "untouched", "needed", "cause"})
 """Fields without which an older release does no worse than it ever did, so that they call for no newer format.
 
 Format 1 refuses a field that it does not know in a row, and ignores one in the header. So these stand in the header,
@@ -42,7 +42,7 @@ _WORDS = {
 }
 _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*"), "packages": re.compile("[0-9a-f-]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
-_MAPS = {"options": str, "updating": str, "spent": int, "requeues": int}
+_MAPS = {"options": str, "updating": str, "spent": int, "requeues": int, "left": int, "inputs": str, "point": str}
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
 

@@ -1,5 +1,7 @@
 """What a manifest declares, once defaults, the matrix and the policy have been applied."""
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,6 +14,7 @@ Options = Mapping[str, str]
 Cause = Literal["preempted", "node_fail", "timeout", "oom", "failed", "cancelled"]
 Runtime = Literal["apptainer", "singularity", "pyxis", "podman"]
 OnChange = Literal["replace", "wait", "keep"]
+OnMissing = Literal["block", "remake", "ignore"]
 
 DEFAULT_RETRIES: Mapping[Cause, int | None] = {
     "preempted": 20,
@@ -62,10 +65,24 @@ class Need:
     allow_failed: bool = False
     picked: bool = False
     """Whether `jobs` were picked out of their manifest, by `each` or by name, rather than being all of it."""
+    only: bool = False
+    """Whether it waits for every end, and then takes just the successes."""
+    alias: str = ""
+    """Its `as`."""
+    role: str = ""
+    """Its `as`, if another need could trade names with it unnoticed. It is then part of the version."""
 
     def __hash__(self) -> int:
         """Cheap, since thousands of points may each look up one need of thousands of jobs."""
         return hash((self.jobs[0], len(self.jobs)))
+
+    def variable(self, output: str) -> str:
+        """What follows `RECONCILER_INPUT_` and `RECONCILER_LIST_`."""
+        return variable_name(f"{self.alias or self.manifest}_{output}")
+
+    def is_one(self, first: "Job") -> bool:
+        """Whether it stands for one member by the way that it is written. `first` is the first of its jobs."""
+        return len(self.jobs) == 1 and (self.by_index or not first.indices) and (self.picked or not first.point)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +132,7 @@ class Handling:
     secrets: tuple[str, ...] = ()
     metrics: str = ""
     """The path of the JSON file that it leaves, from its work folder."""
+    on_missing: OnMissing = "block"
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,11 +190,31 @@ class Job:
     """A digest of the policy that the job has passed through."""
     before_policy: "Job | None" = None
     """The job as its manifest declares it, if the policy changed it."""
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """Paths on the cluster, by name. They are no part of the fingerprint: see `planner.editions`."""
+    stamps: Mapping[str, str] = field(default_factory=dict)
+    """What a pass found of each input."""
+    row: Mapping[str, str] = field(default_factory=dict)
+    """Where a `key` names the point: its keys, and all the other columns that it could read."""
+    meaning: str = ""
+    """With a `row`, the text of the work that the fingerprint was made from."""
+    reads: tuple[str, ...] = ()
+    """The other columns that are part of its fingerprint."""
+    former_point: Mapping[str, str] = field(default_factory=dict)
+    """The whole row that the fingerprint was made from, if it is kept from before there was a `key`."""
 
     @property
     def tasks(self) -> Sequence[int | None]:
         """What tells its members apart: an array's indices, or else None alone."""
         return self.indices or (None,)
+
+
+canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+def fingerprint(meaning: str, point: Mapping[str, str]) -> str:
+    """Ledgers hold these, so the recipe may never change. See `manifests.fingerprint`."""
+    return hashlib.sha256((meaning + (canonical(point) if point else "")).encode()).hexdigest()[:16]
 
 
 def variable_name(text: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reconciler.model.ledger import Attempt
@@ -48,6 +49,11 @@ class Layout:
     def success_mark(self, attempt: Attempt) -> str:
         """Left by whichever attempt of this member and version succeeds."""
         return f"{self.root}/succeeded/{attempt.home}/{attempt.version}.{attempt.task or 0}"
+
+    def unfinished_mark(self, attempt: Attempt) -> str:
+        """There from the first start of this member and version, until an end that no retry follows."""
+        member = hashlib.sha256(f"{attempt.home} {attempt.task}".encode(errors="surrogateescape")).hexdigest()[:12]
+        return f"{self.root}/unfinished/{member}.{attempt.version}"
 
     def blob(self, sha256: str, executable: bool = False) -> str:
         return f"{self.base}/blobs/{sha256}{'.x' if executable else ''}"
@@ -130,3 +136,9 @@ def state_folder(attempt: Attempt) -> str:
 
 def output_path(folder: str, output: str, task: int | None) -> str:
     return posixpath.join(folder, output if task is None else output.replace("%a", str(task)))
+
+
+def shared_paths(outputs: Iterable[str], attempt: Attempt) -> list[str]:
+    """The paths of those outputs that another version could write to as well."""
+    shared = (output for output in outputs if attempt.workdir or output.startswith("/"))
+    return [posixpath.normpath(output_path(attempt.workdir, output, attempt.task)) for output in shared]

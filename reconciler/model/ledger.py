@@ -120,6 +120,26 @@ class Attempt(NamedTuple):
     """A digest of the policy that did."""
     held: bool = False
     """It is submitted held, since someone held the job that it replaces."""
+    writes: str = ""
+    """The paths of its outputs that lie outside a work folder of its own, one to a line."""
+    forced: bool = False
+    """It was ordered by `retry --force`, which voids the successes before it."""
+    voided: str = ""
+    """Why its success no longer counts."""
+    left: Mapping[str, int] = _NOTHING
+    """For each output that is a folder, how many files and folders it came to."""
+    untouched: str = ""
+    """The outputs that were there before it, and that it did not write."""
+    needed: str = ""
+    """The jobs that it needs, and their versions. See `planner.causes`."""
+    cause: str = ""
+    """The change that led to its version, for the plans of its dependents."""
+
+    # What only format 2 holds.
+    inputs: Mapping[str, str] = _NOTHING
+    """The stamp of each of its `inputs`."""
+    point: Mapping[str, str] = _NOTHING
+    """The whole row that its fingerprint was made from, if that was before its table had a `key`."""
 
     @property
     def member(self) -> Member:

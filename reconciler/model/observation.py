@@ -44,7 +44,7 @@ class Restart(NamedTuple):
     """`SLURM_JOB_ID`, which in an array differs from task to task."""
     ended: int = 0
     verdict: str = ""
-    """`succeeded`, a cause, `requeued` by Slurm, `terminated` with no known cause, or empty before any end."""
+    """`succeeded`, a cause, `requeued` by Slurm, `terminated` with no known cause, `early`, or empty before any end."""
     exit_code: int | None = None
     requeued_itself: bool = False
     asked_slurm: bool = False
@@ -53,6 +53,10 @@ class Restart(NamedTuple):
     """The outputs that were not there."""
     exited: int = 0
     """When the work ended, if it had heard no signal to stop. The verdict comes later, once Slurm has answered."""
+    left: tuple[tuple[str, int], ...] = ()
+    """For each output that is a folder, how many files and folders it came to."""
+    untouched: str = ""
+    """The outputs that were there before, and that the work did not write."""
 
 
 class Record(NamedTuple):

@@ -1,7 +1,7 @@
 """What a pass decided, and how that went."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from reconciler.errors import ReconcilerError
@@ -39,16 +39,26 @@ class Status(NamedTuple):
     reason: str = ""
     attempt: Attempt | None = None
     row: Row | None = None
-    outdated: bool = False
+    outdated: str = ""
+    """Why its result does not follow from its manifest and inputs."""
     stuck: bool = False
     """It has not ended, and time alone will not move it."""
     behind: bool = False
     """It waits for a job that is not in the queue or cannot start, and moves only once that has."""
+    missing: str = ""
+    """Which of its outputs was found to be gone."""
 
     @property
     def manifest(self) -> str:
         known = self.job or self.attempt
         return known.manifest if known else ""
+
+
+class Output(NamedTuple):
+    name: str
+    path: str
+    entries: int
+    """How many files and folders it must come to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +80,10 @@ class Plan:
     """Jobs whose declared version might be found to have succeeded, were the archive read."""
     environments: Sequence[Environment] = ()
     warnings: Sequence[str] = ()
+    relies_on: Mapping[Member, Sequence[Output]] = field(default_factory=dict)
+    """The outputs of finished members that must be looked at, before the plan can be trusted."""
+    left_out: frozenset[Member] = frozenset()
+    """The members that `only: succeeded` passes over."""
 
     @property
     def submissions(self) -> list[Submit]:

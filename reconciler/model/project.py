@@ -37,6 +37,7 @@ class ClusterConfig:
 class Limits:
     max_active: int | None = None
     max_cancel: int = 20
+    max_rerun: int | None = None
     submit_rate: float | None = None
     """Submissions per second, at most."""
 

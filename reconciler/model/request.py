@@ -66,6 +66,7 @@ class Overrides:
     allow_mass_cancel: bool = False
     allow_rollback: bool = False
     new_ledger: bool = False
+    allow_mass_rerun: bool = False
     allow_rollback_from: frozenset[str] = frozenset()
     """As `allow_rollback`, but only from these commits."""
 
@@ -96,6 +97,10 @@ class Request:
     """The files may be half saved, so a pass with a destructive action is refused."""
     on_record: frozenset[str] = frozenset()
     """The clusters whose ledgers have the order already. Given again, it would apply to its own result."""
+    remake: bool = False
+    """With a retry: outputs that are gone, of the selected jobs or of those that they need, are made again."""
+    verify: bool = False
+    """Every output of the selected jobs is looked at, and not just those that a submission needs."""
 
     def reaches(self, member: Member) -> bool:
         return not self.indices or member[1] in self.indices

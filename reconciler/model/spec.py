@@ -19,13 +19,19 @@ def outputs(spec: Spec, attempt: Attempt) -> list[str]:
 
 def needs(spec: Spec, attempt: Attempt) -> set[str]:
     """The manifests that it may have needed. A name with dots in it could be that of a manifest, or of a point."""
-    entries = re.sub(r" \((each|allow_failed)[a-z_, ]*\)", "", spec.get("needs", ""))
+    entries = re.sub(r" \((each|allow_failed|only|as )[^()]*\)", "", spec.get("needs", ""))
     names = {_filled(entry, attempt) for entry in entries.split(", ") if entry}
     return names | {name[:dot] for name in names for dot, letter in enumerate(name) if letter == "."}
 
 
-def _filled(text: str, attempt: Attempt) -> str:
+def point_of(attempt: Attempt) -> dict[str, str]:
     """A point's values stand in its name, as `manifest.key=value,key=value`."""
     pairs = re.split(r",(?=[^,=]+=)", attempt.job.removeprefix(f"{attempt.manifest}."))
-    point = {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
+    return {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def _filled(text: str, attempt: Attempt) -> str:
+    if "${{" not in text:
+        return text
+    point = attempt.point or point_of(attempt)
     return _EXPRESSION.sub(lambda expression: point.get(expression[1], expression[0]), text)

@@ -163,6 +163,9 @@ def _ended(
     attempt: Attempt, row: Row | None, account: Sequence[Row], record: Record, struck_out: bool, now: int
 ) -> Attempt:
     last = record.restarts[-1] if record.restarts else Restart()
+    if last.verdict == "early":  # It stepped aside for the retry of a job that it needs, and so was never begun.
+        runs = tuple(_runs(record, row, "cancelled", last.ended))[:-1]
+        return attempt._replace(outcome="cancelled", stop=attempt.stop or "withdrawn", ended=last.ended, runs=runs)
     row = row or _final(account, last)
     last = _unjudged(last, row)
     outcome = _adopted_outcome(row) if attempt.adopted else _outcome(row, last)
@@ -179,6 +182,8 @@ def _ended(
         detail=_detail(attempt, outcome, row, last),
         ended=ended,
         runs=runs,
+        left=dict(last.left),
+        untouched=last.untouched,
         requeues=dict(Counter(each.verdict for each in record.restarts[:-1] if each.requeued_itself)),
     )
 

@@ -70,7 +70,8 @@ class Actions:
         if draft.slurm_id:  # An earlier pass got as far as submitting it.
             return Cancel(decision.member, job, f"replaced by {draft.slurm_ref}", tuple(endings), changes)
         verb = do if do in ("submit", "resubmit") else "replace"
-        return Submit(verb, job, draft, reasons.why(decision), changes, admission.upstream.awaits, tuple(endings))
+        rerun, awaits = decision.facts.state == "succeeded", admission.upstream.awaits
+        return Submit(verb, job, draft, reasons.why(decision), changes, awaits, tuple(endings), rerun)
 
     def _cancel(self, decision: Decision) -> Cancel:
         situation, state, ordered = decision.situation, decision.facts.state, self.mode == "cancel"

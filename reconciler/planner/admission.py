@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Ticket
+from reconciler.model.ledger import Attempt, Member, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.packages import Build
 from reconciler.model.plan import Status
-from reconciler.planner import places, resources
+from reconciler.planner import inputs, places, resources
 from reconciler.planner.decisions import Decision
 from reconciler.planner.environments import Environments
-from reconciler.planner.needs import Upstream, Upstreams
+from reconciler.planner.needs import Readiness, Upstream, Upstreams
 from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
 from reconciler.slurm.states import is_held
 
@@ -27,6 +27,10 @@ class Surroundings:
     """Jobs and manifests that may be alive on another cluster, and its name."""
     builds: Mapping[str, Build] | None = field(default=None, kw_only=True)
     """By the name of an environment. None if nothing was looked at."""
+    inputs: Mapping[str, str] | None = None
+    """The size and time of each declared input that is there, by path. None if nothing was looked at."""
+    gone: Mapping[Member, str] = field(default_factory=dict)
+    """Finished members that were found to lack an output, and which."""
 
 
 class Admission(NamedTuple):
@@ -34,10 +38,14 @@ class Admission(NamedTuple):
     upstream: Upstream
     status: Status
     submits: bool
-    can_start: bool
-    """Whether it is in the queue after this pass, with all that it waits for."""
+    readiness: Readiness
     gives_way: bool = False
     """Whether it leaves the queue, because it cannot start and its place is needed."""
+
+    @property
+    def can_start(self) -> bool:
+        """Whether it is in the queue after this pass, with all that it waits for."""
+        return self.readiness == "in the queue"
 
 
 def admit(
@@ -62,11 +70,12 @@ def admit(
             if not delay and member in shares.left_out:
                 delay = _no_place(decision, max_active, member in shares.refused)
             status = status_of(decision, upstream, delay, rows)
-            readiness = readiness_of(decision, delay, status)
-            upstreams.note(member, readiness)
-            can_start = readiness == "in the queue"
+            readiness = readiness_of(decision, upstream, delay, status)
+            if readiness == "succeeded" and (lacks := _lacks(decision, surroundings)):
+                readiness, status = "lost", status._replace(missing=lacks)
+            upstreams.note(member, readiness, status.missing)
             admissions.append(
-                Admission(decision, upstream, status, submits and not delay, can_start, member in shares.giving_way)
+                Admission(decision, upstream, status, submits and not delay, readiness, member in shares.giving_way)
             )
         return admissions
 
@@ -76,12 +85,19 @@ def admit(
     return walk(places.share(list(map(_candidate, unlimited)), max_active, undeclared))
 
 
+def _lacks(decision: Decision, surroundings: Surroundings) -> str:
+    flaw = decision.situation.history.flaw(decision.attempt)
+    return flaw.reason if flaw and flaw.kind == "lost" else surroundings.gone.get(decision.member, "")
+
+
 def _delay(job: Job, upstream: Upstream, surroundings: Surroundings) -> Delay | None:
     by_needs = delay_by_needs(upstream)
     if by_needs and by_needs.state == "blocked":
         return by_needs
     if missing := [name for name in job.handling.secrets if name not in surroundings.secrets]:
         return Delay("waiting", f"the secret {missing[0]} is not set in the reconciler's environment", stuck=True)
+    if job.stamps and (reason := inputs.missing(job)):
+        return Delay("waiting", reason, stuck=True)
     if cluster := surroundings.away.get(job.name) or surroundings.away.get(job.manifest):
         return Delay("waiting", f"it may still be alive on {cluster}")
     return by_needs

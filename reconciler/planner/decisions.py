@@ -6,11 +6,13 @@ from typing import NamedTuple
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Member, Retry
 from reconciler.model.request import Request
-from reconciler.observation.evidence import Findings
 from reconciler.planner import editions
+from reconciler.planner.causes import Cause, Causes
 from reconciler.planner.facts import Facts, Situation, facts_of, on_change, state_of
+from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import History
 from reconciler.planner.needs import Versions
+from reconciler.planner.outdated import Outdated
 from reconciler.planner.rules import Rule, rule_for
 
 _STRENGTH = "", "retry", "retry-latest", "retry-force"
@@ -22,6 +24,11 @@ class Decision(NamedTuple):
     rule: Rule
     order: Retry
     """The retry that was ordered, now or earlier."""
+    cause: Cause = Cause()
+    voided: str = ""
+    """Why an earlier success of the declared version no longer counts."""
+    outdated: str = ""
+    """Why the attempt that stands for it now is outdated."""
 
     @property
     def member(self) -> Member:
@@ -51,6 +58,26 @@ class Decision(NamedTuple):
         return attempt.version
 
     @property
+    def stays_outdated(self) -> bool:
+        """Whether it is outdated once the rule has been followed, by a fault of its own."""
+        situation, attempt = self.situation, self.attempt
+        if attempt is None or (self.rule.submits and self.rule.carry == "nothing"):
+            return False
+        if self.rule.submits:
+            return (attempt.version, attempt.files) != (situation.version, situation.job.files.digest)
+        return bool(situation.outdates(attempt))
+
+    @property
+    def root_cause(self) -> str:
+        """The change that led to the version which it will end up with."""
+        attempt = self.attempt
+        if attempt and attempt.version == self.version:
+            return attempt.cause
+        if attempt is None or self.cause.root:
+            return self.cause.root
+        return f"{self.member[0]} {'was ordered to run again' if self.facts.order == 'anew' else 'was edited'}"
+
+    @property
     def is_unproven(self) -> bool:
         """Whether the declared version is neither known to have succeeded nor the current attempt's."""
         version, history = self.situation.version, self.situation.history
@@ -62,32 +89,80 @@ class Decision(NamedTuple):
             yield from self.situation.history.notes(self.order if self.rule.submits else "", self.settled_by)
 
 
+class Premises(NamedTuple):
+    """What only admission can tell, and so is taken from an earlier round of planning."""
+
+    remade: Mapping[Member, str]
+    """The members whose outputs are to be made again, and what each lacks."""
+    left_out: frozenset[Member]
+    """The members that `only: succeeded` passes over."""
+
+
 def decide(
-    jobs: Mapping[str, Job], histories: Mapping[Member, History], findings: Findings, request: Request
+    jobs: Mapping[str, Job],
+    histories: Mapping[Member, History],
+    flaws: Flaws,
+    now: int,
+    request: Request,
+    premises: Premises,
 ) -> list[Decision]:
     """`jobs` has each job after those that it needs."""
-    versions, decisions = Versions(jobs), []
+    walk, decisions = _Walk(jobs, flaws, now, premises.left_out), []
     for job in jobs.values():
         selected = request.selection.holds_job(job)
         for task in job.tasks:
             member = job.name, task
-            history = histories.get(member) or History()
-            situation = _situation(member, editions.in_force(job, history), history, versions, findings)
-            decision = _look_up(situation, request, selected and request.reaches(member))
-            if decision.rule.submits and history.done(situation.version) and not job.handling.service:
-                # It runs again on an order, and its new results must not pass for those that it has.
-                situation = _situation(member, editions.another(job, history), history, versions, findings)
-                decision = decision._replace(situation=situation)
-            versions.note(member, decision.version)
-            decisions.append(decision)
+            history, lacks = histories.get(member) or History(), premises.remade.get(member, "")
+            if not job.handling.service:
+                history = flaws.of(history, lacks)
+            is_reached = bool(lacks) or (selected and request.reaches(member))
+            decisions.append(walk.decide(member, job, history, request, is_reached))
     return decisions
 
 
-def _situation(member: Member, job: Job, history: History, versions: Versions, findings: Findings) -> Situation:
-    version = versions.declared(job, member[1])
-    history = history.facing(version)
-    row = history.live_row(history.current)
-    return Situation(member, job, version, history, _done(job, version, history), row, findings.survey.now)
+class _Walk:
+    def __init__(self, jobs: Mapping[str, Job], flaws: Flaws, now: int, left_out: frozenset[Member]) -> None:
+        self._versions, self._outdated, self._now = Versions(jobs, left_out), Outdated(jobs, flaws), now
+        self._causes = Causes(jobs, self._versions)
+
+    def decide(self, member: Member, job: Job, history: History, request: Request, is_reached: bool) -> Decision:
+        decision = _look_up(self._situation(member, editions.in_force(job, history), history), request, is_reached)
+        if voided := history.voided(decision.situation.version):
+            decision = decision._replace(voided=voided[-1][1].reason)
+        if decision.rule.submits and _needs_another_edition(decision):
+            decision = decision._replace(situation=self._situation(member, editions.another(job, history), history))
+        situation, attempt = decision.situation, decision.attempt
+        if decision.rule.submits:
+            decision = decision._replace(cause=self._causes.of(situation.job, member[1], attempt))
+        if attempt and (why := situation.outdates(attempt) or self._outdated.by_needs(job, member[1])):
+            decision = decision._replace(outdated=why)
+        self._versions.note(member, decision.version)
+        self._causes.note(job, decision.root_cause)
+        stays_outdated = decision.stays_outdated or bool(self._outdated.by_needs(job, member[1]))
+        self._outdated.note(member, situation.history, decision.version, stays_outdated)
+        return decision
+
+    def _situation(self, member: Member, job: Job, history: History) -> Situation:
+        version = self._versions.declared(job, member[1])
+        history = history.facing(version)
+        done, row = _done(job, version, history), history.live_row(history.current)
+        attempt = history.current if row or not done else done
+        is_same = job.needs and attempt and attempt.version == version
+        ill_timed = self._outdated.by_timing(job, member[1], history, attempt) if is_same and attempt else ""
+        return Situation(member, job, version, history, done, row, self._now, ill_timed)
+
+
+def _needs_another_edition(decision: Decision) -> bool:
+    """Whether its new results must not pass for those that this version has had, so that its dependents follow."""
+    job, version, history = decision.situation.job, decision.situation.version, decision.situation.history
+    if job.handling.service or decision.rule.carry != "nothing":
+        return False
+    if history.done(version):
+        return True
+    return any(
+        flaw.kind == "superseded" or attempt.files != job.files.digest or decision.facts.order == "anew"
+        for attempt, flaw in history.voided(version)
+    )
 
 
 def _done(job: Job, version: str, history: History) -> Attempt | None:
@@ -103,7 +178,8 @@ def _done(job: Job, version: str, history: History) -> Attempt | None:
 
 def _look_up(situation: Situation, request: Request, selected: bool) -> Decision:
     state, newest = state_of(situation), situation.history.newest
-    mode = request.mode if selected and (not request.states or state in request.states) else ""
+    is_wanted = not request.states or state in request.states or situation.history.is_voided(situation.history.current)
+    mode = request.mode if selected and is_wanted else ""
     order: Retry = ""
     if mode != "cancel":
         given = "" if situation.job.cluster in request.on_record else request.order

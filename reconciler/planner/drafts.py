@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from reconciler.model.actions import Change
 from reconciler.model.job import Job
-from reconciler.model.layout import home_of, plain
+from reconciler.model.layout import home_of, plain, shared_paths
 from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.packages import digest_of
@@ -28,6 +28,9 @@ class Drafts:
         situation, carry = decision.situation, decision.rule.carry
         job, history = situation.job, situation.history
         draft = self.of(job, situation.member[1], situation.version, history.attempts, reasons.why(decision))
+        if decision.cause.needed or decision.root_cause or decision.order == "retry-force":
+            forced = decision.order == "retry-force"
+            draft = draft._replace(needed=decision.cause.needed, cause=decision.root_cause, forced=forced)
         if history.current and carry != "nothing":
             draft = _with_work_of(history.current, draft)
         if history.current and carry == "work and retries":
@@ -60,7 +63,11 @@ class Drafts:
             home=self._home(job, earlier),
             workdir=layout.absolute(job.work.workdir) if job.work.workdir else "",
             protect=job.handling.protect,
+            inputs=job.stamps,
+            point=job.former_point,
         )
+        if writes := shared_paths(job.work.outputs.values(), draft):
+            draft = draft._replace(writes="\n".join(writes))
         return resources.given_to(draft, job) if job.policy else draft
 
     def changes(self, before: Attempt | None, after: Attempt, job: Job) -> tuple[Change, ...]:
@@ -128,6 +135,10 @@ def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
             home=last.home,
             spec=last.spec,
             workdir=last.workdir,
+            writes=last.writes,
+            needed=last.needed,
+            inputs=last.inputs,
+            point=last.point,
             replays=last.replays or ticket_text(last.ticket),
         )
     if draft.replays or draft.files != declared_files:

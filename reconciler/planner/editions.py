@@ -1,4 +1,5 @@
-"""Runs of the same declared work that must not stand for each other: its tracked files differ, or it was ordered anew.
+"""Runs of the same declared work that must not stand for each other: their inputs or tracked files differ, or
+one was ordered anew.
 
 Each gets a fingerprint of its own, which ends in the declared one, so its results lie apart and its dependents follow.
 The ledger alone says which edition is in force, and so turning `track_files` on or off runs nothing by itself.
@@ -8,8 +9,9 @@ import hashlib
 from dataclasses import replace
 from itertools import chain
 
-from reconciler.model.job import Job
+from reconciler.model.job import Job, fingerprint
 from reconciler.model.ledger import Attempt
+from reconciler.planner import inputs
 from reconciler.planner.history import History
 
 _DECLARED = 16
@@ -22,8 +24,13 @@ def in_force(job: Job, history: History) -> Job:
     successes = (each for each in reversed(history.attempts) if each.has_succeeded)
     for attempt in chain(history.reinstated(), [history.current], successes):
         if attempt and is_edition_of(job, attempt) and tracked in ("", attempt.files):
-            return job if attempt.fingerprint == job.fingerprint else replace(job, fingerprint=attempt.fingerprint)
-    return _edition(job, tracked) if tracked else job
+            if job.stamps and inputs.changed(job, attempt):
+                continue
+            if attempt.fingerprint == job.fingerprint:
+                return job
+            return replace(job, fingerprint=attempt.fingerprint, former_point=attempt.point)
+    mark = tracked + "".join(f"\n{name} {stamp}" for name, stamp in sorted(job.stamps.items()))
+    return _edition(job, mark) if mark else job
 
 
 def another(job: Job, history: History) -> Job:
@@ -32,7 +39,13 @@ def another(job: Job, history: History) -> Job:
 
 
 def is_edition_of(job: Job, attempt: Attempt) -> bool:
-    return attempt.fingerprint[-_DECLARED:] == job.fingerprint[-_DECLARED:]
+    declared = attempt.fingerprint[-_DECLARED:]
+    if declared == job.fingerprint[-_DECLARED:]:
+        return True
+    if not (job.row and attempt.point) or declared != fingerprint(job.meaning, attempt.point):
+        return False
+    then = {column.casefold(): value for column, value in attempt.point.items()}
+    return all(then.get(column.casefold()) == job.row[column] for column in (*job.point, *job.reads))
 
 
 def _edition(job: Job, mark: str) -> Job:

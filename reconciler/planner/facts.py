@@ -6,7 +6,7 @@ from reconciler.model.job import Job, OnChange
 from reconciler.model.ledger import Attempt, Member, Retry
 from reconciler.model.observation import Row
 from reconciler.model.request import Mode
-from reconciler.planner import resources, retries
+from reconciler.planner import inputs, resources, retries
 from reconciler.planner.history import History
 from reconciler.slurm.states import phase
 
@@ -41,6 +41,8 @@ class Facts(NamedTuple):
     adopted: bool = False
     due: bool = False
     """Its back-off is over."""
+    lost: bool = False
+    """It has succeeded, but its outputs have been overwritten, or are gone and are to be made again."""
 
 
 class Situation(NamedTuple):
@@ -56,11 +58,22 @@ class Situation(NamedTuple):
     row: Row | None
     """Of the current attempt's job, while that is alive."""
     now: int
+    ill_timed: str = ""
+    """How what it needs was different when its attempt ran, though its version is the same."""
 
-    def outdates(self, attempt: Attempt) -> bool:
-        """Whether the attempt does other work than the manifest would have it do now."""
-        is_other_work = attempt.version != self.version or attempt.files != self.job.files.digest
-        return is_other_work or resources.values_are_edited(attempt, self.job)
+    def outdates(self, attempt: Attempt) -> str:
+        """Why running it now would not give what the attempt gives, whatever the jobs that it needs are like."""
+        if attempt.version != self.version:
+            if names := inputs.changed(self.job, attempt):
+                return f"its input {names[0]} changed"
+            is_own = attempt.fingerprint != self.job.fingerprint
+            return "its work changed" if is_own else "a job that it needs changed"
+        if attempt.files != self.job.files.digest:
+            return "its files changed"
+        if resources.values_are_edited(attempt, self.job):
+            return "the variables that it is given changed"
+        flaw = self.history.flaw(attempt)
+        return flaw.reason if flaw else self.ill_timed
 
 
 def state_of(situation: Situation) -> OwnState:
@@ -85,7 +98,7 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
     if attempt is None:
         return Facts(mode, state, frozen=handling.frozen, protected=handling.protect, first=True)
 
-    anew = order == "retry-force" or (order == "retry-latest" and situation.outdates(attempt))
+    anew = order == "retry-force" or (order == "retry-latest" and bool(situation.outdates(attempt)))
     queued = row if state == "queued" else None
     resources_edited = resources.fall_short(attempt, job) if queued else resources.are_edited(attempt, job)
     return Facts(
@@ -104,6 +117,7 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
         begun=_has_begun(job, attempt, queued),
         adopted=bool(attempt.adopted),
         due=state == "retrying" and retries.due_at(attempt) <= situation.now,
+        lost=state == "succeeded" and situation.history.is_voided(attempt),
     )
 
 

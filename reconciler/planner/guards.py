@@ -23,6 +23,7 @@ def refusals(project: Project, plans: Sequence[Plan], request: Request, ahead: C
         _wrong_branch(project) if request.mode != "cancel" else None,
         _rollback(project, plans, request, ahead),
         _mass_cancel(project, plans) if not request.overrides.allow_mass_cancel else None,
+        _mass_rerun(project, plans) if not request.overrides.allow_mass_rerun else None,
         _unsettled(plans) if request.unsettled else None,
         _unreviewed_build(plans) if project.unreviewed else None,
     ]
@@ -130,3 +131,16 @@ def _mass_cancel(project: Project, plans: Sequence[Plan]) -> Refused | None:
     else:
         return None
     return Refused(cause, "If that is what you want, pass --allow-mass-cancel.")
+
+
+def _mass_rerun(project: Project, plans: Sequence[Plan]) -> Refused | None:
+    """A draft that is on record has passed this guard before."""
+    limit = project.config.limits.max_rerun
+    reruns = [each for plan in plans for each in plan.submissions if each.rerun and not each.draft.token]
+    if limit is None or len(reruns) <= limit:
+        return None
+    first = f"The first is {reruns[0].member[0]}: {reruns[0].reason}."
+    return Refused(
+        f"{len(reruns):,} finished jobs would run again, and limits.max_rerun is {limit}. {first}",
+        "If that is what you want, pass --allow-mass-rerun.",
+    )

@@ -1,11 +1,26 @@
 """Sorts one member's attempts by the part that each still plays."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Literal, NamedTuple
 
 from reconciler.model.ledger import Attempt, Retry, Ticket
 from reconciler.model.observation import Row
 from reconciler.slurm.states import is_alive, phase
+
+
+class Flaw(NamedTuple):
+    """What is wrong with a success. See `flaws`."""
+
+    kind: Literal["lost", "superseded", "doubtful"]
+    """Its outputs are gone or overwritten, a forced rerun has come after it, or nothing shows that they are its own."""
+    reason: str
+    reruns: bool = True
+
+    @property
+    def voids(self) -> bool:
+        """Otherwise the success stands, and is outdated."""
+        return self.reruns and self.kind != "doubtful"
 
 
 class History(NamedTuple):
@@ -17,15 +32,28 @@ class History(NamedTuple):
     live: tuple[tuple[Attempt, Row], ...] = ()
     newest: Attempt | None = None
     """It is `current`, unless the manifest has gone back to an older success."""
+    flaws: Mapping[Ticket, Flaw] = MappingProxyType({})
+
+    def flaw(self, attempt: Attempt | None) -> Flaw | None:
+        return self.flaws.get(attempt.ticket) if self.flaws and attempt else None
+
+    def is_voided(self, attempt: Attempt | None) -> bool:
+        flaw = self.flaw(attempt)
+        return flaw is not None and flaw.voids
+
+    def voided(self, version: str) -> list[tuple[Attempt, Flaw]]:
+        """The successes of `version` that no longer count, oldest first."""
+        same = (each for each in self.attempts if each.version == version) if self.flaws else ()
+        return [(each, self.flaws[each.ticket]) for each in same if self.is_voided(each)]
 
     def live_row(self, attempt: Attempt | None) -> Row | None:
         return next((row for each, row in self.live if each is attempt), None)
 
     def done(self, version: str) -> Attempt | None:
-        """The attempt by which `version` succeeded, unless a rerun by hand has been adopted since."""
+        """The attempt by which `version` succeeded, unless that is void, or a rerun by hand was adopted since."""
         for attempt in reversed(self.attempts):
             if attempt.version == version and attempt.has_succeeded:
-                return attempt
+                return None if self.is_voided(attempt) else attempt
             if attempt.version == version and attempt.adopted and not attempt.stop:
                 return None
         return None
@@ -33,7 +61,7 @@ class History(NamedTuple):
     def done_at(self, revision: str) -> Attempt | None:
         """The last attempt with this revision, if it succeeded."""
         last = next((each for each in self.attempts[::-1] if each.revision == revision and not each.is_void), None)
-        return last if last and last.has_succeeded else None
+        return last if last and last.has_succeeded and not self.is_voided(last) else None
 
     def reinstated(self) -> list[Attempt]:
         """The older success that the manifest last went back to, if no attempt has been made since."""

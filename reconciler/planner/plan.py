@@ -3,41 +3,49 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from reconciler.model.job import Job
 from reconciler.model.layout import plain
-from reconciler.model.ledger import Attempt, Member
+from reconciler.model.ledger import Attempt, Ledger, Member
 from reconciler.model.packages import LOOK_AGAIN
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
-from reconciler.planner import moves, retries, upkeep, warnings
+from reconciler.planner import inputs, keys, moves, outputs, retries, upkeep, warnings
 from reconciler.planner.actions import Actions
 from reconciler.planner.admission import Admission, Surroundings, admit
-from reconciler.planner.decisions import Decision, decide
+from reconciler.planner.decisions import Decision, Premises, decide
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts, specs_of
 from reconciler.planner.environments import Environments
+from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import sort_out
+from reconciler.planner.needs import members_of
 from reconciler.planner.removed import removals
 from reconciler.planner.renames import former_name
 from reconciler.planner.stranded import mark_those_behind
 
 
 def plan(project: Project, cluster: str, findings: Findings, request: Request, surroundings: Surroundings) -> Plan:
-    jobs = {job.name: job for job in project.jobs if job.cluster == cluster}
+    here = (job for job in project.jobs if job.cluster == cluster)
+    jobs = {job.name: inputs.stamped(job, findings.survey.layout, surroundings.inputs) for job in here}
     elsewhere = upkeep.placement(findings.ledger, project, cluster, surroundings.away)
     ledger = replace(upkeep.refresh(findings.ledger, jobs), elsewhere=elsewhere)
     histories = {member: sort_out(attempts, findings.rows) for member, attempts in ledger.attempts.items()}
 
-    decisions = decide(jobs, histories, findings, request)
-    declared = {decision.member for decision in decisions}
+    declared = {(job.name, task) for job in jobs.values() for task in job.tasks}
     removed = removals(project, cluster, histories, declared, request)
 
     lingering = [status for removal in removed if (status := removal.status())]
-    environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
-    admissions = admit(
-        decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments
-    )
+
+    # Which members are blocked, or wanted again, shows only in admission. Each round settles one more step of `needs`.
+    flaws, premises = Flaws(histories, ledger.specs, jobs), Premises({}, frozenset())
+    while True:
+        decisions = decide(jobs, histories, flaws, findings.survey.now, request, premises)
+        environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
+        admissions = admit(decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments)
+        if premises == (premises := _premises(jobs, admissions, request, premises)):
+            break
 
     drafts = Drafts(findings.survey, project.checkout, ledger)
     current = _current(admissions, drafts)
@@ -52,7 +60,7 @@ def plan(project: Project, cluster: str, findings: Findings, request: Request, s
     return Plan(
         cluster=cluster,
         survey=findings.survey,
-        ledger=replace(ledger.put([*notes, *closed]), specs=specs),
+        ledger=replace(_with_voided(ledger.put([*notes, *closed]), admissions, request), specs=specs),
         statuses=mark_those_behind([*lingering, *(admission.status for admission in admissions)]),
         actions=actions,
         current=current,
@@ -61,13 +69,41 @@ def plan(project: Project, cluster: str, findings: Findings, request: Request, s
         environments=needed,
         unproven=_unproven(decisions),
         warnings=[*warnings.about(actions, findings, histories, declared), *moves.stranded(project, surroundings.away)],
+        relies_on=outputs.relied_on(admissions, request),
+        left_out=premises.left_out,
     )
+
+
+def _premises(jobs: Mapping[str, Job], admissions: Sequence[Admission], request: Request, last: Premises) -> Premises:
+    wanted = outputs.to_remake(admissions, request)
+    remade = {each.decision.member: each.status.missing for each in admissions if each.decision.member in wanted}
+    choosy = {need for job in jobs.values() for need in job.needs if need.only}
+    if not choosy:
+        return Premises({**remade, **last.remade}, frozenset())
+    chosen_from = {member for need in choosy for member in members_of(replace(need, by_index=False), None, jobs)}
+    failed = frozenset(each.decision.member for each in admissions if each.readiness == "ended badly")
+    return Premises({**remade, **last.remade}, failed & chosen_from)
+
+
+def _with_voided(ledger: Ledger, admissions: Iterable[Admission], request: Request) -> Ledger:
+    """Once a lost result is being made again its old success must never count, even if the new attempt fails."""
+    voided = []
+    for admission in admissions:
+        decision = admission.decision
+        history = decision.situation.history
+        if history.flaws and (admission.submits or (decision.rule.submits and request.remake)):
+            lost = {old.ticket: flaw.reason for old, flaw in history.voided(decision.version) if flaw.kind == "lost"}
+            attempts = ledger.attempts[decision.member]
+            voided += [each._replace(voided=lost[each.ticket]) for each in attempts if each.ticket in lost]
+    return ledger.put(voided) if voided else ledger
 
 
 def _current(admissions: Iterable[Admission], drafts: Drafts) -> Mapping[Member, Attempt]:
     current = {}
     for admission in admissions:
         decision = admission.decision
+        if admission.status.state == "blocked" and not decision.situation.row:
+            continue  # What an older version of it left must not be handed to a job that goes ahead without it.
         if attempt := drafts.following(decision) if admission.submits else decision.attempt:
             current[decision.member] = attempt
     return current
@@ -94,5 +130,6 @@ def _unproven(decisions: Sequence[Decision]) -> frozenset[str]:
     for decision in decisions:
         if decision.is_unproven:
             job, current = decision.situation.job, decision.situation.history.current
-            names.update([job.name, former_name(job), plain(current.home) if current else ""])
+            names.update([job.name, former_name(job)])
+            names.update([plain(current.home), keys.former_name(current)] if current else ())
     return frozenset(names - {""})

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from reconciler.model.ledger import Attempt
-from reconciler.planner import retries
+from reconciler.planner import inputs, retries
 from reconciler.planner.decisions import Decision
+from reconciler.planner.flaws import FORCED
 
 _ENDS: Mapping[str, str] = {
     "preempted": "preempted",
@@ -53,15 +54,29 @@ def _arrival(decision: Decision, attempt: Attempt) -> str:
 
 
 def _edit(decision: Decision, attempt: Attempt) -> str:
-    job = decision.situation.job
+    """What follows a colon is particular to the member, so that a view can fold points by what comes before it."""
+    situation, cause = decision.situation, decision.cause
+    job = situation.job
+    if decision.voided:
+        return f"back at a version whose result no longer counts: {decision.voided}"
     if attempt.revision != job.work.revision:
         return "revision changed"
-    return "work changed" if attempt.fingerprint != job.fingerprint else "a job that it needs changed"
+    if names := inputs.changed(job, attempt):
+        return "an input changed: " + ", ".join(f"{name} ({inputs.path_in(job.stamps[name])})" for name in names)
+    if attempt.fingerprint != job.fingerprint:
+        return "work changed"
+    since = f", since {cause.root}" if cause.root not in cause.changes else ""
+    return f"a job that it needs changed: {cause.changes}{since}" if cause.changes else "a job that it needs changed"
+
+
+def _loss(decision: Decision, attempt: Attempt) -> str:
+    flaw = decision.situation.history.flaw(attempt)
+    return f"its result is lost: {flaw.reason}" if flaw else "its result is lost"
 
 
 def _again(decision: Decision, attempt: Attempt) -> str:
-    outdated = decision.situation.outdates(decision.attempt or attempt)
-    return "the latest version was asked for" if outdated else "run again on request"
+    is_outdated = decision.facts.edited or decision.facts.files_edited or decision.order != "retry-force"
+    return "the latest version was asked for" if is_outdated else FORCED
 
 
 def _retried(decision: Decision, attempt: Attempt) -> str:
@@ -73,6 +88,7 @@ def _retried(decision: Decision, attempt: Attempt) -> str:
 WORDS: Mapping[str, Callable[[Decision, Attempt], str]] = {
     "arrival": _arrival,
     "edit": _edit,
+    "loss": _loss,
     "again": _again,
     "retried": _retried,
     "retry": retry,

@@ -35,6 +35,8 @@ def when(**facts: object) -> dict[str, tuple[object, ...]]:
 ALIVE = "queued", "running"
 UNSUCCESSFUL = "retrying", "failed", "cancelled", "unknown"
 ENDED = "succeeded", *UNSUCCESSFUL
+LOST = {"state": "succeeded", "done": False, "lost": True}
+MAKING = "reconcile", "retry"
 MENDED = "its files changed since it failed"
 DONE_BEFORE = "this version has succeeded before"
 
@@ -52,6 +54,12 @@ RULES: Mapping[str, tuple[Rule, ...]] = {
         Rule(when(mode="tend", state=UNSUCCESSFUL, order="retry", edited=False), "resubmit", "{retried}", "work"),
         Rule(when(mode="tend", state="retrying", order="", due=True), "resubmit", "{retry}", "work and retries"),
         Rule(when(mode="tend"), "leave", "the manifests may be out of date"),
+    ),
+    "A result that is lost": (
+        Rule(when(**LOST, mode="cancel", protected=False), "cancel", "cancelled on request"),
+        Rule(when(**LOST, mode=MAKING, order=("", "retry"), edited=False), "submit", "{loss}", "work"),
+        Rule(when(**LOST, mode=MAKING, order=("", "retry"), on_change="keep"), "submit", "{loss}", "work"),
+        Rule(when(**LOST, mode="retry", order=("", "retry")), "submit", "{edit}"),
     ),
     "An order to retry": (
         Rule(when(order="anew", state=ALIVE, protected=False), "replace", "{again}"),

@@ -24,8 +24,12 @@ class Delay(NamedTuple):
 def delay_by_needs(upstream: Upstream) -> Delay | None:
     if upstream.failed:
         return Delay("blocked", f"it needs {upstream.failed}, which ended badly")
+    if upstream.lost:
+        return Delay("blocked", f"it needs {upstream.lost}; `reconciler retry JOB --remake` makes that again")
     if upstream.absent:
         return Delay("waiting", f"it needs {upstream.absent}, which is not in the queue", behind=True)
+    if upstream.unsettled:
+        return Delay("waiting", f"it takes only what succeeds, and {upstream.unsettled} has not ended", behind=True)
     return None
 
 
@@ -33,9 +37,8 @@ def status_of(decision: Decision, upstream: Upstream, delay: Delay | None, rows:
     """Adds what the member's own attempts cannot tell: what holds it back, and whether it is out of date."""
     situation, attempt, state = decision.situation, decision.attempt, decision.facts.state
     job, successor = situation.job, situation.history.successor
-    outdated = attempt is not None and situation.outdates(attempt)
     row = rows.get(attempt.ticket) if attempt and attempt is situation.history.current else None
-    status = Status(situation.member, job, state, _own_reason(decision), attempt, row, outdated)
+    status = Status(situation.member, job, state, _own_reason(decision), attempt, row, decision.outdated)
     if row and state in ("queued", "running"):
         return _in_the_queue(status, row, decision, upstream)
     if delay:
@@ -48,20 +51,27 @@ def status_of(decision: Decision, upstream: Upstream, delay: Delay | None, rows:
     return status
 
 
-def readiness_of(decision: Decision, delay: Delay | None, status: Status) -> Readiness:
+def readiness_of(decision: Decision, upstream: Upstream, delay: Delay | None, status: Status) -> Readiness:
     if delay:
         return "ended badly" if delay.state == "blocked" else "not in the queue"
     if decision.rule.submits:
         return "in the queue"
     if decision.rule.do == "cancel":
-        return "succeeded" if decision.settled_by else "ended badly"
+        return _after_cancelling(decision)
     if status.state == "unknown" or status.behind:
         return "not in the queue"  # Not even `allow_failed` may go ahead of a job that may be running, or has yet to.
-    if status.state in ENDED_BADLY:
+    if status.state in ENDED_BADLY or (status.state == "new" and upstream.failed):
         return "ended badly"
     if status.state == "succeeded":
         return "succeeded"
     return "in the queue" if status.state in ("queued", "running") else "not in the queue"
+
+
+def _after_cancelling(decision: Decision) -> Readiness:
+    """A job that could overwrite the older success may start yet, so the next pass must see it gone first."""
+    if not decision.settled_by:
+        return "ended badly"
+    return "not in the queue" if any(each.writes for each, _ in decision.situation.history.live) else "succeeded"
 
 
 def _own_reason(decision: Decision) -> str:

@@ -48,4 +48,4 @@ def mark_those_behind(statuses: Sequence[Status]) -> Sequence[Status]:
 def _may_strand(status: Status) -> bool:
     if status.state != "queued" or status.stuck or status.behind:
         return False
-    return status.job is None or status.outdated or status.job.handling.frozen
+    return status.job is None or bool(status.outdated) or status.job.handling.frozen

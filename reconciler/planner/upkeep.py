@@ -7,7 +7,7 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
-from reconciler.planner import renames
+from reconciler.planner import inputs, keys, renames
 
 ARCHIVE_AT = 1000
 """How many attempts that no decision needs may gather before they are moved to the archive."""
@@ -15,7 +15,8 @@ ARCHIVE_AT = 1000
 
 def refresh(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     """Carries into the ledger what the manifests say that must outlast them."""
-    attempts = dict(renames.follow(ledger, jobs).attempts)
+    renamed = keys.follow(renames.follow(ledger, jobs), jobs)
+    attempts = dict(inputs.with_baselines(renamed, jobs).attempts)
     for member, history in attempts.items():
         if (job := jobs.get(member[0])) and any(e.is_open and e.protect != job.handling.protect for e in history):
             attempts[member] = tuple(e._replace(protect=job.handling.protect) if e.is_open else e for e in history)

@@ -9,7 +9,7 @@ from reconciler.planner.needs import Versions
 
 def declared_versions(plan: Plan, renewed: Collection[Member] = ()) -> dict[Member, str]:
     """Of a plan for all jobs. The `renewed` members are taken to be at their declared version, whatever it says."""
-    versions = Versions({each.job.name: each.job for each in plan.statuses if each.job})
+    versions = Versions({each.job.name: each.job for each in plan.statuses if each.job}, plan.left_out)
     declared = {}
     for status in plan.statuses:
         if job := status.job:

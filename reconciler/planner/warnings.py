@@ -77,6 +77,6 @@ def _renames(firsts: Iterable[tuple[Job, Attempt]], gone: Iterable[Attempt]) -> 
 def _new_keys(firsts: Iterable[tuple[Job, Attempt]], gone: Iterable[Attempt]) -> _Warnings:
     former = {attempt.manifest: attempt.job for attempt in gone}
     for job, _ in firsts:
-        if (old := former.get(job.manifest)) and old.count("=") != job.name.count("="):
+        if (old := former.get(job.manifest)) and old.count("=") != job.name.count("=") and not job.row:
             cause = f"The matrix of {job.manifest} has other keys now, so {old} is gone and every point is new."
             yield job.manifest, f"{cause} `reconciler adopt JOB --succeeded` records those that need not run again."

@@ -2,14 +2,15 @@
 
 import hashlib
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from reconciler.model.job import Cause, File, Job, Need, variable_name
+from reconciler.model.job import Cause, File, Job, variable_name
 from reconciler.model.layout import output_path, result_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.submission import Bundle
 from reconciler.script import programs, shell, streams, work
+from reconciler.script.given import Given, input_variables, retried_causes
 from reconciler.script.quoting import word, words
 
 Recipe = dict[str, str | list[str]]
@@ -28,9 +29,9 @@ class Recipes:
         survey: Survey,
         secrets: Mapping[str, str],
     ) -> None:
-        self._jobs, self._ledger, self._current, self._secrets = jobs, ledger, current, secrets
+        self._jobs, self._ledger, self._secrets = jobs, ledger, secrets
         self._layout, self._user = survey.layout, survey.user
-        self._lists: dict[tuple[int, str], tuple[str, bytes]] = {}
+        self._given = Given(jobs, current, survey.layout)
         self._file_sets: dict[str, tuple[dict[str, File], bytes]] = {}
 
     def bundle(self, attempts: Sequence[Attempt]) -> tuple[str, Bundle]:
@@ -59,7 +60,6 @@ class Recipes:
     def _recipe(self, attempt: Attempt, texts: dict[str, bytes]) -> Recipe:
         job, layout, folder = self._jobs[attempt.job], self._layout, work_folder(attempt)
         fences, inherits = fences_of(attempt, self._ledger.attempts.get(attempt.member, ()))
-        inputs = dict(self._inputs(job, attempt.task, texts))
         kind, prepare = work.kind_of(job), work.prepare(job, attempt, layout)
         direct = kind == "script" and not prepare
         return {
@@ -82,49 +82,17 @@ class Recipes:
             "identity": _pairs(identity(attempt)) + _array_variables(job, attempt),
             "packed": "1" * streams.is_packed(attempt),
             **streams.for_wrapper(job, attempt),
-            "inputs": _pairs(inputs),
+            **self._given.for_wrapper(job, attempt, texts),
             "outputs": _pairs(
                 {name: output_path(folder, path, attempt.task) for name, path in job.work.outputs.items()}
             ),
             "mark": layout.success_mark(attempt) if job.point or job.indices else "",
-            "awaited": list(self._awaited(job, attempt.task)),
+            "unfinished": layout.unfinished_mark(attempt),
+            "retried": retried_causes(job, attempt),
+            "shares_outputs": "1" * bool(attempt.writes),
             "fences": fences,
             "inherits": inherits,
         }
-
-    def _awaited(self, job: Job, task: int | None) -> Iterator[str]:
-        """The marks of the array tasks that the job's dependency may name one by one. See `check_needs`."""
-        for need in job.needs:
-            for member in self._members(need, task) if need.picked and not need.allow_failed else ():
-                parent, attempt = self._jobs[member[0]], self._current.get(member)
-                if attempt and attempt.is_open and not attempt.adopted and (parent.point or parent.indices):
-                    yield self._layout.success_mark(attempt)
-
-    def _inputs(self, job: Job, task: int | None, texts: dict[str, bytes]) -> Iterator[tuple[str, str]]:
-        for need in job.needs:
-            first = self._jobs[need.jobs[0]]
-            one = len(need.jobs) == 1 and (need.by_index or not first.indices) and (need.picked or not first.point)
-            for output in first.work.outputs:
-                variable = f"RECONCILER_INPUT_{variable_name(need.manifest)}_{variable_name(output)}"
-                if one:
-                    yield variable, next(self._paths(need, task, output), "/dev/null")
-                    continue
-                key = id(need.jobs), f"{output}/{task if need.by_index else ''}"
-                if key not in self._lists:
-                    listing = _bytes("".join(f"{path}\n" for path in self._paths(need, task, output)))
-                    self._lists[key] = f"{self._layout.base}/inputs/{_digest(listing)}", listing
-                path, texts[self._lists[key][0]] = self._lists[key]
-                yield variable, path
-
-    def _paths(self, need: Need, task: int | None, output: str) -> Iterator[str]:
-        for name, index in self._members(need, task):
-            if attempt := self._current.get((name, index)):
-                yield output_path(result_folder(attempt), self._jobs[name].work.outputs[output], index)
-
-    def _members(self, need: Need, task: int | None) -> Iterator[Member]:
-        for name in need.jobs:
-            for index in (task,) if need.by_index else self._jobs[name].indices or (None,):
-                yield name, index
 
     def _file_set(self, job: Job) -> tuple[dict[str, File], bytes]:
         if job.files.digest not in self._file_sets:
@@ -144,6 +112,7 @@ def environment(job: Job, attempt: Attempt) -> dict[str, str]:
         "RECONCILER_FILES": _files_folder(attempt) or folder,
         "RECONCILER_STATE": state_folder(attempt),
         "RECONCILER_RUN_ID": run_id(attempt),
+        **input_variables(attempt, job),
         **{
             f"RECONCILER_OUTPUT_{variable_name(name)}": output_path(folder, path, attempt.task)
             for name, path in outputs
@@ -183,6 +152,9 @@ def fences_of(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], 
     # Someone may have requeued one that we saw fail. Only after these two ends can a record of success be false.
     credible = (each for each in risky if not (each.runs and each.outcome in ("oom", "preempted")))
     same = [each for each in credible if (each.version, each.files) == (attempt.version, attempt.files)]
+    if attempt.writes:  # Another version may have overwritten what they left.
+        last_other = max((each.number for each in earlier if each.version != attempt.version), default=0)
+        same = [each for each in same if each.number > last_other]
     return [ticket_text(each.ticket) for each in risky], [ticket_text(each.ticket) for each in same]
 
 

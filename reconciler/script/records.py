@@ -39,8 +39,15 @@ def _restarts(events: str) -> tuple[Restart, ...]:
                 asked_slurm=bool(get("state")),
                 preempted=bool(get("preempted")),
                 missing=get("missing", ""),
+                left=_counts(get("left", "")),
+                untouched=get("untouched", ""),
             )
     return tuple(restarts)
+
+
+def _counts(text: str) -> tuple[tuple[str, int], ...]:
+    entries = (entry.rpartition(":") for entry in text.split(","))
+    return tuple((name, number) for name, _, count in entries if (number := _number(count)))
 
 
 def _number(text: str | None) -> int | None:

@@ -15,7 +15,7 @@ note() {
 
 note_verdict() {
     note "$1" "verdict=$verdict" "code=$code" "missing=$missing" "state=$slurm_state" "reason=$slurm_reason" \
-        "preempted=$slurm_preempted" "terminated=${heard[TERM]-}" "requeued=$requeued"
+        "preempted=$slurm_preempted" "terminated=${heard[TERM]-}" "requeued=$requeued" "left=$left" "untouched=$untouched"
 }
 
 # Takes in what the tasks reported: of several, the first to be interrupted or to fail speaks for all.
@@ -129,6 +129,7 @@ judge() {
 
 # Our exit code is the verdict, so that `afterok` agrees with it.
 conclude() {
+    [[ $verdict != succeeded ]] || take_stock
     [[ $verdict == succeeded && $mark ]] && mkdir -p "${mark%/*}" && : >>"$mark"
     note_verdict end
     [[ $verdict == succeeded && $secrets && $ref == "$me" ]] && rm -f "$secrets"

@@ -9,6 +9,8 @@ source reactions.sh
 source recipes.sh
 source claims.sh
 source folders.sh
+source given.sh
+source results.sh
 source streams.sh
 source own_id.sh
 source verdict.sh
@@ -49,12 +51,16 @@ write_work() { printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >
 
 prepare_work() {
     [[ ! $replays ]] || load_replay || give_up "the recipe of the earlier attempt $replays is gone."
+    mark_unfinished || give_up "cannot write to ${unfinished%/*}."
     [[ $make_workdir || -d $workdir ]] || give_up "workdir $workdir is not a folder on ${SLURMD_NODENAME-this node}."
     open_logs || give_up "cannot open its logs."
+    step_aside_if_early
     check_needs
+    check_given
     sheltered make_folders || give_up "cannot prepare the work folder $workdir."
     open_input
     gather_variables || give_up "cannot read its secrets."
+    write_lists || give_up "cannot write to $folder."
     guard_siblings || give_up "cannot write to $folder."
     [[ $direct ]] || sheltered write_work || give_up "cannot write to $folder."
     mark_log
@@ -76,7 +82,8 @@ run_work() {
 
 clean_up() {
     end_work
-    rm -rf "$work_file" "$task_report"{,.*} "$folder/commands.$SLURM_JOB_ID"
+    unmark_if_last
+    rm -rf "$work_file" "$task_report"{,.*} "$folder/commands.$SLURM_JOB_ID" "$folder/list.$slot".*
     close_logs
 }
 

@@ -41,6 +41,8 @@ class Action(TypedDict):
     job: str
     action: Verb
     reason: str
+    rerun: bool
+    """Whether the job had succeeded."""
     manifest: str
     cluster: str
     indices: str | None
@@ -81,11 +83,14 @@ class PlanDocument(TypedDict):
     selection: SelectionDocument
     actions: list[Action]
     summary: dict[str, int]
+    reruns: int
+    """How many of the submissions are of jobs that had succeeded."""
     cost: Cost
     held: list[Held]
     """Jobs that would be submitted, were something not in their way."""
     outdated: list[str]
     """Jobs that keep older work or files than the manifests have."""
+    outdated_reasons: dict[str, str]
     packages: list[environments.EnvironmentEntry]
     warnings: list[str]
     refusals: list[str]
@@ -102,6 +107,7 @@ def plan_document(
     actions = [action for plan in plans for action in _entries(plan, results.get(plan.cluster, {}))]
     counts = Counter(action["action"] for action in actions)
     left = [status for plan in plans for status in _left_as_they_are(plan, selection)]
+    outdated = {each.member[0]: each.outdated for each in left if each.state not in _WAITS}
     return PlanDocument(
         version=1,
         project=project.config.project,
@@ -110,9 +116,11 @@ def plan_document(
         selection={"names": [*selection.names], "labels": {**selection.labels}, "clusters": [*selection.clusters]},
         actions=actions,
         summary={verb: counts[verb] for verb in VERBS},
+        reruns=sum(action["rerun"] for action in actions),
         cost=total(action["cost"] for action in actions),
         held=_held(left),
-        outdated=list(dict.fromkeys(each.member[0] for each in left if each.state not in _WAITS)),
+        outdated=list(outdated),
+        outdated_reasons=outdated,
         packages=environments.entries(plans),
         warnings=[*map(str, project.warnings), *(warning for plan in plans for warning in plan.warnings)],
         refusals=[],
@@ -146,13 +154,20 @@ def _entries(plan: Plan, results: Mapping[Member, Result]) -> Iterable[Action]:
     groups: dict[object, list[model.Action]] = {}
     for action in plan.actions:
         result = results.get(action.member)
-        groups.setdefault((action.member[0], action.verb, action.reason, result and result.status), []).append(action)
+        groups.setdefault(
+            (action.member[0], action.verb, _kind_of_reason(action), result and result.status), []
+        ).append(action)
     for group in groups.values():
         entry = _entry(group, plan)
         if result := results.get(group[0].member):
             slurm_id = result.slurm_ref.partition("_")[0] if entry["indices"] else result.slurm_ref
             entry["result"] = ActionResult(status=result.status, slurm_id=slurm_id or None, message=result.message)
         yield entry
+
+
+def _kind_of_reason(action: model.Action) -> str:
+    """Without what is particular to one index, such as a path."""
+    return action.reason.partition(": ")[0] if action.verb in ("submit", "replace") else action.reason
 
 
 def _entry(group: Sequence[model.Action], plan: Plan) -> Action:
@@ -165,6 +180,7 @@ def _entry(group: Sequence[model.Action], plan: Plan) -> Action:
         job=first.member[0],
         action=first.verb,
         reason=first.reason,
+        rerun=any(isinstance(action, Submit) and action.rerun for action in group),
         manifest=(first.job or plan.ledger.attempts[first.member][-1]).manifest,
         cluster=plan.cluster,
         indices=ranges.compress(tasks) or None,

@@ -1,14 +1,15 @@
 """The words of a plan, line by line. The terminal colours them, and Markdown wraps them."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reconciler.views import environments
 from reconciler.views.cost import Cost, total
-from reconciler.views.plan_document import VERBS, Action, ActionResult, FieldChange, PlanDocument
+from reconciler.views.plan_document import Action, ActionResult, FieldChange, PlanDocument
 
-SYMBOLS = {"submit": "+", "resubmit": "↻", "update": "~", "replace": "-/+", "cancel": "-"}
+SYMBOLS = {"submit": "+", "rerun": "!", "resubmit": "↻", "update": "~", "replace": "-/+", "cancel": "-"}
 
 _NAMED = 5
 """A matrix with more points in one action than this is shown as a count."""
@@ -29,7 +30,7 @@ def fold(actions: Sequence[Action]) -> list[list[Action]]:
     for action in actions:
         outcome = action.get("result", {}).get("status"), action.get("check", {}).get("fault")
         details = str((action["changes"], action["resources"], action["policy_edits"], action["policy_messages"]))
-        key = action["cluster"], action["manifest"], action["action"], action["reason"], details, outcome
+        key = action["cluster"], action["manifest"], verb_of(action), _gist(action), details, outcome
         groups.setdefault(key, []).append(action)
     entries: list[list[Action]] = []
     for group in groups.values():
@@ -40,23 +41,62 @@ def fold(actions: Sequence[Action]) -> list[list[Action]]:
     return entries
 
 
-def entry(group: Sequence[Action], with_cluster: bool) -> Iterator[Line]:
+def entries(groups: Sequence[Sequence[Action]], with_cluster: bool) -> Iterator[list[Line]]:
+    above = None
+    for group in groups:
+        yield list(_entry(group, with_cluster, above))
+        above = group[0]
+
+
+def _entry(group: Sequence[Action], with_cluster: bool, above: Action | None) -> Iterator[Line]:
     first = group[0]
     name = first["job"] if len(group) == 1 else f"{first['manifest']} ({len(group):,} points)"
     name += f"[{shorten(first['indices'], 40)}]" if first["indices"] else ""
     name += f" on {first['cluster']}" if with_cluster else ""
     slurm_id = f" (job {first['slurm_id']})" if first["slurm_id"] and len(group) == 1 else ""
-    yield Line(f"{SYMBOLS[first['action']]:>3} {first['action']} {name}{slurm_id}: {first['reason']}", first["action"])
-    for text, kind in _details(group):
+    reason = first["reason"] if _have_one_reason(group) else _gist(first)
+    yield Line(f"{SYMBOLS[verb_of(first)]:>3} {verb_of(first)} {name}{slurm_id}: {reason}", verb_of(first))
+    for text, kind in _details(group, above):
         yield Line(f"      {text}", kind)
 
 
-def _details(group: Sequence[Action]) -> Iterator[Line]:
-    first = group[0]
-    if len(group) > 1:
+def verb_of(action: Action) -> str:
+    return "rerun" if action["rerun"] else action["action"]
+
+
+def _gist(action: Action) -> str:
+    """What follows the colon in the reason for new work is particular to the point."""
+    return action["reason"].partition(": ")[0] if action["action"] in ("submit", "replace") else action["reason"]
+
+
+def _have_one_reason(group: Sequence[Action]) -> bool:
+    return all(action["reason"] == group[0]["reason"] for action in group)
+
+
+def _points(group: Sequence[Action]) -> Iterator[Line]:
+    if not _have_one_reason(group):
+        yield from (Line(f"{each['job']}: {each['reason'].partition(': ')[2]}", "note") for each in group[:_NAMED])
+        yield Line(f"… and {len(group) - _NAMED:,} more", "note")
+    elif len(group) > 1:
         yield Line(f"{', '.join(action['job'] for action in group[:3])}, …", "note")
+
+
+def _work_and_changes(first: Action, above: Action | None) -> Iterator[Line]:
+    """Points that follow each other share their manifest's text, which is printed for the first of them."""
+    work = {} if "result" in first else first["work"]
+    if above and all(above.get(key) == first.get(key) for key in ("manifest", "changes", "work")):
+        yield from [Line("the same work as above", "note")] * bool(work or first["changes"])
+        return
     for change in first["changes"]:
         yield from _change(change)
+    for field, text in work.items():
+        yield from _work(field, text)
+
+
+def _details(group: Sequence[Action], above: Action | None) -> Iterator[Line]:
+    first = group[0]
+    yield from _points(group)
+    yield from _work_and_changes(first, above)
     if "result" not in first:
         yield from _request(group)
     for edit in first["policy_edits"]:
@@ -77,8 +117,6 @@ def _details(group: Sequence[Action]) -> Iterator[Line]:
 def _request(group: Sequence[Action]) -> Iterator[Line]:
     """What a reviewer is asked to agree to, beyond the changed fields."""
     first = group[0]
-    for field, text in first["work"].items():
-        yield from _work(field, text)
     if first["work"] and first["resources"]:
         asked = (f"{name}={value}" if value else name for name, value in first["resources"].items())
         yield Line(f"resources: {shorten(' '.join(asked), 300)}")
@@ -145,7 +183,8 @@ def notes(document: PlanDocument) -> Iterator[Line]:
         yield from (Line(*line) for line in environments.lines(each, applied))
     yield from _held(document)
     if outdated := document["outdated"]:
-        yield Line(f"Outdated: {_first(outdated)}: `reconciler retry --latest` takes the new work or files", "note")
+        why = document["outdated_reasons"][outdated[0]]
+        yield Line(f"Outdated: {_first(outdated)}: {why}; `reconciler retry --latest` runs it again", "note")
     for warning in document["warnings"]:
         yield Line(f"Warning: {warning.replace(': warning: ', ': ', 1)}", "warning")
     if "against" in document and document["actions"]:
@@ -180,17 +219,19 @@ def summary(document: PlanDocument) -> str:
         if document["held"] or document["outdated"] or "against" in document or any(document["selection"].values()):
             return "No changes."
         return "No changes. The cluster matches the manifests."
-    return "Plan: " + ", ".join(f"{n:,} to {verb}" for verb in VERBS if (n := document["summary"][verb])) + "."
+    counts = Counter(map(verb_of, document["actions"]))
+    return "Plan: " + ", ".join(f"{counts[verb]:,} to {verb}" for verb in SYMBOLS if counts[verb]) + "."
 
 
 def outcome(document: PlanDocument) -> str:
     """The summary of a plan that has been carried out."""
-    done = dict(zip(VERBS, ("submitted", "resubmitted", "updated", "replaced", "cancelled"), strict=True))
+    words = "submitted", "submitted to run again", "resubmitted", "updated", "replaced", "cancelled"
+    done = dict(zip(SYMBOLS, words, strict=True))
     other = {"deferred": "waiting", "declined": "not updated", "unsure": "not confirmed"}
     counts: dict[str, int] = {}
     for action in document["actions"]:
         status = action["result"]["status"] if "result" in action else "deferred"
-        word = done[action["action"]] if status == "done" else other.get(status, status)
+        word = done[verb_of(action)] if status == "done" else other.get(status, status)
         counts[word] = counts.get(word, 0) + 1
     return "Done: " + ", ".join(f"{n:,} {word}" for word, n in counts.items()) + "." if counts else summary(document)
 

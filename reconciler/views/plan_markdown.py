@@ -10,11 +10,11 @@ from reconciler.views.plan_lines import Line
 LIMIT = 60_000
 """In bytes. GitHub takes 65,536 characters in a comment, and whoever posts this may add a few."""
 
-_GRAVEST_FIRST = ("cancel", "replace", "update", "resubmit", "submit")
+_GRAVEST_FIRST = ("cancel", "replace", "rerun", "update", "resubmit", "submit")
 _MARKS = {
     **dict.fromkeys(("submit", "resubmit", "added"), "+"),
     **dict.fromkeys(("cancel", "removed", "fault"), "-"),
-    **dict.fromkeys(("replace", "update"), "!"),
+    **dict.fromkeys(("replace", "rerun", "update"), "!"),
 }
 _ENTRY_LINES = 80
 
@@ -32,7 +32,7 @@ def plan_markdown(document: PlanDocument, applied: bool = False) -> str:
 
     several = len({action["cluster"] for action in document["actions"]}) > 1
     for verb in _GRAVEST_FIRST:
-        actions = [action for action in document["actions"] if action["action"] == verb]
+        actions = [action for action in document["actions"] if plan_lines.verb_of(action) == verb]
         if actions:
             room = LIMIT - 1500 - sum(len(part.encode()) + 2 for part in parts)
             parts.append(_section(verb, actions, several, room))
@@ -49,7 +49,7 @@ def faults_markdown(heading: str, faults: Sequence[str]) -> str:
 def _section(verb: str, actions: list[Action], several: bool, room: int) -> str:
     groups = plan_lines.fold(actions)
     groups.sort(key=lambda group: not _has_fault(group[0]))
-    entries = _within((_entry(group, several) for group in groups), room - 2500)
+    entries = _within(map(_entry, plan_lines.entries(groups, several)), room - 2500)
     body = [escape.fenced("\n\n".join(entries).split("\n"), "diff")] if entries else []
     if left_out := sum(map(len, groups[len(entries) :])):
         body.append(f"… and {left_out:,} more. `reconciler plan` lists them all.")
@@ -58,8 +58,7 @@ def _section(verb: str, actions: list[Action], several: bool, room: int) -> str:
     return "\n\n".join([title, *body, "</details>"])
 
 
-def _entry(group: list[Action], several: bool) -> str:
-    lines = list(plan_lines.entry(group, several))
+def _entry(lines: list[Line]) -> str:
     if len(lines) > _ENTRY_LINES:  # What Slurm and the policy said comes last, and matters most.
         lines[_ENTRY_LINES - 10 : -10] = [Line("      …")]
     return "\n".join(map(_in_diff, lines))

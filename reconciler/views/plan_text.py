@@ -9,8 +9,8 @@ from reconciler.views.plan_lines import Line
 
 def plan_text(document: PlanDocument, applied: bool = False) -> Iterator[Line]:
     several = len({action["cluster"] for action in document["actions"]}) > 1
-    for group in plan_lines.fold(document["actions"]):
-        yield from plan_lines.entry(group, several)
+    for lines in plan_lines.entries(plan_lines.fold(document["actions"]), several):
+        yield from lines
         if not applied:
             yield Line("")
     if applied and document["actions"]:

@@ -40,6 +40,9 @@ class JobStatus(TypedDict):
     reason: str
     commit: str | None
     outdated: bool
+    outdated_reason: str | None
+    missing: list[str]
+    """What was found to be gone of its outputs. Only `--verify` looks at all of them."""
     nodes: str | None
     workdir: str | None
     manifest: str
@@ -81,6 +84,8 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -
     """One member leads, and speaks for an array."""
     lead = min(statuses, key=lambda each: (PRECEDENCE.index(each.state), -_number(each)))
     failed = next((each for each in statuses if each.state == "failed"), None)
+    outdated = next((each.outdated for each in statuses if each.outdated), "")
+    missing = [each.missing for each in statuses if each.missing]
     attempt, run, is_array = lead.attempt, _latest_run(lead, plan.survey.now), lead.member[1] is not None
     return JobStatus(
         name=lead.member[0],
@@ -89,9 +94,11 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -
         slurm_id=_slurm_id(attempt, is_array),
         slurm_state=_slurm_state(lead),
         exit_code=_exit_code(failed or lead),
-        reason=f"{member_name(failed.member)}: {failed.reason}" if is_array and failed else lead.reason,
+        reason=_reason(lead, failed if is_array else None, next(iter(missing), outdated)),
         commit=attempt.commit or None if attempt else None,
-        outdated=any(each.outdated for each in statuses),
+        outdated=bool(outdated),
+        outdated_reason=outdated or None,
+        missing=missing,
         nodes=run.nodes or None if run else None,
         workdir=work_folder(attempt) if attempt else None,
         manifest=lead.manifest,
@@ -105,6 +112,12 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -
         hand_edit=_hand_edit(lead),
         stderr=next((stderr[each.member] for each in statuses if each.member in stderr), None),
     )
+
+
+def _reason(lead: Status, failed_index: Status | None, flaw: str) -> str:
+    if failed_index:
+        return f"{member_name(failed_index.member)}: {failed_index.reason}"
+    return lead.reason or (flaw if lead.state == "succeeded" else "")
 
 
 def _number(status: Status) -> int:

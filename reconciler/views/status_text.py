@@ -38,6 +38,10 @@ def troubles(document: StatusDocument) -> Iterator[Line]:
             yield Line(f"  │ {text}", "note")
     if len(bad) > _TROUBLES:
         yield Line(f"… and {len(bad) - _TROUBLES:,} more that ended badly.", "fault")
+    missing = [f"{job['name']}: {what}" for job in document["jobs"] for what in job["missing"]]
+    yield from (Line(text, "fault") for text in missing[:_TROUBLES])
+    if len(missing) > _TROUBLES:
+        yield Line(f"… and {len(missing) - _TROUBLES:,} more that lack an output.", "fault")
 
 
 def tally(document: StatusDocument) -> str:
@@ -78,14 +82,17 @@ def _row(jobs: Sequence[JobStatus], with_cluster: bool) -> tuple[str, tuple[str,
 
 
 def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[str]:
-    if lead["reason"]:
+    outdated = next(filter(None, (job["outdated_reason"] for job in jobs)), None)
+    if lead["reason"] not in ("", outdated, *lead["missing"]):
         yield lead["reason"]
     if not many and lead["nodes"] and lead["state"] == "running":
         yield f"on {lead['nodes']}"
     if not many and lead["restarts"]:
         yield f"restart {lead['restarts']}"
-    if any(job["outdated"] for job in jobs):
-        yield "outdated"
+    if outdated:
+        yield from (outdated, "outdated")
+    if lacking := sum(len(job["missing"]) for job in jobs):
+        yield f"{lacking:,} with outputs missing" if many else "an output is missing"
     if edit := next(filter(None, (job["hand_edit"] for job in jobs)), None):
         yield f"edited by hand: {edit}"
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from reconciler.cluster.builder import Builder
 from reconciler.cluster.commands import Commands
+from reconciler.cluster.data import Data
 from reconciler.cluster.storage import Storage
-from reconciler.engine.ports import LedgerStore, Site
+from reconciler.engine.ports import LedgerStore, Scheduler, Site
 from reconciler.errors import Permanent
 from reconciler.ledger.cluster import ClusterLedger
 from reconciler.model.layout import Layout
@@ -24,7 +25,7 @@ def open_site(
     ledger = ledger_store(config.ledger, config, cluster, root, shell)
     if shell.connection.transport == "rest":
         return _rest_site(config, shell, ledger, closing), shell
-    return Site(cluster.name, Commands(shell), Storage(shell, config.project), ledger, builder=Builder(shell)), shell
+    return _site(cluster.name, Commands(shell), config, shell, ledger), shell
 
 
 def ledger_store(kind: LedgerKind, config: Config, cluster: ClusterConfig, root: Path, shell: Shell) -> LedgerStore:
@@ -56,10 +57,11 @@ def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitS
     fileless = None if connection.hosts else Fileless(server, connection, config.project)
     bootstrap = Bootstrap(connection.login_setup, fileless.read if fileless else None)
     ours = Layout.of(connection.root, "", config.project, connection.name).token_pattern()
-    return Site(
-        connection.name,
-        Rest(server, bootstrap, ours),
-        fileless or Storage(shell, config.project),
-        ledger,
-        builder=None if fileless else Builder(shell),
-    )
+    if fileless:
+        return Site(connection.name, Rest(server, bootstrap, ours), fileless, ledger)
+    return _site(connection.name, Rest(server, bootstrap, ours), config, shell, ledger)
+
+
+def _site(name: str, scheduler: Scheduler, config: Config, shell: Shell, ledger: LedgerStore) -> Site:
+    """One whose files can be reached."""
+    return Site(name, scheduler, Storage(shell, config.project), ledger, Data(shell), builder=Builder(shell))

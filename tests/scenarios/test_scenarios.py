@@ -4,9 +4,12 @@
 `observed` next, by member. An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's
 `record`. A job that is not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are
 then planned.
-`plan` must hold exactly; `states`, `reasons`, `outdated`, `warning`, `look_again` and `next` are checked where given.
+`inputs` has the size and time of the files that a pass finds, and `gone` the members whose outputs it does not.
+`plan` must hold exactly; `reruns`, `states`, `reasons`, `outdated`, `warning`, `look_again` and `next` are checked
+where given.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,8 +22,8 @@ from reconciler.submission import batches, record
 from tests.support.paper import LAYOUT, Paper, project_of, request_for
 
 HERE = Path(__file__).parent
-GIVEN = {"history", "manifests", "files", "config", "later", "order", "only"}
-EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again"}
+GIVEN = {"history", "manifests", "files", "config", "later", "order", "only", "inputs", "gone", "remake"}
+EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again", "reruns"}
 
 
 @pytest.mark.parametrize("path", sorted(HERE.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -30,18 +33,21 @@ def test_scenario(path):
     paper, seen, stage = Paper(), ([], {}, []), {}
     for then in case.get("history", []):
         stage |= then
-        carry_out(paper, paper.plan(project(stage, case), *seen, request(then)), then.get("receipt", "accepted"))
+        planned = paper.plan(project(stage, case), *seen, request(then), **files(stage, then))
+        carry_out(paper, planned, then.get("receipt", "accepted"))
         paper.now += 10
         seen = observations(paper, then.get("observed", {}))
 
     paper.now += case.get("later", 0)
-    planned = paper.plan(project(stage | case, case), *seen, request(case))
+    planned = paper.plan(project(stage | case, case), *seen, request(case), **files(stage | case, case))
     actions = {member_name(action.member): action for action in planned.actions}
     statuses = {member_name(status.member): status for status in planned.statuses}
     assert {name: action.verb for name, action in actions.items()} == case["plan"]
     assert {name: statuses[name].state for name in case.get("states", {})} == case.get("states", {})
     for name, words in case.get("reasons", {}).items():
         assert words in (actions.get(name) or statuses[name]).reason
+    if "reruns" in case:
+        assert [name for name, action in actions.items() if getattr(action, "rerun", False)] == case["reruns"]
     if "warning" in case:
         assert [case["warning"] in warning for warning in planned.warnings] == [True]
     assert planned.look_again == case.get("look_again", planned.look_again)
@@ -59,7 +65,14 @@ def test_scenario(path):
 
 
 def request(stage):
-    return request_for(stage.get("order", "reconcile"), stage.get("only", ()))
+    return replace(request_for(stage.get("order", "reconcile"), stage.get("only", ())), remake="remake" in stage)
+
+
+def files(so_far, stage):
+    return {
+        "inputs": so_far.get("inputs", {}),
+        "gone": {(name, None): "its output is gone" for name in stage.get("gone", ())},
+    }
 
 
 def project(stage, case):

@@ -53,7 +53,7 @@ class Paper:
         self.now = 1_000_000
         self.ids = map(str, itertools.count(101))
 
-    def plan(self, project, rows, records=None, accounting=(), request=None, secrets=()):
+    def plan(self, project, rows, records=None, accounting=(), request=None, secrets=(), **files):
         """The planner is shown only the records and accounts that it asks for, as in a real pass."""
         survey = Survey(self.now, "me", LAYOUT, rows)
         unclear, forgotten = evidence.in_doubt(self.ledger, survey)
@@ -61,7 +61,7 @@ class Paper:
         asked = {each.slurm_id for each in evidence.worth_asking(forgotten, read)}
         seen = Evidence(read, [row for row in accounting if row.slurm_id in asked])
         findings = evidence.settle(self.ledger, survey, seen)
-        return plan(project, "main", findings, request or Request(), Surroundings(secrets))
+        return plan(project, "main", findings, request or Request(), Surroundings(secrets, **files))
 
     def begin(self, planned):
         planned = record.intend(planned, str(self.ledger.serial), array_limit=1001)

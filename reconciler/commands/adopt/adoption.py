@@ -20,6 +20,7 @@ from reconciler.slurm.details import Details
 from reconciler.slurm.states import phase
 
 _DECLARED = ("version", "fingerprint", "revision", "spec", "files", "options", "declared", "policy", "commit", "clean")
+_DECLARED_DATA = ("inputs", "point", "writes")
 
 
 class Adoption:
@@ -52,7 +53,9 @@ class Adoption:
         for member in members:
             if before := earlier.get(member):
                 draft = self._draft(member, versions[member], "adopted", but=before)
-                adopted.append(before._replace(**{name: getattr(draft, name) for name in _DECLARED}))
+                adopted.append(
+                    before._replace(**{name: getattr(draft, name) for name in (*_DECLARED, *_DECLARED_DATA)})
+                )
                 continue
             if job.indices and member[1] not in shown and member in settled:
                 continue

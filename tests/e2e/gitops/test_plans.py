@@ -37,7 +37,9 @@ def test_a_plan_against_a_commit_needs_no_cluster_and_runs_no_code(project):
     project.commit()
     project.write("jobs/train.yaml", "run: |\n  prepare\n  train --lr 2\ntime: 2h\ngpus: 2\n")
     project.write("jobs/score.yaml", "run: score\ntime: 3h\n")
-    project.write("jobs/sweep.yaml", "run: try\nmatrix: {n: [1, 2, 3, 4, 5, 6]}\ntime: 30m\nsecrets: [WANDB]\n")
+    project.write(
+        "jobs/sweep.yaml", "run: try $MATRIX_N\nmatrix: {n: [1, 2, 3, 4, 5, 6]}\ntime: 30m\nsecrets: [WANDB]\n"
+    )
     project.remove("old")
     assert project.run("plan", "--against", "HEAD", "--detailed-exitcode", expect=2).stdout == (
         f"""\
@@ -49,7 +51,7 @@ def test_a_plan_against_a_commit_needs_no_cluster_and_runs_no_code(project):
 
   + submit sweep (6 points): new
       sweep.n=1, sweep.n=2, sweep.n=3, …
-      run: try
+      run: try $MATRIX_N
       env.HERE: {project.here}
       resources: time=00:30:00
       secrets: WANDB

@@ -4,4 +4,4 @@ history:
     observed: {train: COMPLETED, test: COMPLETED}
 manifests: {train: {run: b, on_change: keep}, test: {run: c, needs: [train]}}
 plan: {}
-outdated: [train]
+outdated: [train, test]

@@ -6,4 +6,4 @@ history:
 manifests: {a: {run: a, files: [x.py]}, b: {run: b, needs: [a]}}
 files: {x.py: two}
 plan: {}
-outdated: [a]
+outdated: [a, b]

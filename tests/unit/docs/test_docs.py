@@ -84,8 +84,11 @@ def make_stand_ins(manifest, text, folder):
         files[manifest["script"]] = "#!/bin/bash\ntrue\n"
     if isinstance(matrix := manifest.get("matrix"), dict) and "from" in matrix:
         columns = sorted({"sample", *re.findall(r"matrix\.(\w+)", text)})
-        separator = "," if matrix["from"].endswith(".csv") else "\t"
-        files[matrix["from"]] = f"{separator.join(columns)}\n{separator.join('A' * len(columns))}\n"
+        written = matrix["from"] if isinstance(matrix["from"], dict) else {"file": matrix["from"]}
+        columns += [key for key in written.get("key", ()) if key not in columns]
+        if table := written.get("file"):
+            separator = "," if table.endswith(".csv") else "\t"
+            files[table] = f"{separator.join(columns)}\n{separator.join(['/A'] * len(columns))}\n"
     for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         if not (folder / path).exists():

@@ -47,8 +47,7 @@ def test_the_other_points_keep_their_work(project):
 
 def test_an_entry_that_drops_nothing_is_pointed_out(project):
     project.write({"jobs/a.yaml": f"{AXES}  exclude:\n  - {{bs: 32}}\n  - {{bs: 064}}"})
-    (warning,) = project.load().project.warnings
-    assert (warning.line, warning.message) == (7, "This drops no point.")
+    assert [each.line for each in project.load().project.warnings if each.message == "This drops no point."] == [7]
 
 
 @pytest.mark.parametrize(

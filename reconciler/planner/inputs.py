@@ -1,0 +1,61 @@
+"""A job's `inputs`: what each looks like now, and whether an attempt ran on the same.
+
+A stamp is an input's size, its modification time and its path. A missing input has only the path.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from reconciler.model.job import Job
+from reconciler.model.layout import Layout
+from reconciler.model.ledger import Attempt, Ledger
+
+_MISSING = "- -"
+
+
+def paths_of(job: Job, layout: Layout) -> dict[str, str]:
+    """An empty one, as of a sample that has no second file, is no input."""
+    return {name: layout.absolute(path) for name, path in job.inputs.items() if path}
+
+
+def stamped(job: Job, layout: Layout, found: Mapping[str, str] | None) -> Job:
+    """`found` has the size and time of each path that is there. Without it, every input is taken to be there."""
+    if not job.inputs:
+        return job
+    stamps = dict.fromkeys(job.inputs, "0 0 ")
+    for name, path in paths_of(job, layout).items():
+        stamps[name] = f"{'0 0' if found is None else found.get(path, _MISSING)} {path}"
+    return replace(job, stamps=stamps)
+
+
+def path_in(stamp: str) -> str:
+    return stamp.split(" ", 2)[-1]
+
+
+def missing(job: Job) -> str:
+    """Why the job cannot start for want of an input, if so."""
+    absent = (name for name, stamp in job.stamps.items() if stamp.startswith(_MISSING))
+    return next((f"its input {name} is not there: {path_in(job.stamps[name])}" for name in absent), "")
+
+
+def changed(job: Job, attempt: Attempt) -> list[str]:
+    """The inputs that are not what the attempt had. One that has only vanished, as into an archive, is no edit."""
+    return [
+        name
+        for name, stamp in job.stamps.items()
+        if (before := attempt.inputs.get(name, stamp)) != stamp and stamp != f"{_MISSING} {path_in(before)}"
+    ]
+
+
+def with_baselines(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
+    """An attempt from before an input was declared is taken to have run on what was first seen of it."""
+    amended: list[Attempt] = []
+    for (name, _), history in ledger.attempts.items():
+        if not ((job := jobs.get(name)) and job.stamps):
+            continue
+        later = {name: stamp for name, stamp in job.stamps.items() if not stamp.startswith(_MISSING)}
+        for attempt in reversed(history):
+            later = later | dict(attempt.inputs)
+            if len(later) > len(attempt.inputs):
+                amended.append(attempt._replace(inputs=later))
+    return ledger.put(amended) if amended else ledger
