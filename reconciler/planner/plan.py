@@ -43,7 +43,9 @@ def plan(project: Project, cluster: str, findings: Findings, request: Request, s
     while True:
         decisions = decide(jobs, histories, flaws, findings.survey.now, request, premises)
         environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
-        admissions = admit(decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments)
+        admissions = admit(
+            decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments
+        )
         if premises == (premises := _premises(jobs, admissions, request, premises)):
             break
 
