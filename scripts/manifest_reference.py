@@ -14,7 +14,7 @@ GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOT
 
 def rows(properties: dict[str, Any], prefix: str = "") -> Iterator[str]:
     for key, rule in properties.items():
-        if rule.get("$ref", "").startswith("#/properties/"):  # A component's copy of a key that has its own row.
+        if rule.get("$ref", "").startswith("#/properties/") or prefix.endswith(".controller."):  # It has its own row.
             continue
         default = f"`{json.dumps(rule['default']).strip(chr(34))}`" if "default" in rule else ""
         yield f"| `{prefix}{key}` | {rule['description']} | {default} |\n"

@@ -13,6 +13,7 @@ from reconciler.cli import (
     access,
     adopt,
     ci,
+    controller,
     convert,
     doctor,
     gc,
@@ -46,6 +47,7 @@ _FIXING = orders, gc
 _STARTING = init, doctor, convert, adopt
 for module in (*_LOOP, *_SEEING, *_FIXING, *_STARTING):
     app.add_typer(module.app)
+app.add_typer(controller.app, name="controller", rich_help_panel="The loop")
 app.add_typer(ledger.app, name="ledger", rich_help_panel="Fixing")
 app.add_typer(sandbox.app, name="sandbox", rich_help_panel="Getting started", epilog=example("sandbox up"))
 

@@ -36,6 +36,7 @@ def plan(
     check: Annotated[bool, typer.Option("--check", help="Ask Slurm whether, and when, each job could start.")] = False,
     detailed_exitcode: Annotated[bool, typer.Option("--detailed-exitcode", help="Exit 2 on changes.")] = False,
     against: Annotated[str, typer.Option(metavar="REF", help="Compare with a commit, with no cluster.")] = "",
+    from_ledger: Annotated[bool, typer.Option("--from-ledger", help="Go by `ledger: git`, with no cluster.")] = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
     allow_mass_rerun: options.AllowMassRerun = False,
@@ -47,12 +48,20 @@ def plan(
     from reconciler.commands.against import plan_against
     from reconciler.commands.plan import plan
 
-    if against and (check or out):
-        raise Permanent("--against looks at no cluster, so its plan can be neither checked nor applied.")
+    if against and from_ledger:
+        raise Permanent("--against compares with a commit, and --from-ledger with the ledger.", "Choose one.")
+    if (against or from_ledger) and (check or out):
+        option = "--against" if against else "--from-ledger"
+        raise Permanent(f"{option} looks at no cluster, so its plan can be neither checked nor applied.")
     selection = options.selection(jobs, label, cluster)
     request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
     workspace = options.workspace(context)
-    document = plan_against(workspace, selection, against) if against else plan(workspace, request, check)
+    if from_ledger:
+        from reconciler.commands.from_ledger import plan_from_ledger
+
+        document = plan_from_ledger(workspace, selection)
+    else:
+        document = plan_against(workspace, selection, against) if against else plan(workspace, request, check)
     if out:
         saved_plan.save(document, out)
     show_plan(document, form)

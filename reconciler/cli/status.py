@@ -8,9 +8,10 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Labels
-from reconciler.cli.output import say, show, show_json, show_table, table
+from reconciler.cli.output import STYLES, say, show, show_json, show_table, table
 from reconciler.errors import Temporary
 from reconciler.views import escape, status_text
+from reconciler.views.controller import controller_lines
 from reconciler.views.plan_lines import Line
 from reconciler.views.status_document import StatusDocument
 
@@ -50,6 +51,7 @@ def show_status(document: StatusDocument, form: Format, unfold: bool = False) ->
     else:
         show_table(status_text.HEADINGS, status_text.rows(document, unfold))
         show([Line(""), *status_text.troubles(document), Line(status_text.tally(document), "summary")])
+        show(line for each in document["controllers"] for line in controller_lines(each))
     for name, trouble in document["unreachable"].items():
         say(f"Cluster {name} is left out: {trouble}", "fault")
 
@@ -63,7 +65,9 @@ def _watch(looks: Iterator[StatusDocument], form: Format, unfold: bool) -> None:
         troubles = (Text(escape.line(f"{name}: {why}"), "red") for name, why in document["unreachable"].items())
         headline = Text(f"{time.strftime('%X')}  {status_text.tally(document)}", "bold")
         rows = status_text.rows(document, unfold)[: console.height]
-        return Group(headline, *troubles, table(status_text.HEADINGS, rows, console.width))
+        controllers = (line for each in document["controllers"] for line in controller_lines(each))
+        notes = (Text(escape.line(line.text), STYLES[line.kind]) for line in controllers)
+        return Group(headline, *troubles, *notes, table(status_text.HEADINGS, rows, console.width))
 
     console = Console()
     if form is Format.text and console.is_terminal and not console.is_dumb_terminal:

@@ -5,6 +5,7 @@ import re
 import sys
 import threading
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 
@@ -18,6 +19,7 @@ from reconciler.model.plan import Execution, Report, State
 from reconciler.model.request import Selection
 from reconciler.planner.guards import Unsettled
 from reconciler.views import escape
+from reconciler.views.plan_document import Action, PlanDocument
 from reconciler.views.plan_lines import fold
 
 if TYPE_CHECKING:
@@ -99,23 +101,13 @@ class Reporter:
             if key not in said:
                 self._log(level, event, **fields)
 
-        for group in fold(document["actions"]):
-            first, result = group[0], group[0].get("result")
-            status = result["status"] if result else "deferred"
-            (self._log if status == "done" else once)(
-                "info" if status == "done" else "warning",
-                first["action"],
-                job=first["job"] if len(group) == 1 else first["manifest"],
-                points=len(group) if len(group) > 1 else None,
-                indices=first["indices"],
-                cluster=first["cluster"],
-                slurm_id=result and result["slurm_id"],
-                result=status,
-                reason=first["reason"],
-                message=result and result["message"],
-            )
-            if self._metrics:
-                self._metrics.actions.labels(first["action"], status).inc(len(group))
+        for action, fields in action_lines(document):
+            if fields["result"] == "done":
+                self._log("info", action, **fields)
+            else:
+                once("warning", action, **fields)
+        if self._metrics:
+            self._metrics.acted((each["action"], _result_of(each)) for each in document["actions"])
         for warning in document["warnings"]:
             once("warning", "warning", message=warning)
         for cluster, trouble in document["unreachable"].items():
@@ -158,6 +150,27 @@ class Reporter:
             self._metrics.events.labels(kind).inc(len(events))
         if self._webhook and kind not in ("cancelled", "unknown"):
             self._webhook.send(escape.line(f"{project}: {text}"), {"event": kind, "project": project, **details})
+
+
+def action_lines(document: PlanDocument) -> Iterator[tuple[str, dict[str, object]]]:
+    """The event and the fields of a line for each action, or for a matrix's many of one kind."""
+    for group in fold(document["actions"]):
+        first, result = group[0], group[0].get("result")
+        fields = {
+            "job": first["job"] if len(group) == 1 else first["manifest"],
+            "points": len(group) if len(group) > 1 else None,
+            "indices": first["indices"],
+            "cluster": first["cluster"],
+            "slurm_id": result and result["slurm_id"],
+            "result": _result_of(first),
+            "reason": first["reason"],
+            "message": result and result["message"],
+        }
+        yield first["action"], fields
+
+
+def _result_of(action: Action) -> str:
+    return action["result"]["status"] if "result" in action else "deferred"
 
 
 def _states(execution: Execution, selection: Selection) -> Counter[State]:

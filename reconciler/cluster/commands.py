@@ -24,7 +24,7 @@ _IDS_PER_CALL = 8000
 
 class Commands:
     def __init__(self, shell: Shell) -> None:
-        self._calls = Calls(shell)
+        self._calls, self._owner = Calls(shell), shell.connection.owner
         self._limits = Limits(self._calls.query, self._config, listed=0)
 
     def queue(self, peers: Collection[str] = ()) -> list[Row]:
@@ -123,7 +123,7 @@ class Commands:
 
     def _listing(self, peer: str = "") -> list[Row]:
         mark = _mark()
-        squeue = ["squeue", *_on(peer), *queries.queue_arguments(mark)]
+        squeue = ["squeue", *_on(peer), *queries.queue_arguments(mark, self._owner)]
         rows = queries.parse_queue(self._calls.query(*squeue), mark, peer)
         if not (suspects := queries.perhaps_unlisted(rows)):
             return rows

@@ -28,7 +28,8 @@ class Fileless:
                     f"Write it in full, such as `{key}: /home/me/.reconciler`.",
                 )
         layout = Layout.of(connection.root, connection.work_root, self._project, connection.name)
-        return Survey(self._server.now(), self._server.user, checked(layout))
+        owner, user = self._server.owner, self._server.user
+        return Survey(self._server.now(), owner, checked(layout), visitor="" if user == owner else user)
 
     def records(self, layout: Layout, tickets: Collection[Ticket]) -> dict[Ticket, Record]:
         """The wrapper's exit code stands in for them."""

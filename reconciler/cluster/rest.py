@@ -113,7 +113,7 @@ class Rest:
                 self._server.send("DELETE", _path(reference))
 
     def _entries(self) -> list[Entry]:
-        entries = self._server.read("jobs", lambda body: jobs.parse_queue(body, self._server.user, self._ours))
+        entries = self._server.read("jobs", lambda body: jobs.parse_queue(body, self._server.owner, self._ours))
         return [jobs.mended(each, self._slots_of(each), entries) if each.cut else each for each in entries]
 
     def _slots_of(self, entry: Entry) -> set[int]:

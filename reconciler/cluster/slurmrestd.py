@@ -36,6 +36,11 @@ class Slurmrestd:
             )
         return user
 
+    @property
+    def owner(self) -> str:
+        """Whose jobs are looked at."""
+        return self._connection.owner or self.user
+
     @cached_property
     def dialect(self) -> Dialect:
         """The newest version that both sides speak, unless one is pinned."""

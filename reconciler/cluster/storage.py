@@ -31,6 +31,8 @@ class Storage:
         reply = self._run("survey", self._layout("~").root).decode(errors="surrogateescape")
         now, user, home, heartbeat, some, secrets, _ = reply.split("\n")
         beat = int(heartbeat) if heartbeat.isdecimal() else 0
+        if (owner := self._shell.connection.owner) not in ("", user):
+            return Survey(int(now), owner, self._layout(self._home_of(owner)), visitor=user)
         return Survey(int(now), user, self._layout(home), (), beat, bool(some), frozenset(secrets.split()))
 
     def records(self, layout: Layout, tickets: Collection[Ticket]) -> dict[Ticket, Record]:
@@ -71,6 +73,14 @@ class Storage:
 
     def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None:
         self._run("forget", *map(layout.secrets_file, sorted(tokens)[:5000]))
+
+    def _home_of(self, owner: str) -> str:
+        """The schema lets no name through that means anything else to a shell."""
+        home = self._shell.run(f"printf %s ~{owner}").stdout.decode(errors="surrogateescape")
+        if not home.startswith("/"):
+            cluster = self._shell.connection.name
+            raise Permanent(f"Cluster {cluster} has no user {owner}.", f"Correct `clusters.{cluster}.owner`.")
+        return home
 
     def _layout(self, home: str) -> Layout:
         connection = self._shell.connection

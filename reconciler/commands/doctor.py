@@ -8,6 +8,7 @@ from pathlib import Path
 from reconciler.cluster import trial
 from reconciler.cluster.probe import Probe
 from reconciler.commands import lookup
+from reconciler.commands.controller.checks import of_team
 from reconciler.commands.plan import plan
 from reconciler.engine.observe import observe
 from reconciler.errors import Invalid, ReconcilerError
@@ -76,16 +77,19 @@ def _of_cluster(workspace: Workspace, project: Project | None, cluster: str) -> 
                 yield checks.commands(missing)
                 return
             check, survey = "root", site.storage.survey()
-            yield checks.folder("root", probe.folder(survey.layout.root))
-            if survey.layout.base != survey.layout.root:
+            if not survey.visitor:
+                yield checks.folder("root", probe.folder(survey.layout.root))
+            if not survey.visitor and survey.layout.base != survey.layout.root:
                 yield checks.folder("work_root", probe.folder(survey.layout.base))
             check = "slurm"
             yield from _of_slurm(probe, survey, project, cluster)
         else:
             yield from _of_slurmrestd(connection)
         check = "ledger"
-        stored = observe(site, workspace.config, Request()).stored
+        seen = observe(site, workspace.config, Request())
+        stored = seen.stored
         yield Finding(check, "ok", f"readable, at version {stored.serial}" if stored.serial else "none yet")
+        yield from of_team(workspace, cluster, seen.findings.survey)
         if project:
             check = "jobs"
             yield checks.jobs(plan(workspace, Request(Selection(clusters=(cluster,))), check=True))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from reconciler.commands.controller.status import seen_in
 from reconciler.commands.logs.paths import last_words
 from reconciler.commands.plan import look
 from reconciler.errors import ReconcilerError, Temporary, causes
@@ -24,6 +25,8 @@ def status(workspace: Workspace, selection: Selection, verify: bool = False) -> 
     seen = look(workspace, Request(selection, verify=verify))
     document = _document(workspace, seen.plans, selection)
     document["unreachable"] = causes(seen.failures)
+    controllers = (seen_in(workspace, plan.cluster, plan.survey) for plan in seen.plans)
+    document["controllers"] = list(filter(None, controllers))
     return document
 
 

@@ -24,6 +24,7 @@ find_newest() {
 receive() {
     draft=$(mktemp "$1/draft.XXXXXX") || exit
     trap 'rm -f "$draft" "$draft".*' EXIT
+    chmod +r "$draft" # As far as the umask allows, so that colleagues can look.
     cat >"$draft" && [[ $(wc -c <"$draft") == "$2" ]] && sync "$draft" || exit 1
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from reconciler.errors import Permanent
 from reconciler.manifests import limits
+from reconciler.manifests.controller import controller_options
 from reconciler.manifests.document import Document, Values, read_documents
 from reconciler.manifests.extends import SharedFiles
 from reconciler.manifests.faults import Faults, Place, did_you_mean
@@ -43,9 +44,10 @@ def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
     names = document.values["clusters"] if "clusters" in values else ()
     profiles = SharedFiles(source, "cluster", faults)
     entries = {name: _entry(document.part("clusters", name), profiles, faults) for name in names}
+    defaults = (_layer(document.part("defaults")),) if "defaults" in values else ()
     config = Config(
         project=name or values.get("project", ""),
-        clusters={name: _cluster(name, entry) for name, entry in entries.items()},
+        clusters={name: _cluster(name, entry, defaults) for name, entry in entries.items()},
         limits=_limits(values.get("limits", {})),
         **{key: values[key] for key in ("policy", "ledger", "branch") if key in values},
     )
@@ -53,7 +55,7 @@ def read_settings(source: Source, faults: Faults, name: str = "") -> Settings:
     _check_default_cluster(values.get("defaults", {}).get("cluster"), config, document, faults)
     return Settings(
         config,
-        (_layer(document.part("defaults")),) if "defaults" in values else (),
+        defaults,
         {name: _defaults_of(entry) for name, entry in entries.items()},
         document,
         entries,
@@ -121,7 +123,7 @@ def _defaults_of(entry: Origin) -> tuple[Layer, ...]:
     return tuple(layers)
 
 
-def _cluster(name: str, entry: Origin) -> ClusterConfig:
+def _cluster(name: str, entry: Origin, defaults: tuple[Layer, ...]) -> ClusterConfig:
     values = merge(*(layer.values for layer in entry.layers))
     values.pop("extends", None)
     if "cluster" in values.pop("defaults", {}):
@@ -137,6 +139,8 @@ def _cluster(name: str, entry: Origin) -> ClusterConfig:
     values.setdefault("transport", _usual_transport(hosts, values))
     if values["transport"] == "rest" and not values.get("url"):
         entry.error(("transport",), "The `rest` transport needs an address.", "Add `url: https://…`.")
+    values["has_controller"] = "controller" in values
+    values["controller"] = controller_options(entry, (*defaults, *_defaults_of(entry)))
     return ClusterConfig(name, hosts=hosts, port=port, **values)
 
 

@@ -49,6 +49,11 @@ def stacked_parts(layers: Sequence[Layer], scripts: Scripts, origin: Origin) -> 
     return None, [_stack(*inherited, *own, component) for component in components]
 
 
+def stacked_layers(layers: Sequence[Layer], faults: Faults) -> Stack:
+    """The settings of layers that have neither a script nor components."""
+    return _stack(*(_written(layer, faults) for layer in layers))
+
+
 def _inherited_and_own(layers: Sequence[Layer], faults: Faults) -> tuple[list[Stack], list[Stack]]:
     """What each layer sets, below and above a script. `sbatch: null` drops the `sbatch` of every layer below it."""
     unsetting = [index for index, layer in enumerate(layers) if layer.values.get("sbatch", {}) is None]

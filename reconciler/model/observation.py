@@ -78,6 +78,8 @@ class Survey:
     """When another pass last showed that it was submitting."""
     has_records: bool = False
     secret_tokens: frozenset[str] = frozenset()
+    visitor: str = ""
+    """Who is looking, if that is not `user`, the owner of the jobs."""
 
 
 @dataclass(frozen=True, slots=True)

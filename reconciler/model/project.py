@@ -1,11 +1,11 @@
 """What `reconciler.yaml` declares, and the project that it and the manifests make together."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from reconciler.errors import Diagnostic
-from reconciler.model.job import Job
+from reconciler.model.job import Job, Options
 
 Transport = Literal["ssh", "openssh", "local", "rest"]
 LedgerKind = Literal["cluster", "git"]
@@ -31,6 +31,12 @@ class ClusterConfig:
     root: str = "~/.reconciler"
     work_root: str = ""
     """Empty means `root`."""
+    owner: str = ""
+    """The Unix user whose jobs these are. Empty means whoever connects."""
+    controller: Options = field(default_factory=dict)
+    """What a controller's job would ask of Slurm."""
+    has_controller: bool = False
+    """Whether the file names one, and so says that CI cannot log in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import re
 import socket
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import get_args
@@ -24,7 +24,7 @@ class Metrics:
         self._last_pass: float | None = None
         self._trouble = "no pass has been made yet"
         own = self.registry = CollectorRegistry()
-        self.actions = Counter("reconciler_actions", "Actions taken.", ["action", "result"], registry=own)
+        self._actions = Counter("reconciler_actions", "Actions taken.", ["action", "result"], registry=own)
         self.events = Counter("reconciler_job_events", "Ends and restarts of jobs.", ["event"], registry=own)
         self.current = Gauge("reconciler_project_current", "0 while the project cannot be applied.", registry=own)
         self._passes = Counter("reconciler_passes", "Passes made.", ["result"], registry=own)
@@ -35,6 +35,11 @@ class Metrics:
         self._clusters: set[str] = set()
         for result in ("ok", "partial", "failed"):
             self._passes.labels(result)
+
+    def acted(self, actions: Iterable[tuple[str, str]]) -> None:
+        """Each is a verb and its result."""
+        for labels in actions:
+            self._actions.labels(*labels).inc()
 
     def passed(self, states: Mapping[str, Mapping[State, int]], unreachable: set[str], seconds: float) -> None:
         self._clusters |= {*states, *unreachable}

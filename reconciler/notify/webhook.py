@@ -15,17 +15,21 @@ _PAUSES = (1, 2, 5, 15, 60, 120, 300, 300)
 _LAST_CHANCE = 3
 
 
+def address_of(url: str) -> httpx.URL:
+    try:
+        address = httpx.URL(url.strip())
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise Permanent("The webhook's address is not an http or https URL.", f"Check --webhook or {VARIABLE}.")
+    return address
+
+
 class Webhook:
     """A message is sent again only if it surely was not taken: no connection, 429, or an error of the server."""
 
     def __init__(self, url: str, complain: Callable[[str], None]) -> None:
-        try:
-            self._url = httpx.URL(url.strip())
-        except httpx.InvalidURL:
-            self._url = httpx.URL()
-        if self._url.scheme not in ("http", "https") or not self._url.host:
-            raise Permanent("The webhook's address is not an http or https URL.", f"Check --webhook or {VARIABLE}.")
-        self._complain = complain
+        self._url, self._complain = address_of(url), complain
         self._waiting: queue.SimpleQueue[Mapping[str, object] | None] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._work, name="webhook", daemon=True)

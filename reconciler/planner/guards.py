@@ -20,6 +20,7 @@ class Unsettled(Refused):
 def refusals(project: Project, plans: Sequence[Plan], request: Request, ahead: Collection[str]) -> list[Refused]:
     """`ahead` are those of `applied_commits` that the project's own does not descend from."""
     found = [
+        *(_not_the_owner(plan.survey) for plan in plans),
         _wrong_branch(project) if request.mode != "cancel" else None,
         _rollback(project, plans, request, ahead),
         _mass_cancel(project, plans) if not request.overrides.allow_mass_cancel else None,
@@ -28,6 +29,12 @@ def refusals(project: Project, plans: Sequence[Plan], request: Request, ahead: C
         _unreviewed_build(plans) if project.unreviewed else None,
     ]
     return [refusal for refusal in found if refusal]
+
+
+def check_owner(survey: Survey) -> None:
+    """For the commands that change something without making a pass."""
+    if refusal := _not_the_owner(survey):
+        raise refusal
 
 
 def applied_commits(project: Project, plans: Sequence[Plan], request: Request) -> list[str]:
@@ -51,8 +58,9 @@ def starting_ledger(ledger: Ledger | Missing, survey: Survey, config: Config, re
     """An empty ledger means that nothing has run, so it is assumed only where nothing says otherwise."""
     if isinstance(ledger, Ledger) and ledger.user not in ("", survey.user):
         raise Refused(
-            f"This project's jobs belong to {ledger.user}, and you are {survey.user}, who cannot see them.",
-            "Connect as that user, or take a namespace of your own with --project NAME.",
+            f"This project's jobs belong to {ledger.user}, and not to {survey.user}.",
+            f"Connect as that user, or take a namespace of your own with --project NAME. With `owner: {ledger.user}` "
+            "in the cluster's settings, anyone may look.",
         )
     if isinstance(ledger, Ledger) and ledger.moved_to:
         raise Refused(
@@ -61,6 +69,11 @@ def starting_ledger(ledger: Ledger | Missing, survey: Survey, config: Config, re
         )
     if isinstance(ledger, Ledger):
         return ledger
+    if survey.visitor:
+        raise Refused(
+            f"This project's jobs belong to {survey.user}, who has no ledger that {survey.visitor} can read.",
+            f"To look, ask for access to {survey.layout.root}. To run jobs of your own, use --project NAME.",
+        )
     if request.overrides.new_ledger:
         return Ledger()
     pattern = survey.layout.token_pattern()
@@ -76,6 +89,15 @@ def starting_ledger(ledger: Ledger | Missing, survey: Survey, config: Config, re
             f"If it is the same cluster, call it `{orphans[0]}` again. If it is another, pass --new-ledger.",
         )
     return Ledger()
+
+
+def _not_the_owner(survey: Survey) -> Refused | None:
+    if not survey.visitor:
+        return None
+    return Refused(
+        f"This project's jobs belong to {survey.user}, and you are {survey.visitor}, who may only look.",
+        "Have the change merged, or take a namespace of your own with --project NAME.",
+    )
 
 
 def _wrong_branch(project: Project) -> Refused | None:

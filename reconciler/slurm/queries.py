@@ -32,10 +32,10 @@ _ACCOUNTING_FIELDS = ("JobID", "State", "WorkDir", "JobName", "ExitCode", "Start
 _JOB_ID = re.compile(r"([0-9]{1,10})(?:_([0-9]{1,7})|_\[([0-9,:%-]+)\]|\+([0-9]{1,4}))?")
 
 
-def queue_arguments(mark: str) -> list[str]:
+def queue_arguments(mark: str, user: str = "") -> list[str]:
     """Without `--array`, squeue folds pending tasks together even where their dependencies and limits differ."""
     fields = ",".join(f"{name}:{mark}" for name in _QUEUE_FIELDS)
-    return ["--me", "--all", "--array", "--states=all", f"--Format={fields}"]
+    return [f"--user={user}" if user else "--me", "--all", "--array", "--states=all", f"--Format={fields}"]
 
 
 def parse_queue(text: str, mark: str, peer: str = "") -> list[Row]:

@@ -33,6 +33,7 @@ class Connection:
     login_setup: str = ""
     root: str = "~/.reconciler"
     work_root: str = ""
+    owner: str = ""
     private_key: str = field(default="", repr=False)
     """The key itself, in place of `identity_file`."""
     host_keys: str = field(default="", repr=False)
@@ -80,6 +81,7 @@ def resolve(cluster: ClusterConfig, environ: Mapping[str, str], base: Path) -> C
         login_setup=cluster.login_setup,
         root=cluster.root,
         work_root=cluster.work_root,
+        owner=cluster.owner,
         private_key=private_key,
         host_keys=host_keys,
     )

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from reconciler.model.ledger import member_name
 from reconciler.views import escape
+from reconciler.views.amounts import duration
 from reconciler.views.history_document import AttemptEntry, HistoryDocument, RunEntry
-from reconciler.views.status_text import duration
 
 HEADINGS = ("JOB", "STATE", "ATTEMPT", "SLURM ID", "COMMIT", "STARTED", "TIME", "NODES", "CAUSE")
 

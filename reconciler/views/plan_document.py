@@ -99,6 +99,8 @@ class PlanDocument(TypedDict):
     look_again: int | None
     """In how many seconds time alone will call for another pass, if it will."""
     against: NotRequired[str]
+    ledger_written: NotRequired[dict[str, int | None]]
+    """When, by cluster, if the plan rests on the ledger alone."""
 
 
 def plan_document(

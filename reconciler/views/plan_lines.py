@@ -216,7 +216,8 @@ def summary(document: PlanDocument) -> str:
     if not document["actions"]:
         if document["unreachable"]:
             return "No changes that are known, as not every cluster answered."
-        if document["held"] or document["outdated"] or "against" in document or any(document["selection"].values()):
+        is_unseen = "against" in document or "ledger_written" in document
+        if document["held"] or document["outdated"] or is_unseen or any(document["selection"].values()):
             return "No changes."
         return "No changes. The cluster matches the manifests."
     counts = Counter(map(verb_of, document["actions"]))

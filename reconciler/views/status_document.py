@@ -10,6 +10,7 @@ from reconciler.model.plan import Plan, State, Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection
 from reconciler.slurm.states import signature
+from reconciler.views.controller import ControllerStatus
 
 PRECEDENCE: tuple[State, ...] = (
     "running",
@@ -66,6 +67,7 @@ class StatusDocument(TypedDict):
     project: str
     jobs: list[JobStatus]
     unreachable: dict[str, str]
+    controllers: list[ControllerStatus]
 
 
 def status_document(
@@ -77,7 +79,7 @@ def status_document(
         for status in selection.of(plan):
             by_job.setdefault(status.member[0], []).append(status)
         jobs += [_job(statuses, plan, stderr) for statuses in by_job.values()]
-    return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={})
+    return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={}, controllers=[])
 
 
 def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -> JobStatus:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from reconciler.views import escape
+from reconciler.views.amounts import duration
+from reconciler.views.controller import controller_lines
 from reconciler.views.plan_lines import Line
 from reconciler.views.status_document import PRECEDENCE, JobStatus, StatusDocument
 
@@ -53,16 +55,8 @@ def status_markdown(document: StatusDocument) -> str:
     parts = ["\n".join(f"| {' | '.join(cells)} |" for cells in table), f"**{tally(document)}**"]
     if lines := [line.text for line in troubles(document)]:
         parts.append(escape.fenced(lines))
+    parts += [escape.markdown(line.text.strip()) for each in document["controllers"] for line in controller_lines(each)]
     return "\n\n".join(parts) + "\n"
-
-
-def duration(seconds: int) -> str:
-    minutes, hours = seconds // 60, seconds // 3600
-    if hours >= 48:
-        return f"{hours // 24}d{hours % 24}h"
-    if hours:
-        return f"{hours}h{minutes % 60:02}m"
-    return f"{minutes}m{seconds % 60:02}s" if minutes else f"{seconds}s"
 
 
 def _row(jobs: Sequence[JobStatus], with_cluster: bool) -> tuple[str, tuple[str, ...]]:

@@ -139,10 +139,11 @@ def load_project(
 
 
 def _settings(source: Source, faults: Faults, name: str) -> Settings:
-    """`branch` protects the project's own namespace, and no other."""
+    """`branch` and `owner` protect the project's own namespace, and no other."""
     settings = read_settings(source, faults, name)
     if name and settings.document and name != settings.document.values.get("project"):
-        return replace(settings, config=replace(settings.config, branch=""))
+        clusters = {key: replace(cluster, owner="") for key, cluster in settings.config.clusters.items()}
+        return replace(settings, config=replace(settings.config, branch="", clusters=clusters))
     return settings
 
 

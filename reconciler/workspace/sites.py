@@ -1,6 +1,7 @@
 """Puts together each cluster's scheduler, storage and ledger from its settings."""
 
 import os
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,10 +19,10 @@ from reconciler.transport.shell import Shell
 
 
 def open_site(
-    config: Config, cluster: ClusterConfig, root: Path, hide: set[str], closing: ExitStack
+    config: Config, cluster: ClusterConfig, root: Path, environ: Mapping[str, str], hide: set[str], closing: ExitStack
 ) -> tuple[Site, Shell]:
     """Connects nothing yet. `hide` names the variables that a local shell must not pass on to jobs."""
-    shell = closing.enter_context(Shell(resolve(cluster, os.environ, root), hide=hide))
+    shell = closing.enter_context(Shell(resolve(cluster, environ, root), hide=hide))
     ledger = ledger_store(config.ledger, config, cluster, root, shell)
     if shell.connection.transport == "rest":
         return _rest_site(config, shell, ledger, closing), shell

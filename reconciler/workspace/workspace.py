@@ -29,7 +29,11 @@ class _Failing:
 class Workspace:
     """Reads and connects on first use. Close it, or use it in a `with`, to end its connections."""
 
-    def __init__(self, folder: Path, name: str = "", config_from: str = "") -> None:
+    def __init__(
+        self, folder: Path, name: str = "", config_from: str = "", environ: Mapping[str, str] = os.environ
+    ) -> None:
+        self.environ = environ
+        """Has the jobs' secrets, and what overrides the connections' settings."""
         self.root = find_root(folder)
         self.name, self.config_from = name, config_from
         self.resting: Mapping[str, ReconcilerError] = {}
@@ -63,7 +67,7 @@ class Workspace:
         same = old and (old.project, old.clusters, old.ledger) == (new.project, new.clusters, new.ledger)
         self.config, self.source = new, source
         # A local shell that is already running has not been told to hide a secret that is declared only now.
-        if not same or not self._secret_names() <= self._hidden:
+        if not same or not self.secret_names() <= self._hidden:
             self.close()
             vars(self).pop("_opened", None)
             self._hidden |= {cluster.token_env for cluster in new.clusters.values() if cluster.transport == "rest"}
@@ -85,17 +89,17 @@ class Workspace:
 
     def secrets(self) -> dict[str, str]:
         """The declared secrets that are set. CI passes an undefined one as empty."""
-        return {name: value for name in self._secret_names() if (value := os.environ.get(name))}
+        return {name: value for name in self.secret_names() if (value := self.environ.get(name))}
 
     def connect(self) -> Self:
         """Starts the logins, so that they overlap with reading the manifests, and then reads those."""
         for name, (_, shell) in self._opened.items():
             if shell.connection.transport in ("ssh", "openssh") and name not in self.resting:
                 shell.warm()
-        self._hidden.update(self._secret_names())
+        self._hidden.update(self.secret_names())
         return self
 
-    def _secret_names(self) -> set[str]:
+    def secret_names(self) -> set[str]:
         return {name for job in self.project.jobs for name in job.handling.secrets}
 
     @cached_property
@@ -104,5 +108,7 @@ class Workspace:
 
     @cached_property
     def _opened(self) -> dict[str, tuple[Site, Shell]]:
-        clusters = self.config.clusters.items()
-        return {name: open_site(self.config, each, self.root, self._hidden, self._closing) for name, each in clusters}
+        return {
+            name: open_site(self.config, cluster, self.root, self.environ, self._hidden, self._closing)
+            for name, cluster in self.config.clusters.items()
+        }

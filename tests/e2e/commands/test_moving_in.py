@@ -153,7 +153,7 @@ def findings(cli, expect):
 def test_doctor_names_each_fault_with_its_fix(project, cli, tmp_path):
     if project.transport not in ("ssh", "openssh"):
         project.transport = "ssh"
-        project.configure()
+    project.configure(cluster={"owner": project.slurm.user})
     project.job("train")
     found = findings(cli, 0)
     assert {"config", "connection", "host key", "slurm", "accounting", "preemption", "limits", "root"} < found.keys()
@@ -197,7 +197,7 @@ def test_doctor_reads_the_site(new_project, new_sandbox, accounting):
 
 def test_over_rest_alone_what_needs_a_login_is_refused_by_name(new_project, slurm, commands_of):
     project = new_project(slurm, transport="rest")
-    project.configure(cluster={"host": None, "ssh_config": None})
+    project.configure(cluster={"host": None, "ssh_config": None, "owner": slurm.user})
     project.job("train", workdir=str(project.here), outputs={"model": "model"})
     cli = commands_of(project)
     found = {name: each["status"] for name, each in findings(cli, 0).items()}
