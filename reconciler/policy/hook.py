@@ -19,6 +19,8 @@ from reconciler.slurm.ranges import compress
 
 Edits = dict[str, tuple[str | None, str | None]]
 
+_UID, _GID = (os.getuid(), os.getgid()) if hasattr(os, "getuid") else (65534, 65534)  # On Windows, nobody's.
+
 
 class _Rejected(Exception):
     """Completes the sentence "The policy …"."""
@@ -83,12 +85,12 @@ class _Hook:
             "array_inx": compress(job.indices) + (f"%{job.throttle}" if job.throttle else "") or None,
             "script": script.content.decode(errors="replace") if script else f"#!/bin/bash\n{run}\n",
             "work_dir": job.work.workdir or None,
-            "user_id": os.getuid(),
-            "group_id": os.getgid(),
+            "user_id": _UID,
+            "group_id": _GID,
         }
         after = Description(before, environment=dict(env))
         try:
-            result = self._function(after, os.getuid())
+            result = self._function(after, _UID)
         except (Exception, SystemExit) as error:
             where = _where(error, self._home)
             raise _Rejected(f"failed on `{job.name}`{f' at {where}' if where else ''}: {_words(error)}") from None

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -63,6 +64,9 @@ class OpenSSHLink:
     def explain(self, said: str) -> ReconcilerError:
         if self._process and has_ended(self._process, 2) and self._process.returncode != 255:
             return faults.no_session(self.name, said)
+        if re.search(r"revoked by file|revoked host key|REVOKED HOST KEY|revocation|revoked keys file", said):
+            fix = "If its key is revoked, do not connect, and tell the site. Otherwise correct RevokedHostKeys."
+            return Permanent(f"The host key of {self.name} is revoked, or may be:{faults.printable(said)}", fix)
         if key := _UNTRUSTED.search(said):
             offending = re.search(r"Offending \S+ key in (.+):\d+", said)
             file = offending[1] if offending else self._connection.known_hosts or "~/.ssh/known_hosts"
@@ -114,3 +118,13 @@ class OpenSSHLink:
 
 def _quote(path: Path | str) -> str:
     return '"' + re.sub(r'(["\\])', r"\\\1", str(path)).replace("%", "%%") + '"'
+
+
+def effective_config(connection: Connection, host: str) -> dict[str, list[str]]:
+    """What ssh makes of its configuration for a host, by keyword in lower case. Empty if it cannot read that."""
+    file = ["-F", connection.ssh_config] if connection.ssh_config else []
+    shown = subprocess.run(["ssh", "-G", *file, "--", host], capture_output=True, text=True, errors="replace")
+    config: dict[str, list[str]] = {}
+    for keyword, _, value in (line.partition(" ") for line in shown.stdout.splitlines()):
+        config.setdefault(keyword, []).append(value)
+    return config

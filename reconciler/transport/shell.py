@@ -1,5 +1,6 @@
 """Bash on a cluster's login node, by whichever transport: one connection, one session, one round trip a script."""
 
+import shutil
 import threading
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
@@ -8,6 +9,7 @@ from typing import Self
 
 from reconciler.errors import Permanent, Temporary
 from reconciler.transport import framing, terminal
+from reconciler.transport.directives import beyond_asyncssh
 from reconciler.transport.faults import LoginRefused
 from reconciler.transport.link import Link
 from reconciler.transport.local import LocalLink
@@ -157,11 +159,20 @@ class Shell:
     def _link(self, host: str, ask: bool) -> Link:
         if self._local:
             return LocalLink(self._hide)
-        if self.connection.transport == "openssh":
+        if self.connection.transport == "openssh" or self._config_needs_openssh():
             return OpenSSHLink(self.connection, host, ask=ask)
         from reconciler.transport.ssh.link import SSHLink
 
         return SSHLink(self.connection, host, ask=ask)
+
+    def _config_needs_openssh(self) -> bool:
+        directive = beyond_asyncssh(self.connection)
+        if directive and not shutil.which("ssh"):
+            raise Permanent(
+                f"Only OpenSSH can follow {directive}, and there is no `ssh` here.",
+                "Install it, which is then used as with `transport: openssh`.",
+            )
+        return bool(directive)
 
     def _log_in(self, link: Link) -> Session:
         session = None

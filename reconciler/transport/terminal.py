@@ -3,8 +3,6 @@
 import getpass
 import os
 import select
-import termios
-import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -70,6 +68,9 @@ def _raw(wanted: bool) -> Iterator[None]:
     if not wanted:
         yield
         return
+    import termios  # Windows has neither, and the offline commands run there.
+    import tty
+
     before = termios.tcgetattr(0)
     tty.setraw(0, termios.TCSADRAIN)
     try:
