@@ -43,7 +43,7 @@ runs:
   steps:
     - id: python
       if: inputs.install == 'true'
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.12"
         update-environment: false
@@ -56,10 +56,16 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # On a self-hosted runner this Python finds its own library only by this variable, which later steps must not get.
+        library=$(dirname "$(dirname "$PYTHON")")/lib
+        export LD_LIBRARY_PATH=$library${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         "$PYTHON" -I -m venv reconciler
         reconciler/bin/pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         mkdir -p reconciler/path
-        ln -sf ../bin/reconciler reconciler/path/reconciler
+        rm -f reconciler/path/reconciler
+        printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} exec %q "$@"\n' \
+          "$library" "$PWD/reconciler/bin/reconciler" > reconciler/path/reconciler
+        chmod +x reconciler/path/reconciler
         echo "$PWD/reconciler/path" >> "$GITHUB_PATH"
 
     - id: run

@@ -145,7 +145,9 @@ def _commands_stopped(pipeline: "Pipeline") -> Iterator[None]:
 
 def _publish(outcome: _Outcome, pipeline: "Pipeline", workspace: "Workspace", comment: bool) -> None:
     from reconciler.commands.ci.pipeline import TOKEN
+    from reconciler.commands.ci.privacy import without_connections
 
+    outcome.markdown = without_connections(outcome.markdown, os.environ)
     folder = Path(os.path.relpath(workspace.root, pipeline.top)).as_posix()
     if pipeline.service == "github":
         for diagnostic in outcome.diagnostics:
@@ -155,7 +157,7 @@ def _publish(outcome: _Outcome, pipeline: "Pipeline", workspace: "Workspace", co
     else:
         _create(pipeline.top / GITLAB_REPORT, json.dumps(annotations.gitlab_report(outcome.diagnostics, folder)))
         _create(pipeline.top / GITLAB_SUMMARY, outcome.markdown)
-    if not (comment and pipeline.proposal and outcome.markdown):
+    if not (comment and pipeline.proposal and outcome.markdown) or pipeline.proposal.is_queued:
         return
     if pipeline.proposal.thread is None:
         say(f"{TOKEN} is not set, so the plan is not posted as a comment.", "note")

@@ -27,12 +27,15 @@ def init(
     ci: Annotated[Service, typer.Option(help="`auto` is GitHub, unless the repository is on GitLab.")] = Service.auto,
     action: Annotated[str, typer.Option(metavar="OWNER/REPO@REF", help="Where the GitHub Action is.")] = "",
     package: Annotated[str, typer.Option(metavar="SPEC", help="What pip installs in CI, as a URL or a name.")] = "",
+    controller: Annotated[
+        bool, typer.Option("--controller", help="For a two-factor login: the cluster pulls, and CI only plans.")
+    ] = False,
 ) -> None:
     """Start a project: reconciler.yaml, a first job and the CI workflow. Files that exist are left as they are."""
     from reconciler.commands.init import init
 
     given: Globals = context.obj
-    started = init(given.folder, given.project, host, ci.value, action, package)
+    started = init(given.folder, given.project, host, ci.value, action, package, controller)
     show(_line(os.path.relpath(path), was_written) for path, was_written in started.files.items())
     if started.advice:
         say("\n".join(["", *started.advice]))

@@ -1,6 +1,5 @@
 """reconcile: one pass, passes until the jobs have ended, or passes for ever."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -63,7 +62,11 @@ def reconcile(
     if wait and watch:
         raise Permanent("--wait ends with the jobs, and --watch does not.", "Choose one.")
     if not watch and (repo or ref or listen or webhook):
-        raise Permanent("--repo, --ref, --listen and --webhook belong to a watch.", "Add --watch.")
+        fix = "Add --watch. RECONCILER_WEBHOOK_URL works for any pass."
+        raise Permanent(
+            "--repo, --ref, --listen and --webhook belong to a watch.",
+            fix,
+        )
     if ref and not repo:
         raise Permanent("--ref names a branch of --repo.", "Add --repo URL, or check the branch out.")
     if not all(seconds is None or seconds <= _LONGEST for seconds in (interval, timeout)):
@@ -76,7 +79,6 @@ def reconcile(
         from reconciler.cli import watch as watching
         from reconciler.commands.watch.loop import INTERVAL
 
-        webhook = webhook or os.environ.get("RECONCILER_WEBHOOK_URL", "")
         settings = watching.Settings(interval or INTERVAL, timeout, repo, ref, listen, webhook, form is Format.json)
         watching.watch(context.obj, request, settings)
         return

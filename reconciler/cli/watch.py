@@ -16,6 +16,7 @@ from reconciler.commands.watch.loop import Watch
 from reconciler.commands.watch.watching import Watched
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.request import Request
+from reconciler.notify import WEBHOOK
 from reconciler.source.mirror import Mirror
 from reconciler.workspace.project import Loaded
 from reconciler.workspace.workspace import Workspace
@@ -103,12 +104,7 @@ def _loop(loop: Watch[Loaded], alarm: _Alarm, timeout: float | None) -> None:
 def _assemble(
     given: Globals, request: Request, settings: Settings, log: Log, alarm: _Alarm, closing: ExitStack
 ) -> Watch[Loaded]:
-    metrics = webhook = mirror = address = None
-    if settings.webhook:
-        from reconciler.notify.webhook import Webhook
-
-        webhook = Webhook(settings.webhook, lambda trouble: log("warning", "webhook_failed", message=trouble))
-        closing.enter_context(webhook)
+    metrics = mirror = address = None
     if settings.listen:
         from reconciler.notify.metrics import Metrics, serving
 
@@ -120,10 +116,14 @@ def _assemble(
             raise Permanent("With --repo, -C names a folder inside the repository.", "Give its path from the top.")
         clone = closing.enter_context(tempfile.TemporaryDirectory(prefix="reconciler-", ignore_cleanup_errors=True))
         mirror, folder = Mirror.clone(settings.repo, settings.ref, Path(clone)), Path(clone) / folder
-    workspace = closing.enter_context(Workspace(folder, given.project, given.config_from))
+    environ = {**os.environ, WEBHOOK: settings.webhook} if settings.webhook else os.environ
+    workspace = closing.enter_context(Workspace(folder, given.project, given.config_from, environ))
+    workspace.complain = lambda trouble: log("warning", "webhook_failed", message=trouble)
+    if workspace.webhook:
+        closing.callback(workspace.webhook.hurry)
     watched = Watched(workspace, mirror, settings.interval)
     closing.enter_context(watched.changes(alarm.ring, lambda error: log("warning", "source", message=error.cause)))
     source = {"branch": mirror.branch} if mirror else {"folder": str(workspace.root)}
     log("info", "watching", **source, interval=settings.interval, listen=address)
-    reporter = Reporter(watched, request.selection, log, metrics, webhook)
+    reporter = Reporter(watched, request.selection, log, metrics)
     return Watch(watched, request, reporter, settings.interval, watched.settling)

@@ -1,4 +1,4 @@
-"""What a watch says: one structured line for each event, which the metrics and the webhook hear of too."""
+"""What a watch says: one structured line for each event, which the metrics hear of too."""
 
 import json
 import re
@@ -10,26 +10,23 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 
 from reconciler.commands.reconcile import document_of
-from reconciler.commands.watch.events import Event, bundled
 from reconciler.commands.watch.watching import Watched
 from reconciler.engine.ports import Source
 from reconciler.errors import Invalid, ReconcilerError
-from reconciler.model.ledger import member_name
 from reconciler.model.plan import Execution, Report, State
 from reconciler.model.request import Selection
 from reconciler.planner.guards import Unsettled
 from reconciler.views import escape
+from reconciler.views.events import messages
 from reconciler.views.plan_document import Action, PlanDocument
 from reconciler.views.plan_lines import fold
 
 if TYPE_CHECKING:
     from reconciler.notify.metrics import Metrics
-    from reconciler.notify.webhook import Webhook
 
 Level = Literal["info", "warning", "error"]
 
 _FAULTS = 10
-_NAMED = 20
 
 
 class Log:
@@ -50,11 +47,8 @@ class Log:
 class Reporter:
     """The watch's audience. What stays the same from pass to pass is said once."""
 
-    def __init__(
-        self, watched: Watched, selection: Selection, log: Log, metrics: "Metrics | None", webhook: "Webhook | None"
-    ) -> None:
-        self._watched, self._selection, self._log = watched, selection, log
-        self._metrics, self._webhook = metrics, webhook
+    def __init__(self, watched: Watched, selection: Selection, log: Log, metrics: "Metrics | None") -> None:
+        self._watched, self._selection, self._log, self._metrics = watched, selection, log, metrics
         self._objection = ""
         self._standing: set[str] = set()
 
@@ -89,9 +83,9 @@ class Reporter:
 
     def passed(self, report: Report, seconds: float) -> None:
         workspace, plans = self._watched.workspace, report.plans
-        events = [event for plan in plans for event in self._watched.events(plan) if self._is_selected(event)]
-        for bundle in bundled(events):
-            self._announce(bundle)
+        events = [event for plan in plans for event in self._watched.events(plan, self._selection)]
+        for kind, _, details in messages(events):
+            self._log("info" if kind == "succeeded" else "warning", kind, **details)
 
         document = document_of(workspace, report, self._selection)
         said, self._standing = self._standing, set()
@@ -106,8 +100,6 @@ class Reporter:
                 self._log("info", action, **fields)
             else:
                 once("warning", action, **fields)
-        if self._metrics:
-            self._metrics.acted((each["action"], _result_of(each)) for each in document["actions"])
         for warning in document["warnings"]:
             once("warning", "warning", message=warning)
         for cluster, trouble in document["unreachable"].items():
@@ -116,6 +108,8 @@ class Reporter:
         for cluster, counts in states.items():
             once("info", "status", cluster=cluster, **dict(sorted(counts.items())))
         if self._metrics:
+            actions = [(each["action"], _result_of(each)) for each in document["actions"]]
+            self._metrics.count(actions, [event.kind for event in events])
             self._metrics.passed(states, set(report.failures), seconds)
 
     def failed(self, error: ReconcilerError, pause: float) -> None:
@@ -124,39 +118,12 @@ class Reporter:
         if self._metrics:
             self._metrics.failed()
 
-    def _is_selected(self, event: Event) -> bool:
-        attempt, labels = event.attempt, self._selection.labels
-        if labels:
-            jobs = self._watched.workspace.project.jobs
-            labels = next((job.handling.labels for job in jobs if job.name == attempt.job), {})
-        return self._selection.holds(attempt.job, attempt.manifest, event.cluster, labels)
-
-    def _announce(self, events: list[Event]) -> None:
-        kind, cluster, attempt, reason, _ = events[0]
-        alone, project = len(events) == 1, self._watched.workspace.config.project
-        details: dict[str, object] = {
-            "job": member_name(attempt.member) if alone else attempt.manifest,
-            "cluster": cluster,
-        }
-        if alone:
-            details |= {"slurm_id": attempt.slurm_ref, "attempt": attempt.number, "reason": reason}
-            words = reason if reason.startswith(kind) else f"{kind}: {reason}" if kind != "requeued" else reason
-            text = f"{details['job']} {words} (job {attempt.slurm_ref} on {cluster}, attempt {attempt.number})"
-        else:
-            details |= {"count": len(events), "members": [member_name(each.attempt.member) for each in events[:_NAMED]]}
-            text = f"{len(events):,} jobs of {attempt.manifest} {kind} (on {cluster})"
-        self._log("info" if kind == "succeeded" else "warning", kind, **details)
-        if self._metrics:
-            self._metrics.events.labels(kind).inc(len(events))
-        if self._webhook and kind not in ("cancelled", "unknown"):
-            self._webhook.send(escape.line(f"{project}: {text}"), {"event": kind, "project": project, **details})
-
 
 def action_lines(document: PlanDocument) -> Iterator[tuple[str, dict[str, object]]]:
     """The event and the fields of a line for each action, or for a matrix's many of one kind."""
     for group in fold(document["actions"]):
         first, result = group[0], group[0].get("result")
-        fields = {
+        fields: dict[str, object] = {
             "job": first["job"] if len(group) == 1 else first["manifest"],
             "points": len(group) if len(group) > 1 else None,
             "indices": first["indices"],

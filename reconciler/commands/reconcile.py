@@ -1,15 +1,18 @@
 """reconcile: one pass, or passes until every selected job has ended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from time import monotonic, sleep
 
-from reconciler.engine.ports import Progress
+from reconciler.engine.ports import Audience, Progress
 from reconciler.engine.rounds import see_through
 from reconciler.errors import Temporary, causes
+from reconciler.model.event import Event
 from reconciler.model.plan import Execution, Report, Status
 from reconciler.model.request import Overrides, Request, Selection
 from reconciler.slurm.states import NEVER_SATISFIED
+from reconciler.views import escape
+from reconciler.views.events import messages
 from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.workspace.workspace import Workspace
 
@@ -21,8 +24,21 @@ def _silently(cluster: str, done: int, total: int) -> None:
 
 
 def reconcile(workspace: Workspace, request: Request, progress: Progress = _silently) -> Report:
-    workspace.connect()
-    return see_through(workspace.source, workspace.sites, request, workspace.secrets(), progress)
+    audience = _audience(workspace.connect(), request.selection)
+    sites = {name: replace(site, audience=audience) for name, site in workspace.sites.items()}
+    return see_through(workspace.source, sites, request, workspace.secrets(), progress)
+
+
+def _audience(workspace: Workspace, selection: Selection) -> Audience | None:
+    if not (webhook := workspace.webhook):
+        return None
+    project = workspace.config.project
+
+    def post(events: Sequence[Event]) -> None:
+        for kind, text, details in messages(events):
+            webhook.send(escape.line(f"{project}: {text}"), {"event": kind, "project": project, **details})
+
+    return Audience(selection, post)
 
 
 def document_of(workspace: Workspace, report: Report, selection: Selection) -> PlanDocument:

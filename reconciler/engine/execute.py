@@ -7,6 +7,7 @@ import secrets as random
 from collections.abc import Collection
 from dataclasses import replace
 
+from reconciler.engine.announce import with_causes
 from reconciler.engine.builds import start_builds, with_builds
 from reconciler.engine.journal import Journal, Overtaken
 from reconciler.engine.observe import Observation
@@ -16,6 +17,7 @@ from reconciler.engine.submit import Submitter
 from reconciler.model.actions import Cancel
 from reconciler.model.ledger import Ledger, Ticket
 from reconciler.model.plan import Execution, Plan
+from reconciler.planner.events import claim
 from reconciler.submission import record
 
 
@@ -27,7 +29,7 @@ def execute(
     journal = Journal(site.ledger, observation)
     # The pass that gave these up may have died before it marked them, and our write may close them for good.
     _retire(site, plan, {each.ticket for each in observation.stored if each.phase == "given up" and not each.adopted})
-    journal.begin(plan, commit)
+    _begin(site, journal, plan, observation, commit)
 
     early = [action for action in plan.actions if isinstance(action, Cancel) and action.makes_room]
     late = [action for action in plan.actions if not (isinstance(action, Cancel) and action.makes_room)]
@@ -59,6 +61,14 @@ def execute(
     _forget_secrets(site, plan, journal)
     unsure = {member: result for member, result in cancelled.items() if result.status == "unsure"}
     return Execution(plan, made_room | cancelled | submitter.results() | updated.results | unsure)
+
+
+def _begin(site: Site, journal: Journal, plan: Plan, observation: Observation, commit: str) -> None:
+    """Events are told as soon as the write has made them ours, since any later step may fail."""
+    plan, events = claim(plan, observation.stored, site.audience.selection) if site.audience else (plan, [])
+    journal.begin(plan, commit)
+    if site.audience:
+        site.audience.hear(with_causes(events, site.storage, plan.survey.layout))
 
 
 def _given_up(ledger: Ledger) -> set[Ticket]:

@@ -7,6 +7,7 @@ from reconciler.engine.ports import LedgerStore
 from reconciler.errors import Temporary
 from reconciler.model.ledger import Attempt, Ledger, Ticket
 from reconciler.model.plan import Execution, Plan
+from reconciler.planner.events import keeping_marks
 from reconciler.planner.upkeep import archive
 from reconciler.submission.record import merge_receipts
 
@@ -52,7 +53,7 @@ class Journal:
             self._write(changed)
 
     def _write(self, changed: list[Attempt]) -> None:
-        if self._swap(self.ledger.put(changed)):
+        if self._swap(self.ledger.put(keeping_marks(self.ledger, changed))):
             return
         answered: dict[Ticket, Attempt] = {attempt.ticket: attempt for attempt in changed}
         theirs = self._store.read(self._survey.layout)

@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from reconciler.model.event import Event
 from reconciler.model.job import File, Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
 from reconciler.model.observation import Record, Row, Survey
 from reconciler.model.packages import Build, Environment
 from reconciler.model.project import Project
+from reconciler.model.request import Selection
 from reconciler.model.submission import Bundle, Forecast, JobUpdate, Receipt, Submission, Target
 
 
@@ -115,6 +117,14 @@ class SiteReader(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Audience:
+    """Who is to hear of the events of which jobs."""
+
+    selection: Selection
+    hear: Callable[[Sequence[Event]], None]
+
+
+@dataclass(frozen=True, slots=True)
 class Site:
     """One cluster, and the place of its ledger."""
 
@@ -122,6 +132,7 @@ class Site:
     scheduler: Scheduler
     storage: Storage
     ledger: LedgerStore
+    audience: Audience | None = field(default=None, kw_only=True)
     builder: Builder | None = field(default=None, kw_only=True)
     files: FileReader | None = None
     """None where the cluster is reached by REST alone."""

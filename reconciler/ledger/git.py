@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -132,9 +133,16 @@ class GitLedger:
     @cached_property
     def _git(self) -> Git:
         """The scratch repository borrows the checkout's ways to connect, where CI puts its token."""
-        checkout = Git(self._root)
-        entries = checkout.run("config", "--local", "--includes", "--null", "--list").stdout.split(b"\0")
-        settings = [os.fsdecode(entry).partition("\n")[::2] for entry in entries]
+        folder = tempfile.mkdtemp(prefix="reconciler-ledger-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        settings = _settings(Git(self._root))
+        kind = dict(settings).get("extensions.objectformat", "sha1")
+        Git(Path(folder)).output("init", "--quiet", "--bare", "--template=", f"--object-format={kind}")
+
+        # What holds in the checkout and not here: its own settings, and those of an `includeIf` that matches it.
+        for shared in _settings(Git(Path(folder), {"GIT_DIR": folder})):
+            with suppress(ValueError):
+                settings.remove(shared)
         borrowed = [(key, value) for key, value in settings if _HOW_TO_CONNECT.match(key)]
         borrowed.append((f"remote.{REMOTE}.url", self._url()))
         borrowed += [("core.hooksPath", os.devnull), ("gc.auto", "0"), ("push.gpgSign", "false")]
@@ -142,16 +150,25 @@ class GitLedger:
         env = {**_AUTHOR, "GIT_CONFIG_COUNT": str(first + len(borrowed))}
         for position, (key, value) in enumerate(borrowed, first):
             env |= {f"GIT_CONFIG_KEY_{position}": key, f"GIT_CONFIG_VALUE_{position}": value}
-
-        folder = tempfile.mkdtemp(prefix="reconciler-ledger-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        kind = dict(settings).get("extensions.objectformat", "sha1")
-        Git(Path(folder)).output("init", "--quiet", "--bare", "--template=", f"--object-format={kind}")
         return Git(Path(folder), {**env, "GIT_DIR": folder})
+
+
+def _settings(git: Git) -> list[tuple[str, str]]:
+    """A key with no value is true."""
+    entries = os.fsdecode(git.run("config", "--includes", "--null", "--list").stdout).split("\0")[:-1]
+    return [(key, value if has_value else "true") for key, has_value, value in (e.partition("\n") for e in entries)]
 
 
 def _trouble(doing: str, reply: Reply) -> ReconcilerError:
     cause = f"The ledger in the remote `{REMOTE}` cannot be {doing}: {reply.stderr[-500:]}"
     if _DENIED.search(reply.stderr):
-        return Permanent(cause, "Whoever applies needs the right to push to refs/reconciler/*.")
+        return Permanent(cause, f"Whoever applies needs the right to push to refs/reconciler/*. {_how_to_allow()}")
     return Temporary(cause, "Nothing was done on that basis.")
+
+
+def _how_to_allow() -> str:
+    if os.environ.get("GITLAB_CI"):
+        return "Turn on Settings > CI/CD > Job token permissions > Allow Git push requests to the repository."
+    if os.environ.get("GITHUB_ACTIONS"):
+        return "Give the workflow the permission `contents: write`."
+    return "A controller's deploy key needs write access."

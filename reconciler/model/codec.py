@@ -24,7 +24,9 @@ from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setbac
 FORMAT = 2
 """The newest that this release knows. It is format 1 with further fields and words in its rows."""
 
-NOTES = frozenset({"declared", "policy", "held", "writes", "forced", "voided", "left", "untouched", "needed", "cause"})
+NOTES = frozenset(
+    {"declared", "policy", "held", "told", "writes", "forced", "voided", "left", "untouched", "needed", "cause"}
+)
 """Fields without which an older release does no worse than it ever did, so that they call for no newer format.
 
 Format 1 refuses a field that it does not know in a row, and ignores one in the header. So these stand in the header,

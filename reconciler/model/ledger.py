@@ -120,6 +120,8 @@ class Attempt(NamedTuple):
     """A digest of the policy that did."""
     held: bool = False
     """It is submitted held, since someone held the job that it replaces."""
+    told: int = 0
+    """0 if no webhook awaits its events. Otherwise the number of the first restart that is yet to be announced."""
     writes: str = ""
     """The paths of its outputs that lie outside a work folder of its own, one to a line."""
     forced: bool = False

@@ -26,6 +26,8 @@ State = Literal[
     "unknown",
 ]
 
+ResultStatus = Literal["done", "rejected", "waiting", "deferred", "declined", "unsure"]
+
 ENDED_BADLY: frozenset[State] = frozenset({"failed", "cancelled", "blocked", "unknown"})
 
 
@@ -97,7 +99,7 @@ class Plan:
 class Result(NamedTuple):
     """How one action went. `declined` is an update that Slurm would not make; after `unsure`, the next pass looks."""
 
-    status: Literal["done", "rejected", "waiting", "deferred", "declined", "unsure"]
+    status: ResultStatus
     slurm_ref: str = ""
     message: str = ""
 

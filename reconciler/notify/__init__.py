@@ -2,3 +2,5 @@
 
 It decides nothing, and never shows a token or a webhook's address, not even in an error.
 """
+
+WEBHOOK = "RECONCILER_WEBHOOK_URL"

@@ -26,16 +26,20 @@ class Thread:
         """Rewrites our comment that begins with `marker`, or posts it. Anyone can type one, so the author counts."""
         import httpx
 
+        from reconciler.transport import web
+
         body = {"body": f"{marker}\n{text}"}
         try:
-            with httpx.Client(base_url=self.api, headers={"Authorization": f"Bearer {self.token}"}, timeout=30) as api:
+            with web.client(30, self.api, {"Authorization": f"Bearer {self.token}"}) as api:
                 ours = next(self._ours(api, marker), None)
                 if ours is None:
                     _checked(api.post(self._all, json=body))
                 elif ours["body"].strip() != body["body"].strip():
                     method = "PATCH" if self.service == "github" else "PUT"
                     _checked(api.request(method, self._one(int(ours["id"])), json=body))
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError, AttributeError) as error:
+        except (*web.FAILURES, httpx.InvalidURL, ValueError, KeyError, TypeError, AttributeError) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise Permanent("The certificate of the comments API is not trusted.", web.TRUST) from None
             raise Temporary(f"The comments API gave no usable answer ({type(error).__name__}).") from None
 
     @property
@@ -53,13 +57,14 @@ class Thread:
         # A workflow's own token is no user's, and may not ask. Its comments are a bot's.
         me = None if self.service == "github" and reply.status_code == 403 else _checked(reply).json()["id"]
         for page in count(1):
-            comments = _checked(api.get(self._all, params={"per_page": _PAGE, "page": page})).json()
-            for comment in comments:
+            reply = _checked(api.get(self._all, params={"per_page": _PAGE, "page": page}))
+            for comment in (comments := reply.json()):
                 author = comment.get("user") or comment.get("author") or {}
                 is_ours = author.get("type") == "Bot" if me is None else author.get("id") == me
                 if is_ours and (comment.get("body") or "").startswith(marker):
                     yield comment
-            if len(comments) < _PAGE:
+            # GitLab cuts a page and then drops the notes that we may not see, so a short one need not be the last.
+            if not (comments or "next" in reply.links or reply.headers.get("X-Next-Page")):
                 return
 
 

@@ -8,12 +8,15 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from typing import get_args
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, generate_latest
 
 from reconciler.errors import Permanent
-from reconciler.model.plan import State
+from reconciler.model.actions import Verb
+from reconciler.model.event import Kind
+from reconciler.model.plan import ResultStatus, State
 
 
 class Metrics:
@@ -25,7 +28,7 @@ class Metrics:
         self._trouble = "no pass has been made yet"
         own = self.registry = CollectorRegistry()
         self._actions = Counter("reconciler_actions", "Actions taken.", ["action", "result"], registry=own)
-        self.events = Counter("reconciler_job_events", "Ends and restarts of jobs.", ["event"], registry=own)
+        self._events = Counter("reconciler_job_events", "Ends and restarts of jobs.", ["event"], registry=own)
         self.current = Gauge("reconciler_project_current", "0 while the project cannot be applied.", registry=own)
         self._passes = Counter("reconciler_passes", "Passes made.", ["result"], registry=own)
         self._jobs = Gauge("reconciler_jobs", "Jobs and array tasks.", ["cluster", "state"], registry=own)
@@ -35,9 +38,16 @@ class Metrics:
         self._clusters: set[str] = set()
         for result in ("ok", "partial", "failed"):
             self._passes.labels(result)
+        # A series that begins at 1 shows no increase, so its first event would raise no alert.
+        for labels in product(get_args(Verb), get_args(ResultStatus)):
+            self._actions.labels(*labels)
+        for kind in get_args(Kind):
+            self._events.labels(kind)
 
-    def acted(self, actions: Iterable[tuple[str, str]]) -> None:
-        """Each is a verb and its result."""
+    def count(self, actions: Iterable[tuple[str, str]], events: Iterable[Kind]) -> None:
+        """An action is a verb and its result."""
+        for kind in events:
+            self._events.labels(kind).inc()
         for labels in actions:
             self._actions.labels(*labels).inc()
 

@@ -3,68 +3,72 @@
 import queue
 import threading
 from collections.abc import Callable, Mapping
-from typing import Self
 
 import httpx
 
 from reconciler.errors import Permanent
-
-VARIABLE = "RECONCILER_WEBHOOK_URL"
+from reconciler.notify import WEBHOOK
+from reconciler.transport import web
 
 _PAUSES = (1, 2, 5, 15, 60, 120, 300, 300)
-_LAST_CHANCE = 3
-
-
-def address_of(url: str) -> httpx.URL:
-    try:
-        address = httpx.URL(url.strip())
-    except httpx.InvalidURL:
-        address = httpx.URL()
-    if address.scheme not in ("http", "https") or not address.host:
-        raise Permanent("The webhook's address is not an http or https URL.", f"Check --webhook or {VARIABLE}.")
-    return address
+_PATIENCE, _LAST_CHANCE = 12, 3
 
 
 class Webhook:
     """A message is sent again only if it surely was not taken: no connection, 429, or an error of the server."""
 
     def __init__(self, url: str, complain: Callable[[str], None]) -> None:
-        self._url, self._complain = address_of(url), complain
+        try:
+            self._url = httpx.URL(url.strip())
+        except httpx.InvalidURL:
+            self._url = httpx.URL()
+        if self._url.scheme not in ("http", "https") or not self._url.host:
+            raise Permanent("The webhook's address is not an http or https URL.", f"Check --webhook or {WEBHOOK}.")
+        self._client, self._complain = web.client(10), complain
         self._waiting: queue.SimpleQueue[Mapping[str, object] | None] = queue.SimpleQueue()
-        self._closing = threading.Event()
+        self._hurried = threading.Event()
+        self._delivered = 0
         self._thread = threading.Thread(target=self._work, name="webhook", daemon=True)
-
-    def __enter__(self) -> Self:
         self._thread.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._closing.set()
-        self._waiting.put(None)
-        self._thread.join(_LAST_CHANCE)
 
     def send(self, text: str, details: Mapping[str, object]) -> None:
         """Slack reads `text`, in which `<!channel>` would call everyone. Other receivers may read the rest."""
         escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         self._waiting.put({"text": escaped, **details})
 
+    def hurry(self) -> None:
+        """From now on each message gets one try."""
+        self._hurried.set()
+
+    def close(self) -> None:
+        """Unless it is hurried, it waits for as long as the receiver keeps taking messages."""
+        self._waiting.put(None)
+        while self._thread.is_alive() and not self._hurried.is_set():
+            before = self._delivered
+            self._thread.join(_PATIENCE)
+            if self._delivered == before:
+                self.hurry()
+        self._thread.join(_LAST_CHANCE)
+
     def _work(self) -> None:
-        with httpx.Client(timeout=10) as client:
+        with self._client:
             while (message := self._waiting.get()) is not None:
                 for pause in (*_PAUSES, 0):
-                    trouble, may_repeat = self._post(client, message)
-                    again = may_repeat and pause and not self._closing.is_set()
+                    trouble, may_repeat = self._post(message)
+                    again = may_repeat and pause and not self._hurried.is_set()
                     if trouble:
-                        self._complain(f"{trouble}; {f'trying again in {pause} s' if again else 'giving it up'}")
+                        then = f"trying again in {pause} s" if again else "giving it up"
+                        self._complain(f"The webhook did not take a message ({trouble}); {then}.")
                     if not again:
                         break
-                    self._closing.wait(pause)
+                    self._hurried.wait(pause)
 
-    def _post(self, client: httpx.Client, message: Mapping[str, object]) -> tuple[str, bool]:
+    def _post(self, message: Mapping[str, object]) -> tuple[str, bool]:
         """The library's own words could hold the address, so only the kind of error is passed on."""
         try:
-            reply = client.post(self._url, json=message)
-        except httpx.HTTPError as error:
+            reply = self._client.post(self._url, json=message)
+        except web.FAILURES as error:
             return type(error).__name__, isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
         status = reply.status_code
+        self._delivered += reply.is_success
         return "" if reply.is_success else f"status {status}", status == 429 or status >= 500

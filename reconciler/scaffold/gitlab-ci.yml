@@ -1,8 +1,22 @@
-# Plans each merge request, and reconciles on a push to the branch, on a schedule, and when started by hand.
+# Plans each merge request. For the plan's comment, set the CI/CD variable RECONCILER_COMMENT_TOKEN to an access token
+# with the scope `api`.
+# <applies>
 #
-# Set these as CI/CD variables: RECONCILER_SSH_HOST, RECONCILER_SSH_PRIVATE_KEY, RECONCILER_SSH_KNOWN_HOSTS, and
-# for the plan's comment RECONCILER_COMMENT_TOKEN, an access token with the scope `api`.
+# Reconciles on a push to the branch, on a schedule, and when started by hand. For that, set RECONCILER_SSH_HOST,
+# RECONCILER_SSH_PRIVATE_KEY and RECONCILER_SSH_KNOWN_HOSTS, as plain or file variables. With `ledger: git`, also turn
+# on Settings > CI/CD > Job token permissions > Allow Git push requests to the repository.
+# </applies>
 
+# <whole>
+# One pipeline for a merge request, with every job in it, so that all of them must pass before a merge.
+workflow:
+  rules:
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH == $RECONCILER_BRANCH
+    - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_PIPELINE_SOURCE == "push"
+      when: never
+    - when: always
+
+# </whole>
 variables:
   # What pip installs: a requirement, or a URL.
   RECONCILER_PACKAGE: ""
@@ -28,17 +42,22 @@ variables:
 reconciler-plan:
   extends: .reconciler
   stage: test
+  needs: []
   interruptible: true
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == $RECONCILER_BRANCH
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH != $RECONCILER_BRANCH && $CI_OPEN_MERGE_REQUESTS
+    - if: $CI_MERGE_REQUEST_IID && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == $RECONCILER_BRANCH
   script:
     - reconciler -C "$RECONCILER_DIRECTORY" ci plan --connect "$RECONCILER_CONNECT"
+# <applies>
 
 reconciler-reconcile:
   extends: .reconciler
   stage: deploy
+  dependencies: []
   resource_group: reconciler
   rules:
     - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH == $RECONCILER_BRANCH
   script:
     - reconciler -C "$RECONCILER_DIRECTORY" ci reconcile
+# </applies>

@@ -2,7 +2,12 @@ version: 1
 project: @PROJECT@
 
 clusters:
-@CLUSTER@
+  main:
+    @CONNECTION@
+    @OWNER@ # Whose jobs these are. Colleagues may look, and apply with `--project NAME`.
+    # <controller>
+    controller: {} # What its own small job needs, such as {partition: service}.
+    # </controller>
     # login_setup: module load slurm
 
 # What every job gets, unless it says otherwise.
@@ -16,4 +21,12 @@ limits:
   max_rerun: 50
 
 # Let only clean checkouts of this branch apply. Others can use `--project NAME`.
+# <no controller>
 # branch: @BRANCH@
+# </no controller>
+# <controller>
+branch: @BRANCH@
+
+# So that a pull request can be planned with no login.
+ledger: git
+# </controller>

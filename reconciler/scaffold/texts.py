@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from reconciler.scaffold.origin import Origin
@@ -9,38 +10,54 @@ from reconciler.scaffold.origin import Origin
 _NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 
-def project(name: str, host: str, branch: str) -> str:
-    local = "    transport: local # Slurm is on this machine. To reach it over SSH, replace this with `host: NAME`."
-    cluster = f"    host: {_scalar(host)}" if host else local
-    return _fill("project.yaml", PROJECT=_scalar(name), CLUSTER=f"  main:\n{cluster}", BRANCH=_scalar(branch))
-
-
-def job() -> str:
-    return _fill("job.yaml")
-
-
-def github(origin: Origin, folder: str, branch: str) -> str:
-    if origin.action:
-        steps = _fill("github-action.steps", ACTION=_scalar(origin.action), DIRECTORY=_scalar(folder))
-    else:
-        package = _scalar(origin.package) if origin.package else "${{ vars.RECONCILER_PACKAGE }}"
-        steps = _fill("github-package.steps", PACKAGE=package, DIRECTORY=_scalar(folder))
-    quoted = "'" + branch.replace("'", "''") + "'"
-    return _fill("github.yml", STEPS=steps.rstrip("\n"), BRANCH=_scalar(branch), BRANCH_EXPRESSION=quoted)
-
-
-def gitlab(origin: Origin, folder: str, branch: str) -> str:
-    """The template is a whole pipeline as it stands, so that it can also be included."""
-    values = {"PACKAGE": origin.package, "DIRECTORY": folder, "BRANCH": branch}
-    return re.sub(
-        rf"(?m)^(  RECONCILER_({'|'.join(values)}): ).*$",
-        lambda found: found[1] + json.dumps(values[found[2]]),
-        _fill("gitlab-ci.yml"),
+def project(name: str, host: str, branch: str, owner: str = "", controller: bool = False) -> str:
+    local = "transport: local # Slurm is on this machine. To reach it over SSH, replace this with `host: NAME`."
+    return _fill(
+        "project.yaml",
+        {"controller": controller, "no controller": not controller},
+        PROJECT=_scalar(name),
+        CONNECTION=f"host: {_scalar(host)}" if host else local,
+        OWNER=f"owner: {_scalar(owner)}" if owner else "# owner: USER",
+        BRANCH=_scalar(branch),
     )
 
 
-def _fill(template: str, **values: str) -> str:
+def job() -> str:
+    return _fill("job.yaml", {})
+
+
+def github(origin: Origin, folder: str, branch: str, plans_only: bool = False) -> str:
+    return _fill(
+        "github.yml",
+        {"applies": not plans_only, "action": bool(origin.action), "package": not origin.action},
+        ACTION=_scalar(origin.action),
+        PACKAGE=_scalar(origin.package) if origin.package else "${{ vars.RECONCILER_PACKAGE }}",
+        DIRECTORY=_scalar(folder),
+        BRANCH=_scalar(branch),
+        BRANCH_EXPRESSION="'" + branch.replace("'", "''") + "'",
+    )
+
+
+def gitlab(origin: Origin, folder: str, branch: str, plans_only: bool = False, included: bool = False) -> str:
+    """The template is a whole pipeline as it stands. To be included, it must leave the stages and the workflow alone.
+
+    Every pipeline has the stage `.post`, and GitLab makes none for that stage alone. So our job never causes a merge
+    request pipeline that lacks the user's tests, and whose success would let the request be merged without them.
+    """
+    values = {"PACKAGE": origin.package, "DIRECTORY": folder, "BRANCH": branch}
+    text = re.sub(
+        rf"(?m)^(  RECONCILER_({'|'.join(values)}): ).*$",
+        lambda found: found[1] + json.dumps(values[found[2]]),
+        _fill("gitlab-ci.yml", {"applies": not plans_only, "whole": not included}),
+    )
+    return re.sub(r"(?m)^  stage: \w+$", "  stage: .post", text) if included else text
+
+
+def _fill(template: str, parts: Mapping[str, bool], **values: str) -> str:
+    """Lines between the comments `# <part>` and `# </part>` stay only if that part is wanted."""
     text = (Path(__file__).parent / template).read_text(encoding="utf-8")
+    for part, is_wanted in parts.items():
+        text = re.sub(rf"(?ms)^ *# <{part}>\n(.*?)^ *# </{part}>\n", r"\1" if is_wanted else "", text)
     return re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], text)
 
 

@@ -104,6 +104,18 @@ class Repository:
         if not self.git.run("cat-file", "-e", f"{commit}^{{commit}}").ok and not self._deepen(how, commit):
             raise Temporary(f"Commit {commit[:10]} cannot be fetched.", "Let the checkout keep its credentials.")
 
+    def fork_point(self, commit: str, ref: str) -> str:
+        """Where `commit` left a branch of the remote `origin`. A shallow clone is deepened to tell."""
+        tip = self.git.run("ls-remote", "--", "origin", ref).text.partition("\t")[0]
+        if not _is_commit(tip):
+            raise Permanent(f"The remote has no {ref}, or cannot be asked.", "Check RECONCILER_BRANCH.")
+        self.fetch(tip)
+        for deepening in _DEEPENINGS:
+            if self.git.run("merge-base", tip, commit).ok or not self._is_shallow():
+                break
+            self.git.run("fetch", "--quiet", "--no-tags", deepening, "origin", tip, commit, timeout=_FETCH_TIMEOUT)
+        return self.git.run("merge-base", tip, commit).text or tip
+
     def parents(self) -> list[str]:
         """Those of HEAD, which a shallow clone knows by name only."""
         header = self.git.run("cat-file", "commit", "HEAD").text.partition("\n\n")[0]

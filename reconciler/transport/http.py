@@ -52,10 +52,11 @@ class Http:
     ) -> Response:
         """Asks once."""
         import httpx
+        from socksio import SOCKSError
 
         try:
             response = self._client.request(method, path, headers=headers, json=body, params=tuple(query))
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise Permanent(
                     f"The certificate of {self.url} is not trusted: {error}",
@@ -80,9 +81,11 @@ class Http:
     def _client(self) -> "httpx.Client":
         import httpx
 
+        from reconciler.transport import web
+
         parts, timeout = _checked(self.url), httpx.Timeout(_REPLY_TIMEOUT, connect=_CONNECT_TIMEOUT)
         if parts.scheme == "https":
-            return httpx.Client(base_url=self.url, verify=self._trust(), timeout=timeout)
+            return web.client(timeout, self.url, trust=self._trust())
         # A transport of our own ignores HTTP_PROXY, which would be shown the token. Trusting no one saves 20 ms.
         socket = parts.path if parts.scheme == "unix" else None
         direct = httpx.HTTPTransport(uds=socket, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))

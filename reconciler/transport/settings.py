@@ -52,7 +52,7 @@ def resolve(cluster: ClusterConfig, environ: Mapping[str, str], base: Path) -> C
     def setting(key: str) -> tuple[str, str]:
         """The variable that sets `key`, and its value. CI passes an undefined secret as an empty one."""
         for name in (f"RECONCILER_{prefix}_{key}", f"RECONCILER_{key}"):
-            if value := environ.get(name, "").strip():
+            if value := variable(environ, name):
                 return name, value
         return "", ""
 
@@ -89,6 +89,14 @@ def resolve(cluster: ClusterConfig, environ: Mapping[str, str], base: Path) -> C
     return connection
 
 
+def variable(environ: Mapping[str, str], name: str) -> str:
+    """Its value or, as with GitLab's variables of the type File, the text of the file whose full path that is."""
+    value = environ.get(name, "").strip()
+    if os.path.isabs(value) and os.path.isfile(value):
+        return Path(value).read_text("utf-8-sig", errors="replace").strip()
+    return value
+
+
 def _check_hosts(connection: Connection) -> None:
     if connection.transport in ("ssh", "openssh") and not connection.hosts:
         raise Permanent(
@@ -121,7 +129,7 @@ def _private_key(variable: str, value: str) -> str:
     if value and "PRIVATE KEY-----" not in value:
         raise Permanent(
             f"{variable} does not hold a private key.",
-            "Set it to the whole contents of the key's file, not to its path or to the .pub file.",
+            "Set it to the whole contents of the key's file, or to its full path, and not to the .pub file.",
         )
     return _lines(value)
 

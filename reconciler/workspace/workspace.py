@@ -1,19 +1,25 @@
 """A project on disk together with its clusters, which is what every command starts from."""
 
+import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NoReturn, Self, cast
+from typing import TYPE_CHECKING, NoReturn, Self, cast
 
 from reconciler.engine.ports import Site, Storage
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.project import Config, Project
+from reconciler.notify import WEBHOOK
+from reconciler.transport.settings import variable
 from reconciler.transport.shell import Shell
 from reconciler.workspace.project import Loaded, find_root, load_config, load_project
 from reconciler.workspace.sites import open_site
+
+if TYPE_CHECKING:
+    from reconciler.notify.webhook import Webhook
 
 
 class _Failing:
@@ -38,6 +44,8 @@ class Workspace:
         self.name, self.config_from = name, config_from
         self.resting: Mapping[str, ReconcilerError] = {}
         """Clusters that are not to be tried for now, with the failure that stands in for their answer."""
+        self.complain: Callable[[str], None] = logging.getLogger("reconciler").warning
+        """Hears why the webhook did not take a message."""
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
@@ -48,6 +56,16 @@ class Workspace:
 
     def close(self) -> None:
         self._closing.close()
+        if webhook := vars(self).pop("webhook", None):
+            webhook.close()
+
+    @cached_property
+    def webhook(self) -> "Webhook | None":
+        if not (url := variable(self.environ, WEBHOOK)):
+            return None
+        from reconciler.notify.webhook import Webhook
+
+        return Webhook(url, self.complain)
 
     @cached_property
     def config(self) -> Config:
@@ -68,7 +86,7 @@ class Workspace:
         self.config, self.source = new, source
         # A local shell that is already running has not been told to hide a secret that is declared only now.
         if not same or not self.secret_names() <= self._hidden:
-            self.close()
+            self._closing.close()
             vars(self).pop("_opened", None)
             self._hidden |= {cluster.token_env for cluster in new.clusters.values() if cluster.transport == "rest"}
         return bool(same)

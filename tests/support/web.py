@@ -2,6 +2,8 @@
 
 import json
 import re
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -28,6 +30,21 @@ class Service:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def keep_alive(self):
+        self._server.RequestHandlerClass.protocol_version = "HTTP/1.1"
+
+    def secure(self, folder):
+        """Serves HTTPS from now on, and gives the file of the private authority that vouches for it."""
+        key, certificate = folder / "key.pem", folder / "authority.pem"
+        names = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
+        files = ("-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate)
+        subprocess.run(["openssl", "req", "-x509", *names, *files], check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+        return certificate
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
@@ -73,14 +90,15 @@ class Comments(Service):
         return [comment["body"] for comment in self.all[120:]]
 
     def answer(self, request, body):
-        url = urlsplit(request.path)
+        url = urlsplit(request.path.replace("/lab%2Fvision/", "/5/"))
         if request.headers["Authorization"] != f"Bearer {self.TOKEN}":
             return 401, {}
         if url.path == ("/user" if self.github else "/api/v4/user"):
             return (403, {}) if self.github else (200, {"id": 1})
         if (request.command, url.path) == ("GET", self.every):
             size, page = (int(parse_qs(url.query)[key][0]) for key in ("per_page", "page"))
-            return 200, self.all[size * (page - 1) : size * page]
+            hidden = not self.github and page == 1  # GitLab drops what we may not see, after it has cut the page.
+            return 200, self.all[size * (page - 1) + hidden : size * page]
         return self.write(request.command, url.path, body)
 
     def write(self, method, path, body):

@@ -1,12 +1,14 @@
 """The plan of a pull request. Its manifests are read as data; all that connects or runs comes from its base."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from reconciler.commands.against import plan_against
 from reconciler.commands.ci.pipeline import Proposal
+from reconciler.commands.from_ledger import plan_from_ledger
 from reconciler.commands.plan import plan
-from reconciler.errors import Diagnostic, Permanent
+from reconciler.errors import Diagnostic, Permanent, ReconcilerError, Refused
 from reconciler.manifests.config import FILE
 from reconciler.model.request import Request, Selection
 from reconciler.source.repository import Repository
@@ -32,8 +34,16 @@ class Review:
         repository = Repository.around(own.root)
         if repository is None:
             raise Permanent("The project is not in a git checkout.", "Check the repository out in an earlier step.")
+        if proposal.base.startswith("refs/"):
+            proposal = replace(proposal, base=repository.fork_point(proposal.head, proposal.base))
         # The trial merge may be with a newer base than the event names, whose changes are not the request's.
         parents = repository.parents()
+        if not (proposal.is_checked_out or proposal.head in (repository.resolve("HEAD"), *parents[1:])):
+            raise Permanent(
+                f"The checkout is not of this request's head, {proposal.head[:10]}, so its plan would be another's.",
+                "For pull_request_target, give actions/checkout `ref: ${{ github.event.pull_request.head.sha }}`, and "
+                "for forks `allow-unsafe-pr-checkout: true`. If the request has moved on, its next run plans it.",
+            )
         against = parents[0] if parents[1:] == [proposal.head] else proposal.base
         for commit in {against, proposal.base}:
             repository.fetch(commit)
@@ -48,7 +58,33 @@ class Review:
         return (self.trusted.project if self.trusted else own).warnings
 
     def plan(self, reach: Reach, check: bool) -> PlanDocument:
-        if self.trusted and (reach == "always" or (reach == "auto" and not self.proposal.is_foreign)):
-            with self.trusted:
-                return plan(self.trusted, Request(), check)
-        return plan_against(self.own, Selection(), self.against)
+        """By the clusters if they are to be asked; or else by a ledger in git; or else against the base."""
+        if not (trusted := self.trusted):
+            return plan_against(self.own, Selection(), self.against)
+        if reach == "always" or (reach == "auto" and not self.proposal.is_foreign):
+            may_do_without = reach == "auto" and trusted.config.ledger == "git" and not _has_credentials(trusted)
+            if not (may_do_without and all(each.has_controller for each in trusted.config.clusters.values())):
+                try:
+                    with trusted:
+                        return plan(trusted, Request(), check)
+                except ReconcilerError as error:
+                    if isinstance(error, Refused) or not may_do_without:
+                        raise
+        return self._unconnected(trusted)
+
+    def _unconnected(self, trusted: Workspace) -> PlanDocument:
+        warnings = []
+        if trusted.config.ledger == "git":
+            try:
+                return plan_from_ledger(trusted, Selection())
+            except ReconcilerError as error:
+                warnings.append(f"The ledger could not be used: {error.cause}")
+        document = plan_against(self.own, Selection(), self.against)
+        document["warnings"] += warnings
+        return document
+
+
+def _has_credentials(workspace: Workspace) -> bool:
+    """Whether the runner was given a way in, whose failure must then be a failure of the plan."""
+    connections = (workspace.shell(name).connection for name in workspace.config.clusters)
+    return any(each.private_key or each.identity_file or os.environ.get(each.token_env) for each in connections)

@@ -1,6 +1,5 @@
 """controller install and controller remove. Whatever can be refused is, before a running controller is touched."""
 
-import os
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,11 +13,12 @@ from reconciler.model.controller import Installation
 from reconciler.model.layout import Layout
 from reconciler.model.observation import Survey
 from reconciler.model.request import Selection
-from reconciler.notify.webhook import VARIABLE, address_of
+from reconciler.notify import WEBHOOK
 from reconciler.planner.guards import check_owner
 from reconciler.planner.selection import check_clusters
 from reconciler.slurm import scrontab
 from reconciler.source.repository import Repository
+from reconciler.transport.settings import variable
 from reconciler.transport.shell import Shell
 from reconciler.workspace.workspace import Workspace
 
@@ -111,9 +111,8 @@ def _stop(controller: Controller, installation: Installation) -> None:
 
 def _secrets(workspace: Workspace) -> dict[str, str]:
     secrets = workspace.connect().secrets()
-    if webhook := os.environ.get(VARIABLE, ""):
-        address_of(webhook)
-        secrets[VARIABLE] = webhook
+    if workspace.webhook:
+        secrets[WEBHOOK] = variable(workspace.environ, WEBHOOK)
     return secrets
 
 

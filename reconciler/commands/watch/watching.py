@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from reconciler.commands.reconcile import reconcile
-from reconciler.commands.watch.events import Event, Events, explained
+from reconciler.commands.watch.events import Events
 from reconciler.commands.watch.loop import SETTLING, back_off
+from reconciler.engine.announce import with_causes
 from reconciler.engine.clusters import on_each
 from reconciler.engine.journal import Overtaken
 from reconciler.engine.observe import observe
 from reconciler.errors import Invalid, ReconcilerError, Refused, Temporary
+from reconciler.model.event import Event
 from reconciler.model.plan import Plan, Report
-from reconciler.model.request import Request
+from reconciler.model.request import Request, Selection
 from reconciler.source import changes
 from reconciler.source.mirror import Mirror
 from reconciler.source.repository import Repository
@@ -74,12 +76,9 @@ class Watched:
             self._rest(report.failures)
         return report
 
-    def events(self, plan: Plan) -> list[Event]:
-        events, records = self._events.of(plan), {}
-        if tickets := [event.attempt.ticket for event in events if event.kind == "requeued"]:
-            with suppress(ReconcilerError):  # It is news even without its cause.
-                records = self.workspace.sites[plan.cluster].storage.records(plan.survey.layout, tickets)
-        return [explained(event, records.get(event.attempt.ticket)) for event in events]
+    def events(self, plan: Plan, selection: Selection) -> list[Event]:
+        storage = self.workspace.sites[plan.cluster].storage
+        return with_causes(self._events.of(plan, selection), storage, plan.survey.layout)
 
     def _rest(self, failures: Mapping[str, ReconcilerError]) -> None:
         """Backs off from single clusters: each try makes the others wait, and refused logins can lock an account."""

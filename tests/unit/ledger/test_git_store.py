@@ -93,3 +93,12 @@ def test_trouble_is_never_an_empty_ledger(checkout):
     git(checkout, "remote", "remove", "origin")
     with pytest.raises(Permanent, match="git remote add"):
         store(checkout).read(None)
+
+
+def test_it_connects_as_an_include_for_the_checkout_says(checkout, tmp_path, monkeypatch):
+    (tmp_path / "ssh").write_text('#!/bin/bash\nexec sh -c "${@: -1}"\n')
+    (tmp_path / "lab").write_text(f"[core]\nsshCommand = bash {tmp_path}/ssh\n[ssh]\nvariant = simple\n")
+    (tmp_path / "global").write_text(f'[core]\nsshCommand = false\n[includeIf "gitdir:{checkout}/"]\npath = lab\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "global"))
+    git(checkout, "remote", "set-url", "origin", f"localhost:{tmp_path}/remote.git")
+    assert store(checkout).swap(None, ledger(1, "a"))
