@@ -16,7 +16,7 @@ case $target in
 demo) extras='' packages=(python3-venv "${sandbox[@]}") ;;
 lint) extras='[dev]' packages=(python3-venv shellcheck) ;;
 test) extras='[dev]' packages=(python3-venv make "${sandbox[@]}" "${accounting[@]}" "${rest[@]}" openssl tcsh fish zsh shellcheck chromium) ;;
-site) extras='[dev]' packages=(python3-venv python3 "${sandbox[@]}" "${accounting[@]}" "${machine[@]}" "${lua_for_lmod[@]}" gcc libc6-dev libopenmpi-dev) ;;
+site) extras='[dev]' packages=(python3-venv python3 "${sandbox[@]}" "${accounting[@]}" "${machine[@]}" "${lua_for_lmod[@]}" gcc libc6-dev libopenmpi-dev libpam-google-authenticator oathtool) ;;
 *) echo "usage: $0 demo|lint|test|site [VENV]" >&2 && exit 1 ;;
 esac
 

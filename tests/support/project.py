@@ -156,9 +156,9 @@ class Project:
         path = self.here / f"starts.{name}"
         return path.read_text().split() if path.exists() else []
 
-    def await_start(self, name, times=1):
+    def await_start(self, name, times=1, seconds=90):
         """Waits for the work to have started so many times, and gives the Slurm id of the last."""
-        return eventually(lambda: self.starts(name)[times - 1 :])[-1]
+        return eventually(lambda: self.starts(name)[times - 1 :], seconds)[-1]
 
     def queue(self, states="PENDING,RUNNING,SUSPENDED,COMPLETING"):
         """The state of each of the project's jobs in the queue, by Slurm id, as squeue itself shows them."""
