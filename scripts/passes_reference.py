@@ -25,6 +25,7 @@ YES_OR_NO = {
     "done": ("the declared version has succeeded", "the declared version has not succeeded"),
     "begun": ("it has begun its work", "it has not begun its work"),
     "adopted": ("it was adopted", "it was not adopted"),
+    "rescheduled": ("its attempt is of another slot", "its attempt is of this slot"),
     "due": ("its back-off is over", "it is backing off"),
     "lost": ("its outputs were overwritten, or are to be made again", "its outputs are not lost"),
 }
@@ -48,6 +49,7 @@ REASONS = {
     "{arrival}": "it is new, or declared again",
     "{edit}": "its work, its revision, an input or a job that it needs changed",
     "{loss}": "which output, and what became of it",
+    "{slot}": "the run for that slot is next",
     "{again}": "run again on request",
     "{retried}": "retried on request",
     "{retry}": "how it ended, and which retry this is",

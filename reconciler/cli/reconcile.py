@@ -110,7 +110,7 @@ def show_troubles(workspace: "Workspace", report: Report, selection: Selection) 
 
 
 def _wait(workspace: "Workspace", request: Request, form: Format, interval: float | None, timeout: float | None) -> int:
-    from reconciler.commands.reconcile import document_of, until_ended, untouched
+    from reconciler.commands.reconcile import document_of, state_by_now, until_ended, untouched
     from reconciler.commands.status import status
 
     selection, report, told = request.selection, Report([], {}), ""
@@ -130,7 +130,7 @@ def _wait(workspace: "Workspace", request: Request, form: Format, interval: floa
         show_builds(workspace, report, tell)
 
     show_status(status(workspace, selection), form)
-    states = {each.state for execution in report.executions for each in untouched(execution, selection)}
+    states = {state_by_now(each) for execution in report.executions for each in untouched(execution, selection)}
     never_ran = int(bool(states & {"waiting", "queued"}))
     return pass_exit_code(report) or (JOB_ENDED_BADLY if states & ENDED_BADLY else never_ran)
 

@@ -1,6 +1,8 @@
 """plan --against: compares two states of a project with no cluster at hand, as if the earlier's jobs were queued."""
 
+import time
 from dataclasses import replace
+from functools import cache
 
 from reconciler.errors import Invalid
 from reconciler.model.actions import Action, Update
@@ -56,7 +58,7 @@ def _compare(before: Project, after: Project, cluster: str, selection: Selection
 
 
 def _plan(project: Project, cluster: str, ledger: Ledger, rows: list[Row], selection: Selection) -> Plan:
-    findings = settle(ledger, Survey(0, "", _layout(project, cluster), rows), Evidence())
+    findings = settle(ledger, Survey(_now(), "", _layout(project, cluster), rows), Evidence())
     secrets = {name for job in project.jobs for name in job.handling.secrets}
     unlimited = replace(
         project, jobs=tuple(map(_without_waiting, project.jobs)), config=replace(project.config, limits=Limits())
@@ -69,6 +71,12 @@ def _without_waiting(job: Job) -> Job:
     if not any(need.only for need in job.needs):
         return job
     return replace(job, needs=tuple(replace(need, only=False) for need in job.needs))
+
+
+@cache
+def _now() -> int:
+    """One moment for both states, or a slot of a schedule could pass between them."""
+    return int(time.time())
 
 
 def _layout(project: Project, cluster: str) -> Layout:

@@ -38,6 +38,8 @@ class JobHistory:
             raise Permanent(f"{self.name} has not been submitted yet.", "`reconciler status` says why.")
         if number is None:
             shown = self.status.attempt if self.status else None
+            if self.status and self.status.ahead:
+                shown = self.status.last_run or shown
             return next((each for each in attempts if shown and each.ticket == shown.ticket), attempts[-1])
         if found := [each for each in attempts if each.number == number]:
             return found[-1]
@@ -57,7 +59,7 @@ class JobHistory:
     def is_over(self) -> bool:
         """Whether nothing more will run unless a person steps in."""
         state, attempts = self.status.state if self.status else None, self.ledger.attempts.get(self.member, ())
-        if state == "blocked":
+        if state == "blocked" or (self.status and self.status.ahead and self.status.last_run):
             return True
         if any(self.live_row(each) or (each.is_draft and each.setback != "refused") for each in attempts):
             return False

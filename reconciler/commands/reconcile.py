@@ -8,7 +8,7 @@ from reconciler.engine.ports import Audience, Progress
 from reconciler.engine.rounds import see_through
 from reconciler.errors import Temporary, causes
 from reconciler.model.event import Event
-from reconciler.model.plan import Execution, Report, Status
+from reconciler.model.plan import Execution, Report, State, Status
 from reconciler.model.request import Overrides, Request, Selection
 from reconciler.slurm.states import NEVER_SATISFIED
 from reconciler.views import escape
@@ -88,6 +88,13 @@ def untouched(execution: Execution, selection: Selection) -> list[Status]:
     return [each for each in selection.of(execution.plan) if each.job and each.member not in execution.results]
 
 
+def state_by_now(status: Status) -> State:
+    """A job whose next run is not due yet stands as its last one ended."""
+    if not status.ahead or status.state not in ("queued", "waiting"):
+        return status.state
+    return "failed" if status.last_run and not status.last_run.has_succeeded else "succeeded"
+
+
 def _is_over(report: Report, selection: Selection) -> bool:
     if report.failures:
         return not all(isinstance(error, Temporary) for error in report.failures.values())
@@ -103,7 +110,7 @@ def _goes_on(execution: Execution, selection: Selection) -> bool:
 
 
 def _moves_by_itself(status: Status) -> bool:
-    if status.behind:
+    if status.behind or (status.ahead and status.state != "running"):
         return False
     if status.state == "queued":  # Any other reason that can never clear may yet be cleared by an administrator.
         return not (status.row and status.row.reason == NEVER_SATISFIED)

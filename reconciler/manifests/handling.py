@@ -2,12 +2,14 @@
 
 from reconciler.manifests.document import Values
 from reconciler.manifests.layers import Origin, is_off, is_on, listed
+from reconciler.manifests.schedules import read_schedule
 from reconciler.model.job import DEFAULT_RETRIES, Handling
 from reconciler.model.project import Config
 
 _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
+_WHEN = ("schedule", "timezone")
 _DATA = ("metrics", "on_missing")
-KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, *_DATA, "description", "labels", "secrets"))
+KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, *_DATA, *_WHEN, "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -21,6 +23,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
     return Handling(
         retries=retries,
         service=values.get("restart") == "always",
+        schedule=read_schedule(values, origin),
         on_change=values.get("on_change", "replace"),
         track_files=is_on(values.get("track_files")),
         frozen=is_on(values.get("frozen")),

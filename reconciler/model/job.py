@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from reconciler.model.packages import Packages
+from reconciler.model.schedule import Schedule
 
 Options = Mapping[str, str]
 """Long options without their dashes, with normalised values: `{"time": "12:00:00"}`. A flag's value is empty."""
@@ -121,6 +122,7 @@ class Handling:
     retries: Mapping[Cause, int | None] = field(default_factory=lambda: DEFAULT_RETRIES)
     """Every cause, with None for `unlimited`."""
     service: bool = False
+    schedule: Schedule | None = None
     on_change: OnChange = "replace"
     track_files: bool = False
     frozen: bool = False
@@ -202,6 +204,10 @@ class Job:
     """The other columns that are part of its fingerprint."""
     former_point: Mapping[str, str] = field(default_factory=dict)
     """The whole row that the fingerprint was made from, if it is kept from before there was a `key`."""
+    series: str = ""
+    """If it has a schedule or needs a job that recurs, a name that all which recur with it share."""
+    scheduled: int = 0
+    """The slot of its run, which the planner fills in."""
 
     @property
     def tasks(self) -> Sequence[int | None]:

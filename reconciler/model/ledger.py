@@ -68,6 +68,8 @@ class Attempt(NamedTuple):
     clean: bool = False
     created: int = 0
     why: str = ""
+    scheduled: int = 0
+    """The slot of the run that it belongs to, if its job recurs."""
 
     # Where it runs.
     base: str = ""

@@ -49,6 +49,10 @@ class Status(NamedTuple):
     """It waits for a job that is not in the queue or cannot start, and moves only once that has."""
     missing: str = ""
     """Which of its outputs was found to be gone."""
+    ahead: bool = False
+    """It recurs, and its slot is in the future."""
+    last_run: Attempt | None = None
+    next_slot: int = 0
 
     @property
     def manifest(self) -> str:

@@ -70,7 +70,8 @@ class Actions:
         if draft.slurm_id:  # An earlier pass got as far as submitting it.
             return Cancel(decision.member, job, f"replaced by {draft.slurm_ref}", tuple(endings), changes)
         verb = do if do in ("submit", "resubmit") else "replace"
-        rerun, awaits = decision.facts.state == "succeeded", admission.upstream.awaits
+        rerun = decision.facts.state == "succeeded" and not decision.facts.rescheduled
+        awaits = admission.upstream.awaits
         return Submit(verb, job, draft, reasons.why(decision), changes, awaits, tuple(endings), rerun)
 
     def _cancel(self, decision: Decision) -> Cancel:

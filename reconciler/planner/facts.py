@@ -43,6 +43,8 @@ class Facts(NamedTuple):
     """Its back-off is over."""
     lost: bool = False
     """It has succeeded, but its outputs have been overwritten, or are gone and are to be made again."""
+    rescheduled: bool = False
+    """It recurs, and its attempt is of another slot than its series is at."""
 
 
 class Situation(NamedTuple):
@@ -118,6 +120,7 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
         adopted=bool(attempt.adopted),
         due=state == "retrying" and retries.due_at(attempt) <= situation.now,
         lost=state == "succeeded" and situation.history.is_voided(attempt),
+        rescheduled=bool(job.series) and attempt.scheduled != job.scheduled,
     )
 
 

@@ -50,9 +50,10 @@ class Versions:
 
     def declared(self, job: Job, task: int | None) -> str:
         """Names play no part, so renaming a job reruns none of those that need it."""
+        own = _digest([job.fingerprint, str(job.scheduled)]) if job.scheduled else job.fingerprint
         if not job.needs:
-            return job.fingerprint
-        return _digest([job.fingerprint, *sorted(self.of(need, task) + need.role for need in job.needs)])
+            return own
+        return _digest([own, *sorted(self.of(need, task) + need.role for need in job.needs)])
 
     def members(self, need: Need, task: int | None) -> list[Member]:
         members = members_of(need, task, self._jobs)

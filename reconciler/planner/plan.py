@@ -22,13 +22,29 @@ from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import sort_out
 from reconciler.planner.needs import members_of
 from reconciler.planner.removed import removals
-from reconciler.planner.renames import former_name
+from reconciler.planner.renames import follow, former_name
+from reconciler.planner.schedules import Slots
 from reconciler.planner.stranded import mark_those_behind
 
 
 def plan(project: Project, cluster: str, findings: Findings, request: Request, surroundings: Surroundings) -> Plan:
     here = (job for job in project.jobs if job.cluster == cluster)
     jobs = {job.name: inputs.stamped(job, findings.survey.layout, surroundings.inputs) for job in here}
+    slots = Slots(jobs, follow(findings.ledger, jobs), findings.survey.now, request)
+    planned = first = _plan(project, cluster, slots.jobs(), findings, request, surroundings)
+    if slots.move_on(first):
+        planned = _plan(project, cluster, slots.jobs(), findings, request, surroundings)
+    return slots.described(planned, first)
+
+
+def _plan(
+    project: Project,
+    cluster: str,
+    jobs: Mapping[str, Job],
+    findings: Findings,
+    request: Request,
+    surroundings: Surroundings,
+) -> Plan:
     elsewhere = upkeep.placement(findings.ledger, project, cluster, surroundings.away)
     ledger = replace(upkeep.refresh(findings.ledger, jobs), elsewhere=elsewhere)
     histories = {member: sort_out(attempts, findings.rows) for member, attempts in ledger.attempts.items()}

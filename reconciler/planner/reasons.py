@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from reconciler.model.ledger import Attempt
+from reconciler.model.schedule import slot_text
 from reconciler.planner import inputs, retries
 from reconciler.planner.decisions import Decision
 from reconciler.planner.flaws import FORCED
@@ -23,7 +24,9 @@ def why(decision: Decision) -> str:
     reason, attempt = decision.rule.reason, decision.situation.history.current
     if not reason.startswith("{"):
         return reason
-    return WORDS[reason.strip("{}")](decision, attempt) if attempt else "new"
+    if attempt is None:
+        return f"new: {_slot(decision, attempt)}" if decision.situation.job.scheduled else "new"
+    return WORDS[reason.strip("{}")](decision, attempt)
 
 
 def how_it_ended(attempt: Attempt) -> str:
@@ -79,6 +82,10 @@ def _again(decision: Decision, attempt: Attempt) -> str:
     return "the latest version was asked for" if is_outdated else FORCED
 
 
+def _slot(decision: Decision, attempt: Attempt | None) -> str:
+    return f"its run of {slot_text(decision.situation.job.scheduled)}"
+
+
 def _retried(decision: Decision, attempt: Attempt) -> str:
     if decision.facts.files_edited:
         return "retried on request, with its old files (--latest takes the new ones)"
@@ -89,6 +96,7 @@ WORDS: Mapping[str, Callable[[Decision, Attempt], str]] = {
     "arrival": _arrival,
     "edit": _edit,
     "loss": _loss,
+    "slot": _slot,
     "again": _again,
     "retried": _retried,
     "retry": retry,

@@ -49,6 +49,16 @@ RULES: Mapping[str, tuple[Rule, ...]] = {
         Rule(when(removed=True, protected=False, mode=("reconcile", "cancel")), "cancel", "{removal}"),
         Rule(when(removed=True), "leave", "it is protected, or the pass ends no job"),
     ),
+    "On a schedule": (
+        Rule(
+            when(mode=("reconcile", "tend"), state=ENDED, edited=True, rescheduled=True, done=False), "submit", "{slot}"
+        ),
+        Rule(
+            when(mode="reconcile", state="queued", rescheduled=True, done=False, protected=False, begun=False),
+            "replace_if_pending",
+            "{slot}",
+        ),
+    ),
     "A pass that only tends": (
         Rule(when(mode="tend", state="new", first=True), "submit", "{arrival}"),
         Rule(when(mode="tend", state=UNSUCCESSFUL, order="retry", edited=False), "resubmit", "{retried}", "work"),

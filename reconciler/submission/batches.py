@@ -63,7 +63,7 @@ def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt
             deferred.append(attempt)
             continue
         paths = tuple(streams.for_slurm(attempt, layout).values())
-        after = _dependency_key(terms, step.awaits), attempt.held
+        after = _dependency_key(terms, step.awaits), attempt.held, attempt.scheduled
         groups.setdefault((attempt.token, after, paths), ([], step, terms))[0].append(attempt)
     ready, predecessors = [], Predecessors(plan)
     for attempts, step, terms in groups.values():
@@ -125,6 +125,8 @@ def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Te
         options.setdefault("open-mode", "append")
     if step.job.checkpoint and "no-requeue" not in options:
         options["requeue"] = ""
+    if first.scheduled > first.created:
+        options["begin"] = f"uts{first.scheduled}"  # Any other form is local time, of which an hour a year comes twice.
     if first.held:
         options["hold"] = ""
     return Batch(attempts, options, components)

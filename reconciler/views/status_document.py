@@ -9,6 +9,7 @@ from reconciler.model.ledger import Attempt, Member, Run, member_name
 from reconciler.model.plan import Plan, State, Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection
+from reconciler.model.schedule import slot_text
 from reconciler.slurm.states import signature
 from reconciler.views.controller import ControllerStatus
 
@@ -27,7 +28,17 @@ PRECEDENCE: tuple[State, ...] = (
 )
 """An array has the first of these that any of its indices has: it has not ended until all have."""
 
+_ENDS: Mapping[str, State] = {"succeeded": "succeeded", "cancelled": "cancelled", "unknown": "unknown"}
 _SLURM_STATES = {"succeeded": "COMPLETED", "oom": "OUT_OF_MEMORY", "unknown": None, "": None}
+
+
+class Recurrence(TypedDict):
+    """Slots are in UTC, as in `RECONCILER_SCHEDULED`."""
+
+    last: str | None
+    """The slot of the latest run that has ended."""
+    last_state: State | None
+    next: str
 
 
 class JobStatus(TypedDict):
@@ -60,6 +71,7 @@ class JobStatus(TypedDict):
     hand_edit: str | None
     stderr: str | None
     """The end of it, for the first few jobs that failed."""
+    schedule: Recurrence | None
 
 
 class StatusDocument(TypedDict):
@@ -113,6 +125,19 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -
         stuck=lead.stuck and lead.state == "queued",
         hand_edit=_hand_edit(lead),
         stderr=next((stderr[each.member] for each in statuses if each.member in stderr), None),
+        schedule=_recurrence(statuses),
+    )
+
+
+def _recurrence(statuses: Sequence[Status]) -> Recurrence | None:
+    if not (upcoming := [each.next_slot for each in statuses if each.next_slot]):
+        return None
+    runs = [each.last_run for each in statuses if each.last_run]
+    last = max(runs, key=lambda run: (run.scheduled, not run.has_succeeded), default=None)
+    return Recurrence(
+        last=slot_text(last.scheduled) if last else None,
+        last_state=_ENDS.get(last.outcome, "failed") if last else None,
+        next=slot_text(min(upcoming)),
     )
 
 

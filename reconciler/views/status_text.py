@@ -77,8 +77,14 @@ def _row(jobs: Sequence[JobStatus], with_cluster: bool) -> tuple[str, tuple[str,
 
 def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[str]:
     outdated = next(filter(None, (job["outdated_reason"] for job in jobs)), None)
-    if lead["reason"] not in ("", outdated, *lead["missing"]):
+    is_only_early = lead["schedule"] and lead["reason"].startswith("BeginTime")
+    if lead["reason"] not in ("", outdated, *lead["missing"]) and not is_only_early:
         yield lead["reason"]
+    if recurrences := [job["schedule"] for job in jobs if job["schedule"]]:
+        worst = max(recurrences, key=lambda each: (each["last"] or "", each["last_state"] != "succeeded"))
+        if worst["last"]:
+            yield f"last run {worst['last']} {worst['last_state']}"
+        yield f"next run {min(each['next'] for each in recurrences)}"
     if not many and lead["nodes"] and lead["state"] == "running":
         yield f"on {lead['nodes']}"
     if not many and lead["restarts"]:

@@ -17,7 +17,8 @@ SEED = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"
 GUARDED_LOGIN = f"""
     mkdir -p /run/otp && cd /run/otp && ln -sf /usr/sbin/sshd sshd-otp
     printf '%s\\n' {SEED} '" TOTP_AUTH' '" WINDOW_SIZE 17' >seed && chmod 400 seed
-    {{ echo auth required pam_google_authenticator.so secret=/run/otp/seed user=root; cat /etc/pam.d/sshd; }} >/etc/pam.d/sshd-otp
+    echo auth required pam_google_authenticator.so secret=/run/otp/seed user=root >/etc/pam.d/sshd-otp
+    cat /etc/pam.d/sshd >>/etc/pam.d/sshd-otp
     /run/otp/sshd-otp -p 2222 -E /run/otp/log -o PidFile=/run/otp/pid -o KbdInteractiveAuthentication=yes \\
         -o AuthenticationMethods=publickey,keyboard-interactive
 """
@@ -46,7 +47,9 @@ def test_after_one_login_a_merge_arrives_and_a_preempted_job_returns(project, sl
     (known := tmp_path / "known_hosts").write_text(f"* {(slurm.folder / 'host_key.pub').read_text()}")
     guarded = "Host guarded\n HostName 127.0.0.1\n Port 2222\n ProxyJump sandbox\n"
     (tmp_path / "ssh_config").write_text(guarded + slurm.ssh_config.read_text())
-    project.configure(cluster={"host": "guarded", "ssh_config": str(tmp_path / "ssh_config"), "known_hosts": str(known)})
+    project.configure(
+        cluster={"host": "guarded", "ssh_config": str(tmp_path / "ssh_config"), "known_hosts": str(known)}
+    )
     controller = Controlled(project)
     controller.merge()
     try:

@@ -96,12 +96,19 @@ def _kept(project: Project, plan: Plan, ledger: Ledger, versions: Mapping[Member
     whole = {job.name for job in project.jobs if job.handling.frozen or job.cluster != plan.cluster}
     alive = {attempt.ticket for pairs in plan.live.values() for attempt, _ in pairs}
     status = [each.attempt for each in plan.statuses if each.attempt]
+    recurring = {job.name for job in project.jobs if job.series}
+    newest_results = {each.member: each for each in ledger if each.job in recurring and each.has_succeeded}
+    runs = [*newest_results.values(), *(each.last_run for each in plan.statuses if each.last_run)]
     anchors = [*status, *(each for each in ledger if each.ticket in alive or each.is_open)]
     wanted = {(job, version) for (job, _), version in versions.items()} | {(e.job, e.version) for e in anchors}
+    wanted |= {(each.job, each.version) for each in runs}
     replayed = {each.replays for each in anchors}
 
+    def is_a_past_run(attempt: Attempt) -> bool:
+        return attempt.job in recurring and not attempt.is_open
+
     # An attempt of an older version reads older outputs. Which ones is not on record, so all of them stay.
-    older = (each for each in anchors if each.version != versions.get(each.member))
+    older = (each for each in anchors if each.version != versions.get(each.member) and not is_a_past_run(each))
     needed = {name for each in older for name in spec.needs(ledger.specs.get(each.spec, {}), each)}
     any_might_be = any("${{" in name for name in needed)
     needed |= {job.manifest for job in project.jobs if job.handling.renamed_from in needed - {""}}

@@ -1,0 +1,158 @@
+"""Which slot each recurring job is at. The slot is part of its version, so the rules see the next run as new work.
+
+A series moves on to its next slot only once all of it is at rest. So runs never overlap, and the jobs that need a
+scheduled one are never cut short by its next run.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from reconciler.model.job import Job
+from reconciler.model.ledger import Attempt, Ledger, Member
+from reconciler.model.plan import Plan, Status
+from reconciler.model.request import Request
+
+_UNDER_WAY = "queued", "running", "retrying"
+
+
+class Series:
+    """Jobs with one schedule, and all that need them."""
+
+    def __init__(self, jobs: Sequence[Job], ledger: Ledger, now: int) -> None:
+        self._jobs, self._now = jobs, now
+        self._leaders = [job for job in jobs if job.handling.schedule]
+        (self.schedule,) = {job.handling.schedule for job in self._leaders if job.handling.schedule}
+        histories = [ledger.attempts.get((job.name, task), ()) for job in self._leaders for task in job.tasks]
+        self._attempts = [attempt for history in histories for attempt in history if not attempt.is_void]
+        self._newest = [newest for history in histories if (newest := _newest(history))]
+        self._is_whole = len(self._newest) == len(histories)
+
+    def slot(self, request: Request) -> int:
+        """That of the run on record, unless it has to move. 0 while a run from before the schedule lasts."""
+        slot = max(((each.created, each.scheduled) for each in self._newest), default=(0, 0))[1]
+        if not (slot or self._is_whole):
+            return self._upcoming()
+        if not self._is_in_reach(request):
+            return slot
+        if request.order == "retry-force" and self._leaders[0].cluster not in request.on_record:
+            return self._now
+        if slot > self._now:  # It stays, unless the schedule was edited.
+            return slot if any(job.handling.protect for job in self._jobs) else self._upcoming(besides=slot)
+        run = [each for each in self._newest if each.scheduled == slot]
+        never_sent = all(each.setback or each.stop in ("removed", "replaced") for each in run)
+        return max(slot, self.schedule.latest(self._now)) if slot and never_sent else slot
+
+    def next_slot(self, slot: int, statuses: Iterable[Status], request: Request) -> int:
+        """`statuses` are its members', planned at `slot`. Of those that have passed since, only the latest counts."""
+        if request.mode not in ("reconcile", "tend") or not self._is_in_reach(request):
+            return slot
+        latest = self.schedule.latest(self._now)
+        if not all(_is_at_rest(status, request, is_overdue=latest > slot) for status in statuses):
+            return slot
+        return latest if 0 < slot < latest else self._upcoming()
+
+    def _is_in_reach(self, request: Request) -> bool:
+        is_narrowed = bool(request.indices or request.states)
+        return not is_narrowed and all(
+            request.selection.holds_job(job) and not job.handling.frozen for job in self._leaders
+        )
+
+    def _upcoming(self, besides: int = 0) -> int:
+        """A run that someone cancelled ahead of its time is skipped."""
+        skipped = {each.scheduled for each in self._attempts if _was_cancelled(each)} - {besides}
+        slot = self.schedule.after(self._now)
+        while slot in skipped:
+            slot = self.schedule.after(slot)
+        return slot
+
+
+class Slots:
+    def __init__(self, jobs: Mapping[str, Job], ledger: Ledger, now: int, request: Request) -> None:
+        self._jobs, self._ledger, self._now, self._request = jobs, ledger, now, request
+        members: dict[str, list[Job]] = {}
+        for job in jobs.values():
+            if job.series:
+                members.setdefault(job.series, []).append(job)
+        self._series = {name: Series(some, ledger, now) for name, some in members.items()}
+        self._slots = {name: series.slot(request) for name, series in self._series.items()}
+
+    def jobs(self) -> dict[str, Job]:
+        """Each at its slot."""
+        slots = ((job, self._slots[job.series] if job.series else self._last_slot(job)) for job in self._jobs.values())
+        return {job.name: replace(job, scheduled=slot) if slot else job for job, slot in slots}
+
+    def move_on(self, plan: Plan) -> bool:
+        """Whether any series has moved on, given the plan for `jobs`, which must then be made again."""
+        if not self._series:
+            return False
+        statuses: dict[str, list[Status]] = {name: [] for name in self._series}
+        submitted = {each.member for each in plan.submissions}
+        for status in plan.statuses:
+            if status.job and status.job.series:
+                is_replaced = status.state == "blocked" and status.member in submitted  # Only its old job is blocked.
+                statuses[status.job.series].append(status._replace(state="queued") if is_replaced else status)
+        before = self._slots
+        self._slots = {
+            name: series.next_slot(before[name], statuses[name], self._request) for name, series in self._series.items()
+        }
+        return self._slots != before
+
+    def described(self, plan: Plan, first: Plan) -> Plan:
+        """`first` was made before any series moved on. A result is not outdated just because another run is due."""
+        if not self._series:
+            return plan
+        before = {status.member: status for status in first.statuses}
+        statuses = [
+            self._described(each, before[each.member]) if each.job and each.job.series else each
+            for each in plan.statuses
+        ]
+        waits = [series.schedule.after(self._now) - self._now for series in self._series.values()]
+        return replace(plan, statuses=statuses, look_again=min([*waits, *filter(None, [plan.look_again])]))
+
+    def _described(self, status: Status, before: Status) -> Status:
+        assert status.job
+        slot, attempt = status.job.scheduled, status.attempt
+        has_come = attempt and attempt.scheduled == slot and slot <= self._now and status.state != "queued"
+        return status._replace(
+            outdated=before.outdated,
+            ahead=slot > self._now,
+            last_run=self._last_run(status.member),
+            next_slot=self._series[status.job.series].schedule.after(self._now) if has_come or not slot else slot,
+        )
+
+    def _last_run(self, member: Member) -> Attempt | None:
+        """The latest that has ended by itself."""
+        history = reversed(self._ledger.attempts.get(member, ()))
+        return next((each for each in history if each.scheduled and each.outcome and _has_run(each)), None)
+
+    def _last_slot(self, job: Job) -> int:
+        """A job that has lost its schedule stays at its last run, which is then its result."""
+        histories = (self._ledger.attempts.get((job.name, task), ()) for task in job.tasks)
+        runs = (each for history in histories if history and history[-1].scheduled for each in history)
+        return max((each.scheduled for each in runs if each.scheduled <= self._now and _has_run(each)), default=0)
+
+
+def _is_at_rest(status: Status, request: Request, is_overdue: bool) -> bool:
+    """A schedule must outlive a bad run, so a job that cannot be submitted holds it up until the next slot at most."""
+    job, attempt = status.job, status.attempt
+    assert job
+    if status.state in ("blocked", "rejected") or (status.state == "waiting" and (status.stuck or status.behind)):
+        return is_overdue or status.state == "blocked" or not job.handling.schedule
+    if status.state in _UNDER_WAY:
+        return status.behind or (job.handling.frozen and status.state == "retrying")
+    is_left_out = job.handling.frozen or not request.selection.holds_job(job)
+    has_ended = status.state not in ("new", "waiting") and attempt is not None and attempt.scheduled == job.scheduled
+    return has_ended or is_left_out
+
+
+def _newest(history: Sequence[Attempt]) -> Attempt | None:
+    return next((attempt for attempt in reversed(history) if not attempt.is_void), None)
+
+
+def _was_cancelled(attempt: Attempt) -> bool:
+    return attempt.stop == "cancelled" or (attempt.outcome == "cancelled" and not attempt.stop)
+
+
+def _has_run(attempt: Attempt) -> bool:
+    """Or may yet: it was not taken out of the queue before it began."""
+    return bool(attempt.runs) or not (attempt.stop or attempt.outcome == "cancelled")

@@ -1,0 +1,5 @@
+history:
+  - manifests: {a: {run: x, schedule: "0 * * * *"}}
+    observed: {a: CANCELLED}
+plan: {a: submit}
+reasons: {a: "T15:00"}

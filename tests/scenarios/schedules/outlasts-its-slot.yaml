@@ -1,0 +1,5 @@
+history:
+  - manifests: {a: {run: x, schedule: "0 * * * *"}}
+    observed: {a: RUNNING}
+later: 16000
+plan: {}
