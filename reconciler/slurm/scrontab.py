@@ -11,9 +11,9 @@ def cron_of(seconds: int) -> str:
     """Raises ValueError for an interval that cron cannot keep evenly."""
     minutes, hours = seconds / 60, seconds / 3600
     if minutes.is_integer() and minutes < 60 and 60 % minutes == 0:
-        return f"*/{minutes:.0f} * * * *"
+        return f"{_every(minutes)} * * * *"
     if hours.is_integer() and 24 % hours == 0:
-        return "0 0 * * *" if hours == 24 else f"0 */{hours:.0f} * * *"
+        return "0 0 * * *" if hours == 24 else f"0 {_every(hours)} * * *"
     raise ValueError("scrontab needs whole minutes that divide an hour, or whole hours that divide a day")
 
 
@@ -32,6 +32,10 @@ def with_block(table: str, name: str, lines: list[str]) -> str:
         return table[: found.start()] + block + table[found.end() :]
     # It goes first. At the end it would take on any options and variables that the user's lines leave set.
     return block + table
+
+
+def _every(step: float) -> str:
+    return "*" if step == 1 else f"*/{step:.0f}"  # Slurm refuses a step of 1.
 
 
 def _quoted(word: str) -> str:

@@ -27,7 +27,7 @@ def test_it_keeps_one_block_or_says_that_it_cannot(control, new_project, new_san
     for every in ("2m", "1m"):
         controller.install("--scrontab", every=every)
     table = slurm.run("scrontab", "-l").stdout
-    assert THEIRS in table and table.count("# BEGIN") == 1 and "*/1 * * * *" in table
+    assert THEIRS in table and table.count("# BEGIN") == 1 and "\n* * * * * bash" in table
     project.job("later")
     controller.merge()
     project.await_start("later", seconds=150)
