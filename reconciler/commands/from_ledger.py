@@ -14,6 +14,7 @@ from reconciler.model.plan import Plan
 from reconciler.model.project import ClusterConfig, Project
 from reconciler.model.request import Request, Selection
 from reconciler.observation.evidence import Findings, settle
+from reconciler.planner import inputs
 from reconciler.planner.admission import Surroundings
 from reconciler.planner.guards import starting_ledger
 from reconciler.planner.plan import plan
@@ -48,11 +49,19 @@ def _findings(workspace: Workspace, cluster: ClusterConfig, now: int) -> Finding
     layout = Layout.of(cluster.root, cluster.work_root, config.project, cluster.name)
     store = GitLedger(workspace.root, config.project, cluster.name)
     read = store.read(layout)
+    if isinstance(read, Ledger):
+        layout = Layout.of(cluster.root, cluster.work_root, config.project, cluster.name, _home(read, layout))
     survey = Survey(now, read.user if isinstance(read, Ledger) else "", layout)
     ledger = starting_ledger(read, survey, config, Request())
     ledger = ledger.recall(store.recall(layout, ledger, {job.name for job in workspace.project.jobs}))
     rows = [_as_queued(attempt, layout) for attempt in ledger if attempt.phase == "submitted"]
     return settle(ledger, replace(survey, rows=rows), Evidence())
+
+
+def _home(ledger: Ledger, layout: Layout) -> str:
+    """What `~` stands for on the cluster, if the attempts' folders tell."""
+    below = layout.base.removeprefix("~") if layout.base.startswith("~") else None
+    return next((each.base.removesuffix(below) for each in ledger if below and each.base.endswith(below)), "~")
 
 
 def _as_queued(attempt: Attempt, layout: Layout) -> Row:
@@ -63,8 +72,16 @@ def _as_queued(attempt: Attempt, layout: Layout) -> Row:
 def _plan(project: Project, cluster: str, findings: Findings, request: Request) -> Plan:
     """The secrets are the controller's to have. What queued jobs wait for is not known, and so is not mended."""
     secrets = {name for job in project.jobs for name in job.handling.secrets}
-    planned = plan(project, cluster, findings, request, Surroundings(secrets))
+    planned = plan(project, cluster, findings, request, Surroundings(secrets, inputs=_inputs(project, findings)))
     return replace(planned, actions=[each for each in planned.actions if not isinstance(each, Update) or each.updated])
+
+
+def _inputs(project: Project, findings: Findings) -> dict[str, str]:
+    """Each is taken to be there, and as the latest attempt that read it found it."""
+    declared = (path for job in project.jobs for path in inputs.paths_of(job, findings.survey.layout).values())
+    attempts = sorted(findings.ledger, key=lambda attempt: attempt.created)
+    stamps = (stamp.split(" ", 2) for attempt in attempts for stamp in attempt.inputs.values())
+    return dict.fromkeys(declared, "0 0") | {path: f"{size} {modified}" for size, modified, path in stamps}
 
 
 def _age(planned: Plan, now: int) -> str:
