@@ -69,7 +69,7 @@ def lines(entry: EnvironmentEntry, applied: bool) -> Iterator[tuple[str, str]]:
 
 
 def progress_line(path: str, log: str) -> str:
-    latest = log.splitlines()[-1].strip().removeprefix("reconciler: ") if log else "waiting to start"
+    latest = " ".join(log.splitlines()[-1].split()).removeprefix("reconciler: ") if log else "waiting to start"
     return f"Building packages{_of(path)}: {latest[:200]}"
 
 

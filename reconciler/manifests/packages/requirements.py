@@ -20,6 +20,8 @@ def read_requirements(reading: Reading) -> None:
     reading.words["kind"] = "requirements"
     reading.note_python()
     Requirements(reading, start="").read(reading.path)
+    if not reading.content(reading.path).strip():
+        reading.faults.warn(Place(reading.path), "This file is empty, so jobs get a bare Python.", "List the packages.")
 
 
 class Requirements:

@@ -3,6 +3,7 @@
 # No job uses it until `ready` is there, and that is written last.
 
 sources=$1 tools=$2 build=$3 environment=$3/env
+local_cache=${TMPDIR:-/tmp}/reconciler-cache.$$.$RANDOM
 
 say() { echo "reconciler: $*"; }
 fail() { say "$@" && exit 1; }
@@ -72,6 +73,7 @@ conclude() {
     kill -KILL -- "-$installer" 2>/dev/null
     wait "$installer" 2>/dev/null
     rm -rf "$build/scratch"
+    [[ ! -O $local_cache ]] || rm -rf "$local_cache"
     [[ $1 == ready ]] || rm -rf "$environment"
     mark "$1" "$2" && rm -f "$build/alive"
     [[ $1 == ready ]]

@@ -31,13 +31,23 @@ prepare_uv() {
     export UV_CONCURRENT_INSTALLS=${UV_CONCURRENT_INSTALLS:-4} UV_CONCURRENT_BUILDS=${UV_CONCURRENT_BUILDS:-2}
     ((${#modules[@]} == 0)) || export UV_PYTHON_PREFERENCE=${UV_PYTHON_PREFERENCE:-system}
     unset UV_PROJECT UV_SYSTEM_PYTHON UV_LOCKED UV_FROZEN
-    "$uv" venv --quiet ${python:+--python "$python"} "$@" "$environment"
+    run_uv venv --quiet ${python:+--python "$python"} "$@" "$environment"
     ln -s "$uv" "$environment/bin/uv"
+}
+
+# uv cannot do without flock in its cache, which some shared file systems lack. A node's own disk has it.
+run_uv() {
+    "$uv" "$@" && return
+    [[ $(<"$build/log") == *'ould not acquire lock'* && $UV_CACHE_DIR != "$local_cache" ]] || return 1
+    say "uv cannot lock files in $UV_CACHE_DIR, so its cache moves to $local_cache."
+    mkdir -m 700 "$local_cache"
+    export UV_CACHE_DIR=$local_cache UV_LINK_MODE=copy
+    "$uv" "$@"
 }
 
 install_requirements() {
     prepare_uv --no-project
-    "$uv" pip install --python "$environment" "${index_options[@]}" --requirement "./$file"
+    run_uv pip install --python "$environment" "${index_options[@]}" --requirement "./$file"
 }
 
 install_lock() {
@@ -45,14 +55,14 @@ install_lock() {
     cd "$(dirname "./$file")" || exit
     prepare_uv
     if ! site_has_index; then
-        UV_PROJECT_ENVIRONMENT=$environment "$uv" sync --frozen --python "$environment/bin/python" \
+        UV_PROJECT_ENVIRONMENT=$environment run_uv sync --frozen --python "$environment/bin/python" \
             --no-install-workspace "${own_names[@]/#/--no-install-package=}" "${wanted[@]}"
         return
     fi
     # The lock's own addresses would pass the site's index by. Its hashes see to it that the same files come from there.
-    "$uv" export --quiet --frozen --no-emit-workspace "${own_names[@]/#/--no-emit-package=}" "${wanted[@]}" \
+    run_uv export --quiet --frozen --no-emit-workspace "${own_names[@]/#/--no-emit-package=}" "${wanted[@]}" \
         --output-file "$build/scratch/locked.txt" >/dev/null
-    "$uv" pip install --python "$environment" --no-deps --no-sources --index-strategy unsafe-best-match \
+    run_uv pip install --python "$environment" --no-deps --no-sources --index-strategy unsafe-best-match \
         "${index_options[@]}" "${indexes[@]/#/--index=}" "${links[@]/#/--find-links=}" --requirement "$build/scratch/locked.txt"
 }
 

@@ -4,10 +4,12 @@ import hashlib
 import io
 import json
 import shutil
+import subprocess
 import tarfile
 
 import pytest
 
+from reconciler.script import packages as programs
 from tests.support.index import wheel
 from tests.support.project import eventually
 
@@ -62,6 +64,58 @@ def test_uv_is_fetched_through_the_sites_proxy_and_python_comes_from_its_modules
     assert lab.saw("fit") == ["1.0", f"{project.here}/module/python3"]
     assert (project.root / project.name / "main/tools/uv").exists()
     assert all(path.startswith(lab.index.address) for path in lab.index.requests), "one passed the proxy by"
+
+
+NO_FLOCK = """
+    #include <errno.h>
+    #include <stdio.h>
+    #include <string.h>
+    #include <unistd.h>
+    int flock(int fd, int operation) {
+        char link[64], path[4096] = "";
+        sprintf(link, "/proc/self/fd/%d", fd);
+        if (readlink(link, path, sizeof path - 1) > 0 && !strstr(path, "/root/")) return 0;
+        errno = ENOSYS;
+        return -1;
+    }
+"""
+
+
+@pytest.mark.parametrize("file", ["requirements.txt", "uv.lock"])
+def test_uv_builds_on_a_file_system_without_flock(project, lab, file):
+    library, local = project.here / "noflock.so", project.here / "local"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-o", library, "-"], input=NO_FLOCK, text=True, check=True)
+    lab.site(f"index-url = {lab.index.url}", f"mkdir -p {local}; export LD_PRELOAD={library} TMPDIR={local}")
+    project.write("pyproject.toml", PYPROJECT)
+    lab.lock(lab.index)
+    lab.job("fit", packages=file)
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert "its cache moves" in (lab.builds()[0] / "log").read_text()
+    assert list(local.glob("reconciler-cache*")) == []
+
+
+def test_of_twenty_claims_at_once_one_starts_a_build(tmp_path):
+    (tmp_path / "manage.sh").write_bytes(programs.text("manage"))
+    (tmp_path / "build.sh").write_text(f'echo "$3" >> {tmp_path}/started')
+    for number in range(10):
+        folder = tmp_path / f"envs/{number}"
+        command = ["bash", tmp_path / "manage.sh", "start", folder, "-", "0", tmp_path / "build.sh", "-", "-"]
+        racers = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(20)]
+        for racer in racers:
+            racer.stdin.close()  # Each waits for the end of its variables.
+        assert {racer.stdout.read().split(b"\0")[1][:10] for racer in racers} == {b"building 1"}
+        assert {racer.wait() for racer in racers} == {0}
+        assert [path.name for path in folder.iterdir()] == ["1"]
+    started = eventually(lambda: len(lines := (tmp_path / "started").read_text().split()) >= 10 and lines)
+    assert len(started) == len(set(started)) == 10
+
+
+def test_rest_alone_is_refused_by_name(new_project, slurm):
+    project = new_project(slurm, transport="rest")
+    project.configure(cluster={"host": None, "ssh_config": None})
+    project.write("requirements.txt", "tiny")
+    project.job("fit", packages="requirements.txt")
+    assert "fit: `packages` needs a login" in project.run("reconcile", expect=1).stderr
 
 
 def test_requirements_bring_their_includes_and_wheels_to_a_script(project, lab):

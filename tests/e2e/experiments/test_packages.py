@@ -45,7 +45,6 @@ def test_an_edit_cancels_and_reruns_nothing_and_a_resubmission_keeps_its_environ
 
 @longer
 def test_racing_passes_build_once_for_100_points_and_hold_up_no_other_job(project, lab):
-    lab.site(f"index-url = {lab.index.url}", "flock() { exit 99; }; export -f flock")
     lab.index.open.clear()
     project.job("sweep", "python -c 'import tiny'", packages="requirements.txt", matrix={"n": list(range(100))})
     project.job("after", needs=["sweep"])

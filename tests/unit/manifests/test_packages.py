@@ -130,3 +130,9 @@ def test_a_lock_that_has_fallen_behind_gets_a_warning(project):
     packages_of(project, "uv.lock", {"uv.lock": LOCK, "pyproject.toml": PYPROJECT.replace('"Tiny', '"torch", "Tiny')})
     (warning,) = project.load().project.warnings
     assert warning.message == "pyproject.toml needs `torch`, which is not locked."
+
+
+def test_an_empty_file_gets_a_warning(project):
+    packages_of(project, "r.txt", {"r.txt": ""})
+    (warning,) = project.load().project.warnings
+    assert "is empty" in warning.message
