@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from reconciler.model.job import Job, OnChange
 from reconciler.model.ledger import Attempt, Member, Retry
 from reconciler.model.observation import Row
+from reconciler.model.packages import digest_of
 from reconciler.model.request import Mode
 from reconciler.planner import inputs, resources, retries
 from reconciler.planner.history import History
@@ -71,7 +72,8 @@ class Situation(NamedTuple):
             is_own = attempt.fingerprint != self.job.fingerprint
             return "its work changed" if is_own else "a job that it needs changed"
         if attempt.files != self.job.files.digest:
-            return "its files changed"
+            is_same = digest_of(attempt.packages) == (self.job.packages.digest if self.job.packages else "")
+            return "its files changed" if is_same else "its packages changed"
         if resources.values_are_edited(attempt, self.job):
             return "the variables that it is given changed"
         flaw = self.history.flaw(attempt)

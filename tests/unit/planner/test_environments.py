@@ -87,6 +87,7 @@ def test_after_an_edit(outcome, keys, verbs, keeps_old):
     (old,) = ledger
     result = planned(ledger=ledger, requirements="a==2\nb", fit=FIT | keys)
     assert [each.verb for each in result.actions] == verbs
+    assert verbs or result.statuses[0].outdated == "its packages changed"
     assert all((each.draft.packages == old.packages) == keeps_old for each in result.submissions)
     new = next(each for each in result.environments if each.name != old.packages)
     assert new.changes == (("a", "1", "2"), ("b", None, "any"))
