@@ -68,13 +68,13 @@ class Controlled:
         eventually(has_passed)
 
     def hang(self):
-        """Merges a policy that, on the cluster alone, waits for `release` whenever it is given a job."""
+        """Merges a policy that, in a job alone, waits for `release` whenever it is given a job."""
         here = self.project.here
         policy = f"""
-            import os, sys, time
+            import os, time
 
             def job_submit(job_desc, submit_uid):
-                if "pass" in sys.argv:
+                if "SLURM_JOB_ID" in os.environ:
                     open("{here}/hangs", "w").write(str(os.getpid()))
                     while not os.path.exists("{here}/go.policy"):
                         time.sleep(0.1)

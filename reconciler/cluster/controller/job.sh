@@ -75,7 +75,9 @@ make_pass() {
     printf -v began '%(%s)T' -1
     echo "$own_id $began" >"$folder/started"
     secure
-    timeout --foreground --kill-after=5 $((seconds > SECONDS ? seconds - SECONDS : 1)) "${command[@]}" controller pass "$folder" </dev/null &
+    # The pass must know that it is in a job, whose end would kill a build that it left running.
+    SLURM_JOB_ID=$own_id timeout --foreground --kill-after=5 $((seconds > SECONDS ? seconds - SECONDS : 1)) \
+        "${command[@]}" controller pass "$folder" </dev/null &
     pass=$!
     wait "$pass"
     exit_code=$? pass=''
