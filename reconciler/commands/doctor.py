@@ -116,7 +116,10 @@ def _of_trial(
         return [Finding("trial", "unknown", "not run, because of the faults above")]
     first = next((job.options for job in project.jobs if job.cluster == cluster), {}) if project else {}
     try:
-        layout = workspace.sites[cluster].storage.survey().layout
+        survey = workspace.sites[cluster].storage.survey()
+        if survey.visitor:
+            return [Finding("trial", "unknown", f"not run in {survey.user}'s folders; --project NAME has your own")]
+        layout = survey.layout
         paths = list(dict.fromkeys([layout.root, layout.base]))
         options = {name: value for name, value in first.items() if name in _FOR_TRIAL}
         return list(trial_findings(trial.run(workspace.shell(cluster), paths, options, wait), layout))

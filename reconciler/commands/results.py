@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reconciler.cluster.metrics import read_metrics
 from reconciler.commands import lookup
@@ -27,6 +28,7 @@ def results(workspace: Workspace, selection: Selection, sort: Sequence[str] = ()
 
 def results_of(workspace: Workspace, plan: Plan, selection: Selection) -> list[JobResult]:
     """Of the selected members that have `metrics`."""
+    plan = replace(plan, statuses=list(map(_as_of_its_last_run, plan.statuses)))
     if not (statuses := [each for each in selection.of(plan) if each.job and each.job.handling.metrics]):
         return []
     lookup.need_shell(workspace, plan.cluster, "results")
@@ -49,6 +51,13 @@ def results_of(workspace: Workspace, plan: Plan, selection: Selection) -> list[J
         return job_result(status, metrics)
 
     return list(map(result, statuses))
+
+
+def _as_of_its_last_run(status: Status) -> Status:
+    """A job that recurs is queued for its next slot nearly all the time."""
+    if not (status.ahead and (last := status.last_run)):
+        return status
+    return status._replace(state="succeeded" if last.has_succeeded else "failed", attempt=last, row=None)
 
 
 def _path(status: Status, plan: Plan) -> str:

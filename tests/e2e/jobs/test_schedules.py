@@ -23,7 +23,7 @@ def moment(slot):
 
 def test_a_run_is_queued_ahead_and_not_waited_for(project):
     project.job("yearly", RUN, schedule="30 2 1 1 *", timezone="Asia/Kolkata")
-    project.job("after", RUN, needs=["yearly"])
+    project.job("after", f"""{RUN}; echo '{{"rows": 7}}' > m.json""", needs=["yearly"], metrics="m.json")
     job = project.finish()["yearly"]
     assert job["state"] == "queued" and job["schedule"]["next"].endswith("-12-31T21:00:00Z")
     begins = project.slurm.run("env", "SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", job["slurm_id"], "-o", "%S").stdout
@@ -34,6 +34,7 @@ def test_a_run_is_queued_ahead_and_not_waited_for(project):
     assert (after["schedule"]["last_state"], after["schedule"]["next"]) == ("succeeded", job["schedule"]["next"])
     assert [slot for slot, *_ in runs(project, "yearly") + runs(project, "after")] == [after["schedule"]["last"]] * 2
     assert len(project.queue()) == 2
+    assert [each["metrics"] for each in project.json("results")["jobs"]] == [{"rows": 7}]
 
 
 @pytest.mark.slow
