@@ -69,7 +69,7 @@ def plan(
         say(f"Saved. `reconciler apply {out}` does exactly this, or refuses.")
     if code := plan_exit_code(document):
         raise typer.Exit(code)
-    if detailed_exitcode and document["actions"]:
+    if detailed_exitcode and (document["actions"] or document["publish"]):
         raise options.ExitWith(_CHANGES_PENDING)
 
 

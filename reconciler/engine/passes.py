@@ -10,6 +10,7 @@ from reconciler.engine.journal import Busy
 from reconciler.engine.observe import Observation, observe
 from reconciler.engine.planning import plan_cluster
 from reconciler.engine.ports import Progress, Secrets, Site, SiteReader, Source
+from reconciler.engine.publish import publish
 from reconciler.errors import Refused
 from reconciler.model.plan import Execution, Plan, Report
 from reconciler.model.request import Request
@@ -41,7 +42,8 @@ def run_pass(
     commit = "" if request.mode == "cancel" else source.project.checkout.commit
 
     def carry_out(name: str) -> Execution:
-        return execute(sites[name], source, plans[name], seen.observations[name], secrets, progress, commit)
+        execution = execute(sites[name], source, plans[name], seen.observations[name], secrets, progress, commit)
+        return publish(sites[name].publisher, execution, secrets)
 
     executions, failures = on_each(free, carry_out)
     failures = seen.failures | {name: Busy() for name in busy} | failures

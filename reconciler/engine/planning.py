@@ -12,7 +12,7 @@ from reconciler.model.plan import Plan
 from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
-from reconciler.planner import inputs, moves, outputs
+from reconciler.planner import inputs, moves, outputs, publications
 from reconciler.planner.admission import Surroundings
 from reconciler.planner.plan import plan
 
@@ -33,6 +33,16 @@ def plan_cluster(
     surroundings = Surroundings(secrets, moves.away(project, site.name, answered, request, earlier), found)
     surroundings = replace(surroundings, builds=builds_on(site, jobs, findings))
 
+    planned = _with_outputs(project, site, findings, request, surroundings)
+    if not (site.publisher and (wanted := publications.wanted(planned, request))):
+        return planned
+    holdings = site.publisher.holdings(findings.survey.layout, [each.target for each in wanted])
+    return replace(planned, publications=publications.due(wanted, holdings))
+
+
+def _with_outputs(
+    project: Project, site: SiteReader, findings: Findings, request: Request, surroundings: Surroundings
+) -> Plan:
     # Outputs are looked at only once a plan relies on them. Making one again can call for those behind it in turn.
     seen = set[Member]()
     while True:
@@ -51,6 +61,7 @@ def _needing_files(jobs: Sequence[Job], site: SiteReader, request: Request) -> I
         return
     keys = {(job.manifest, "`inputs`") for job in jobs if job.inputs}
     keys |= {(job.manifest, "`on_missing: remake`") for job in jobs if job.handling.on_missing == "remake"}
+    keys |= {(job.manifest, "`publish`") for job in jobs if job.handling.publish}
     named = [f"{manifest}: {key}" for manifest, key in sorted(keys)]
     named += ["--remake"] * request.remake + ["--verify"] * request.verify
     for name in named:

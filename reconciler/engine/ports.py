@@ -11,6 +11,7 @@ from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
 from reconciler.model.observation import Record, Row, Survey
 from reconciler.model.packages import Build, Environment
 from reconciler.model.project import Project
+from reconciler.model.publication import Holding, Publication
 from reconciler.model.request import Selection
 from reconciler.model.submission import Bundle, Forecast, JobUpdate, Receipt, Submission, Target
 
@@ -86,6 +87,18 @@ class FileReader(Protocol):
         """How many files and folders each comes to, itself included."""
 
 
+class PublishedReader(Protocol):
+    def holdings(self, layout: Layout, targets: Collection[str]) -> dict[str, Holding]: ...
+
+
+class Publisher(PublishedReader, Protocol):
+    def copy(self, layout: Layout, publications: Sequence[Publication]) -> list[str]:
+        """To paths on the cluster. For each, why it failed, or nothing."""
+
+    def upload(self, layout: Layout, publication: Publication, variables: Mapping[str, str], from_runner: bool) -> str:
+        """To a URL. Why it failed, in words that hold no credential, or nothing."""
+
+
 class LedgerReader(Protocol):
     def read(self, layout: Layout) -> Ledger | Missing:
         """May be stale. Only winning a swap shows that it was not."""
@@ -114,6 +127,8 @@ class SiteReader(Protocol):
     def builder(self) -> BuildReader | None: ...
     @property
     def files(self) -> FileReader | None: ...
+    @property
+    def publisher(self) -> PublishedReader | None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +150,8 @@ class Site:
     audience: Audience | None = field(default=None, kw_only=True)
     builder: Builder | None = field(default=None, kw_only=True)
     files: FileReader | None = None
-    """None where the cluster is reached by REST alone."""
+    publisher: Publisher | None = None
+    """Both are None where the cluster is reached by REST alone."""
 
 
 class Source(Protocol):

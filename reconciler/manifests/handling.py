@@ -8,7 +8,7 @@ from reconciler.model.project import Config
 
 _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
 _WHEN = ("schedule", "timezone")
-_DATA = ("metrics", "on_missing")
+_DATA = ("metrics", "on_missing", "publish", "publish_from")
 KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, *_DATA, *_WHEN, "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
@@ -34,6 +34,8 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         secrets=_secrets(values, config, origin),
         metrics=_metrics(values, origin),
         on_missing=values.get("on_missing", "block"),
+        publish=values.get("publish", {}),
+        publish_from=values.get("publish_from", "cluster"),
     )
 
 

@@ -17,7 +17,9 @@ def build_inputs(written: Mapping[str, str], workdir: str, origin: Origin) -> di
     spellings: dict[str, str] = {}
     for name, text in written.items():
         where = "inputs", name
-        inputs[name] = text and posixpath.normpath(text if text.startswith("~/") else posixpath.join(workdir, text))
+        inputs[name] = text and posixpath.normpath(
+            text if text.startswith(("/", "~/")) else posixpath.join(workdir, text)
+        )
         if (twin := spellings.setdefault(variable_name(name), name)) != name:
             origin.error(where, f"`{name}` and `{twin}` would share RECONCILER_INPUT_{variable_name(name)}.", "Rename.")
         elif URL.match(text):

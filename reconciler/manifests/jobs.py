@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from reconciler.manifests import handling, inputs, resources, work
+from reconciler.manifests import handling, inputs, publish, resources, work
 from reconciler.manifests.columns import ColumnReader
 from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
@@ -51,9 +51,10 @@ class Context:
 
 class Template:
     def __init__(self, name: str, cluster: str, origin: Origin, sample: Point, context: Context) -> None:
-        self._name, self._cluster, self._origin, self._context = name, cluster, origin, context
+        self._name, self._cluster, self._context = name, cluster, context
         self._mentions: dict[str, set[str]] = {}
-        self._layers = [self._without_bad_expressions(layer, sample) for layer in origin.layers]
+        self._origin = replace(origin, layers=[publish.with_project(each, context.settings) for each in origin.layers])
+        self._layers = [self._without_bad_expressions(layer, sample) for layer in self._origin.layers]
         self._values = merge(*(as_map(layer.values) for layer in self._layers))
         self._sections: dict[Collection[str], tuple[list[str], dict[tuple[str, ...], Any]]] = {}
         self._fields: dict[str, str] | None = None

@@ -137,7 +137,7 @@ def keys_in(value: Any, path: KeyPath, point: Point, origin: Origin) -> Iterator
 def _key_of(expression: re.Match[str], path: KeyPath, point: Point, origin: Origin) -> str | None:
     scope, _, key = expression[1].strip().partition(".")
     if scope != "matrix" or not expression[2]:
-        fix = "The only expression is `${{ matrix.KEY }}`. Read variables and secrets as $NAME."
+        fix = "Write `${{ matrix.KEY }}`, or in `publish` `${{ project }}`. Read variables and secrets as $NAME."
         origin.error(path, f"`{expression[0]}` is not understood.", fix)
         return None
     if key not in point:

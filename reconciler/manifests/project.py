@@ -18,6 +18,7 @@ from reconciler.manifests.layers import Layer, Origin
 from reconciler.manifests.matrix import Point, keys_in, points_of, substitute
 from reconciler.manifests.needs import Declared, link
 from reconciler.manifests.packages import PackageFiles
+from reconciler.manifests.publish import check_targets
 from reconciler.manifests.schedules import with_series
 from reconciler.manifests.schema import accepts, sound_values
 from reconciler.manifests.scripts import Scripts
@@ -66,6 +67,9 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
             _add_jobs(declared, manifests, source, context, room)
             room -= sum(_members(job.point, job.indices) for job in declared.jobs)
     _check_names(manifests)
+    targets: dict[tuple[str, str], str] = {}
+    for declared in manifests.values():
+        check_targets(declared.jobs, targets, declared.origin)
     return with_series(link(manifests, unreadable, is_sound=not faults.fatal), faults)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from reconciler.model.packages import Packages
@@ -135,6 +136,9 @@ class Handling:
     metrics: str = ""
     """The path of the JSON file that it leaves, from its work folder."""
     on_missing: OnMissing = "block"
+    publish: Mapping[str, str] = field(default_factory=dict)
+    """For an output, the path or URL that is kept equal to it."""
+    publish_from: Literal["cluster", "runner"] = "cluster"
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,6 +227,7 @@ def fingerprint(meaning: str, point: Mapping[str, str]) -> str:
     return hashlib.sha256((meaning + (canonical(point) if point else "")).encode()).hexdigest()[:16]
 
 
+@lru_cache(maxsize=4096)
 def variable_name(text: str) -> str:
     """How a job, output or matrix key is spelled inside the name of an environment variable."""
     return "".join(c if c.isascii() and c.isalnum() else "_" for c in text).upper()

@@ -10,6 +10,7 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger, Member
 from reconciler.model.observation import Row, Survey
 from reconciler.model.packages import Environment
+from reconciler.model.publication import Publication
 from reconciler.model.submission import Receipt
 
 State = Literal[
@@ -90,6 +91,8 @@ class Plan:
     """The outputs of finished members that must be looked at, before the plan can be trusted."""
     left_out: frozenset[Member] = frozenset()
     """The members that `only: succeeded` passes over."""
+    publications: Sequence[Publication] = ()
+    """The targets that do not hold their outputs."""
 
     @property
     def submissions(self) -> list[Submit]:

@@ -15,7 +15,7 @@ _MISSING = "- -"
 
 def paths_of(job: Job, layout: Layout) -> dict[str, str]:
     """An empty one, as of a sample that has no second file, is no input."""
-    return {name: layout.absolute(path) for name, path in job.inputs.items() if path}
+    return {name: path if path[0] == "/" else layout.absolute(path) for name, path in job.inputs.items() if path}
 
 
 def stamped(job: Job, layout: Layout, found: Mapping[str, str] | None) -> Job:
@@ -40,6 +40,8 @@ def missing(job: Job) -> str:
 
 def changed(job: Job, attempt: Attempt) -> list[str]:
     """The inputs that are not what the attempt had. One that has only vanished, as into an archive, is no edit."""
+    if job.stamps == attempt.inputs:
+        return []
     return [
         name
         for name, stamp in job.stamps.items()
@@ -52,6 +54,8 @@ def with_baselines(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     amended: list[Attempt] = []
     for (name, _), history in ledger.attempts.items():
         if not ((job := jobs.get(name)) and job.stamps):
+            continue
+        if all(attempt.inputs.keys() == job.stamps.keys() for attempt in history):
             continue
         later = {name: stamp for name, stamp in job.stamps.items() if not stamp.startswith(_MISSING)}
         for attempt in reversed(history):

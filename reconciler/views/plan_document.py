@@ -11,6 +11,7 @@ from reconciler.model.actions import Cancel, Submit, Update, Verb, new_resources
 from reconciler.model.ledger import Member
 from reconciler.model.plan import Plan, Result, Status, soonest
 from reconciler.model.project import Project
+from reconciler.model.publication import Publication
 from reconciler.model.request import Approval, Selection
 from reconciler.slurm import ranges
 from reconciler.views import environments
@@ -69,6 +70,15 @@ class Held(TypedDict):
     reason: str
 
 
+class Copy(TypedDict):
+    job: str
+    output: str
+    target: str
+    done: bool
+    error: str | None
+    """Why the last copy failed."""
+
+
 class SelectionDocument(TypedDict):
     names: list[str]
     labels: dict[str, str]
@@ -86,6 +96,7 @@ class PlanDocument(TypedDict):
     reruns: int
     """How many of the submissions are of jobs that had succeeded."""
     cost: Cost
+    publish: list[Copy]
     held: list[Held]
     """Jobs that would be submitted, were something not in their way."""
     outdated: list[str]
@@ -120,6 +131,7 @@ def plan_document(
         summary={verb: counts[verb] for verb in VERBS},
         reruns=sum(action["rerun"] for action in actions),
         cost=total(action["cost"] for action in actions),
+        publish=[copy_of(each) for plan in plans for each in plan.publications],
         held=_held(left),
         outdated=list(outdated),
         outdated_reasons=outdated,
@@ -129,6 +141,10 @@ def plan_document(
         unreachable={},
         look_again=soonest(plans),
     )
+
+
+def copy_of(each: Publication) -> Copy:
+    return Copy(job=each.member[0], output=each.output, target=each.target, done=each.done, error=each.error or None)
 
 
 def _left_as_they_are(plan: Plan, selection: Selection) -> list[Status]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reconciler.views import environments
 from reconciler.views.cost import Cost, total
-from reconciler.views.plan_document import Action, ActionResult, FieldChange, PlanDocument
+from reconciler.views.plan_document import Action, ActionResult, Copy, FieldChange, PlanDocument
 
 SYMBOLS = {"submit": "+", "rerun": "!", "resubmit": "↻", "update": "~", "replace": "-/+", "cancel": "-"}
 
@@ -181,6 +181,7 @@ def notes(document: PlanDocument) -> Iterator[Line]:
     applied = any("result" in action for action in document["actions"])
     for each in document["packages"]:
         yield from (Line(*line) for line in environments.lines(each, applied))
+    yield from _copies(document["publish"])
     yield from _held(document)
     if outdated := document["outdated"]:
         why = document["outdated_reasons"][outdated[0]]
@@ -196,6 +197,17 @@ def notes(document: PlanDocument) -> Iterator[Line]:
         yield Line(f"Applying this would be refused: {refusal}", "fault")
     for cluster, trouble in document["unreachable"].items():
         yield Line(f"Cluster {cluster} is left out: {trouble}", "fault")
+
+
+def _copies(copies: Sequence[Copy]) -> Iterator[Line]:
+    for copy in sorted(copies, key=lambda copy: not copy["error"])[:_REASONS]:
+        what = f"{copy['output']} of {copy['job']} → {copy['target']}"
+        if copy["error"]:
+            yield Line(f"Not published, and each pass tries again: {what}: {copy['error']}", "warning")
+        else:
+            yield Line(f"{'Published' if copy['done'] else 'To publish'}: {what}", "note")
+    if len(copies) > _REASONS:
+        yield Line(f"… and {len(copies) - _REASONS:,} more to publish.", "note")
 
 
 def _held(document: PlanDocument) -> Iterator[Line]:
@@ -216,6 +228,9 @@ def summary(document: PlanDocument) -> str:
     if not document["actions"]:
         if document["unreachable"]:
             return "No changes that are known, as not every cluster answered."
+        if document["publish"]:
+            done = sum(copy["done"] for copy in document["publish"])
+            return f"No changes to jobs. {done:,} of {_count(len(document['publish']), 'output')} published."
         is_unseen = "against" in document or "ledger_written" in document
         if document["held"] or document["outdated"] or is_unseen or any(document["selection"].values()):
             return "No changes."

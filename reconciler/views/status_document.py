@@ -12,6 +12,7 @@ from reconciler.model.request import Selection
 from reconciler.model.schedule import slot_text
 from reconciler.slurm.states import signature
 from reconciler.views.controller import ControllerStatus
+from reconciler.views.plan_document import Copy, copy_of
 
 PRECEDENCE: tuple[State, ...] = (
     "running",
@@ -53,6 +54,8 @@ class JobStatus(TypedDict):
     commit: str | None
     outdated: bool
     outdated_reason: str | None
+    unpublished: list[Copy]
+    """The targets that do not hold its outputs yet."""
     missing: list[str]
     """What was found to be gone of its outputs. Only `--verify` looks at all of them."""
     nodes: str | None
@@ -90,16 +93,20 @@ def status_document(
         by_job: dict[str, list[Status]] = {}
         for status in selection.of(plan):
             by_job.setdefault(status.member[0], []).append(status)
-        jobs += [_job(statuses, plan, stderr) for statuses in by_job.values()]
+        copies: dict[str, list[Copy]] = {}
+        for publication in (each for each in plan.publications if not each.done):
+            copies.setdefault(publication.member[0], []).append(copy_of(publication))
+        jobs += [_job(statuses, plan, stderr, copies.get(name, [])) for name, statuses in by_job.items()]
     return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={}, controllers=[])
 
 
-def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -> JobStatus:
+def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str], copies: list[Copy]) -> JobStatus:
     """One member leads, and speaks for an array."""
     lead = min(statuses, key=lambda each: (PRECEDENCE.index(each.state), -_number(each)))
     failed = next((each for each in statuses if each.state == "failed"), None)
     outdated = next((each.outdated for each in statuses if each.outdated), "")
     missing = [each.missing for each in statuses if each.missing]
+    failed_copies = [f"not published to {each['target']}: {each['error']}" for each in copies if each["error"]]
     attempt, run, is_array = lead.attempt, _latest_run(lead, plan.survey.now), lead.member[1] is not None
     return JobStatus(
         name=lead.member[0],
@@ -108,11 +115,12 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str]) -
         slurm_id=_slurm_id(attempt, is_array),
         slurm_state=_slurm_state(lead),
         exit_code=_exit_code(failed or lead),
-        reason=_reason(lead, failed if is_array else None, next(iter(missing), outdated)),
+        reason=_reason(lead, failed if is_array else None, next(iter([*missing, *failed_copies]), outdated)),
         commit=attempt.commit or None if attempt else None,
         outdated=bool(outdated),
         outdated_reason=outdated or None,
         missing=missing,
+        unpublished=copies,
         nodes=run.nodes or None if run else None,
         workdir=work_folder(attempt) if attempt else None,
         manifest=lead.manifest,

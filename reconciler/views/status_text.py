@@ -91,6 +91,8 @@ def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[s
         yield f"restart {lead['restarts']}"
     if outdated:
         yield from (outdated, "outdated")
+    if waiting := sum(len(job["unpublished"]) for job in jobs):
+        yield f"{waiting:,} to publish"
     if lacking := sum(len(job["missing"]) for job in jobs):
         yield f"{lacking:,} with outputs missing" if many else "an output is missing"
     if edit := next(filter(None, (job["hand_edit"] for job in jobs)), None):

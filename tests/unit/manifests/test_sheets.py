@@ -71,6 +71,12 @@ def test_axes_and_amendments_go_with_a_key(sheet):
         ),
         ("run: x\noutputs: {x: 's3://bucket/x'}", "`publish`"),
         ("run: x\ninputs: {x: 's3://bucket/x'}", "is a URL"),
+        (f"{ALIGN}publish: {{bam: /all.bam}}", "overlaps that of `bam` of align.lane=L1,sample=N"),
+        (f"{ALIGN}publish: {{bai: /x}}", "no output of this job"),
+        ("run: x\noutputs: {x: x, y: y}\npublish: {x: /r/x, y: /r}", "overlaps that of `x`"),
+        ("run: x\noutputs: {x: x}\npublish: {x: 'ftp://host/x'}", "not a place to publish to"),
+        ("run: x\noutputs: {x: x}\npublish: {x: /r/}", "no name of its own"),
+        ("run: x\narray: 0-1\noutputs: {x: x%a}\npublish: {x: /x}", "the same for every index"),
         ("run: x\ninputs: {x: reads.fq}", "is relative"),
         ("run: x\ninputs: {x: /data}\noutputs: {y: /data/y}", "each run would call for another"),
     ],
@@ -100,6 +106,12 @@ def test_warnings(sheet, manifest, words):
 )
 def test_what_is_sound_gets_no_warning(sheet, run):
     assert warnings_of(sheet, f"{ALIGN}---\n{MERGE}run: '{run}'") == []
+
+
+def test_a_namespace_publishes_only_to_targets_of_its_own(project):
+    manifest = "run: x\noutputs: {x: x, y: y}\npublish: {x: '/r/${{ project }}/x', y: /r/y}"
+    assert project.job(manifest).handling.publish == {"x": "/r/demo/x", "y": "/r/y"}
+    assert project.job(name="idea").handling.publish == {"x": "/r/idea/x"}
 
 
 def test_one_column_may_hold_commas(project):

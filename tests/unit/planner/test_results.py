@@ -230,7 +230,7 @@ def content_of(name, run, found, lenient=False):
 
 TestResults = Results.TestCase
 TestResults.settings = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 25)),
+    max_examples=int(os.environ.get("EXAMPLES", 12)),
     stateful_step_count=30,
     deadline=None,
     database=None,

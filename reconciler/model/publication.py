@@ -1,0 +1,35 @@
+"""An output, and the place outside our folders that is kept equal to it."""
+
+from typing import NamedTuple
+
+from reconciler.model.ledger import Member
+
+SCHEMES = "s3", "gs", "az"
+
+
+class Publication(NamedTuple):
+    member: Member
+    output: str
+    source: str
+    target: str
+    """An absolute path on the cluster, or a URL."""
+    ticket: str
+    """Of the attempt that made the output."""
+    is_ours: bool = False
+    """Whether we have published there before, and so may replace a folder."""
+    error: str = ""
+    """Why the last copy failed."""
+    done: bool = False
+
+    @property
+    def is_url(self) -> bool:
+        return not self.target.startswith("/")
+
+
+class Holding(NamedTuple):
+    """What the cluster has on record about a target."""
+
+    ticket: str = ""
+    """Of the attempt whose output it holds. Empty while that is in doubt."""
+    is_ours: bool = False
+    error: str = ""

@@ -1,0 +1,40 @@
+"""Which outputs a pass copies to their targets."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+
+from reconciler.model.layout import output_path, result_folder
+from reconciler.model.ledger import ticket_text
+from reconciler.model.plan import Plan
+from reconciler.model.publication import Holding, Publication
+from reconciler.model.request import Request
+
+
+def wanted(plan: Plan, request: Request) -> list[Publication]:
+    """Of the successes that stand after this pass. Until a new version has succeeded, its target keeps the last."""
+    if request.mode not in ("reconcile", "tend"):
+        return []
+    acting = {action.member for action in plan.actions}
+    found = []
+    for status in plan.statuses:
+        job, attempt = status.job, status.attempt
+        if not (job and job.handling.publish and attempt and status.state == "succeeded"):
+            continue
+        if status.member in acting or status.missing or job.handling.frozen or not request.selection.holds_job(job):
+            continue
+        for output, written in job.handling.publish.items():
+            target = written if attempt.task is None else written.replace("%a", str(attempt.task))
+            if target.startswith(("/", "~/")):
+                target = posixpath.normpath(plan.survey.layout.absolute(target))
+            source = output_path(result_folder(attempt), job.work.outputs[output], attempt.task)
+            found.append(Publication(status.member, output, source, target, ticket_text(attempt.ticket)))
+    return found
+
+
+def due(publications: Iterable[Publication], holdings: Mapping[str, Holding]) -> list[Publication]:
+    """Those that have failed come last, so that they cannot keep the others from being tried."""
+    pairs = ((each, holdings.get(each.target, Holding())) for each in publications)
+    stale = (
+        each._replace(is_ours=held.is_ours, error=held.error) for each, held in pairs if held.ticket != each.ticket
+    )
+    return sorted(stale, key=lambda each: bool(each.error))
