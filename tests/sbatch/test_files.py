@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from tests.support import passes
 
 SPEAKS = "#!/bin/bash\n#SBATCH --nodelist=n1 {}\ncat; echo out; echo err >&2\n"
@@ -40,7 +38,6 @@ def test_every_pattern_names_the_same_file(compare, project):
         assert project.run("logs", name).stdout.startswith("out\n"), name
 
 
-@pytest.mark.site
 def test_what_sbatch_needs_beforehand_is_made_or_shipped(project):
     project.write("list.txt", "a\n")
     headers = {

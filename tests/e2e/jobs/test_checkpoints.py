@@ -13,23 +13,27 @@ def warn(project, name, signal="USR1"):
     project.slurm.run("scancel", "--batch", f"--signal={signal}", running(project, name)).check_returncode()
 
 
-def test_the_signal_reaches_the_program_once_and_spares_its_children(tracked):
+def test_the_signal_reaches_the_program_once_and_spares_its_children(tracked, on_site):
     project = tracked
     project.write("train.sbatch", f"#!/bin/bash\ntrap 'echo tidy >> \"$HERE/script.0\"' EXIT\n: 10\n{TRAIN}\n")
-    train(project, "plain", **ONCE)
-    train(project, "script", None, script="train.sbatch", **ONCE)
-    train(project, "tasks", nodes=2, srun=True, env={"SLOW": "3"}, **ONCE)
-    train(project, "input", srun=True, sbatch={"input": "train.py"}, **ONCE)
-    train(project, "term", srun=True, checkpoint={"signal": "TERM"}, env={"SIGNAL": "TERM"}, **ONCE)
-    train(project, "int", checkpoint={"signal": "INT"}, env={"SIGNAL": "INT"}, **ONCE)
-    train(project, "parts", None, components=PARTS, **ONCE)
-    train(project, "own-srun", f"srun --export=ALL {TRAIN}", **ONCE)
-    tasks = [(name, 0) for name in ("plain", "script", "tasks", "input", "term", "int", "parts", "own-srun")]
-    tasks += [("tasks", 1), ("parts", 1)]
+    jobs = {
+        "plain": {},
+        "script": {"run": None, "script": "train.sbatch"},
+        "tasks": {"nodes": 2, "srun": True, "env": {"SLOW": "3"}},
+        "own-srun": {"run": f"srun --export=ALL {TRAIN}"},
+    }
+    if not on_site:  # Its processor is emulated, and these depend on no tracker.
+        jobs["input"] = {"srun": True, "sbatch": {"input": "train.py"}}
+        jobs["term"] = {"srun": True, "checkpoint": {"signal": "TERM"}, "env": {"SIGNAL": "TERM"}}
+        jobs["int"] = {"checkpoint": {"signal": "INT"}, "env": {"SIGNAL": "INT"}}
+        jobs["parts"] = {"run": None, "components": PARTS}
+    for name, keys in jobs.items():
+        train(project, name, **keys, **ONCE)
+    tasks = [(name, rank) for name in jobs for rank in range(2 if name in ("tasks", "parts") else 1)]
     project.reconcile()
     for name, rank in tasks:
         await_runs(project, name, 1, rank)
-    for name in dict(tasks):
+    for name in jobs:
         warn(project, name, name.upper() if name in ("term", "int") else "USR1")
 
     project.await_empty_queue()
@@ -41,7 +45,6 @@ def test_the_signal_reaches_the_program_once_and_spares_its_children(tracked):
     assert {(job["state"], job["reason"]) for job in project.status().values()} == {("failed", "timed out")}
 
 
-@pytest.mark.site
 def test_only_work_that_heard_the_signal_was_interrupted(project):
     work = f"touch \"$HERE/up.$RECONCILER_JOB\"; bash -c '{HOLD}'; echo done"
     project.write("deaf.sbatch", f"#!/bin/bash\ntrap 'echo tidy' EXIT\n{work}\n")
@@ -87,7 +90,6 @@ def test_a_job_that_may_not_be_requeued_is_resumed_by_a_pass(project):
     assert project.run("logs", "train").stdout == "resumed\n"
 
 
-@pytest.mark.site
 def test_a_cancelled_job_saves_and_does_not_resume(project):
     train(project, "train", env={"SURVIVES_TERM": "1"})
     train(project, "tasks", env={"SURVIVES_TERM": "1", "SLOW": "2"}, srun=True, nodes=2)

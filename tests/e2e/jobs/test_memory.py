@@ -6,7 +6,7 @@ GLUTTON = "python3 -S -c 'import time; held = b\"x\" * (200 << 20); time.sleep(6
 
 
 def reasons(project):
-    return {name: job["reason"] or job["state"] for name, job in project.finish(expect=3).items()}
+    return {name: job["reason"].partition(" (")[0] or job["state"] for name, job in project.finish(expect=3).items()}
 
 
 @pytest.mark.site_only

@@ -1,7 +1,5 @@
 """Jobs of several tasks, nodes and components."""
 
-import pytest
-
 REPORT = 'echo "$ROLE $SLURMD_NODENAME $RECONCILER_HEAD_NODE $FROM_SETUP ${SPARE-unset}" >> "$HERE/$RECONCILER_JOB"'
 
 
@@ -25,7 +23,6 @@ def test_srun_and_components_start_the_work_once_per_task(project):
     assert jobs["parts"]["state"] == "succeeded"
 
 
-@pytest.mark.site
 def test_the_first_task_to_fail_ends_the_job_and_gives_its_code(project):
     first = '[ "$SLURM_PROCID" = 1 ] && exit 5'
     project.job("wide", f"{first}; sleep 600", nodes=2, srun=True)
