@@ -2,12 +2,14 @@
 # Keeps our variables and the work's apart. The work gets the environment that this shell was started with, as the
 # kernel remembers it, so no name of ours can clash with one of the user's.
 
+# POSIXLY_CORRECT would keep bash before 5.1 from even parsing our programs, so this part comes first in each.
+set +o posix
+
 # What the work gets besides, as NAME=VALUE, or as NAME for one that it is not to have.
 variables=()
 
 # Started with -p, bash takes no functions, options or start-up file from its environment. These would still change it.
 isolate_shell() {
-    set +o posix
     unset TMOUT FUNCNEST
     PATH+=:/usr/bin:/bin
 }

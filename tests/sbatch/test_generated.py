@@ -41,7 +41,7 @@ def header(draw, names):
     index = ".%a" if (array := draw.choice(["", "", "", "0-1", "3-7:4", "2,5%1"])) else ""
     stem = draw.choice(["id-%j", "%x", "%u.%3t", "a%%b", "id-%5A"])
     options = [
-        "--export=ALL," + ",".join(f"{name}={draw.randrange(100)}" for name in names),
+        "--export=ALL," + ",".join(f"{name}={draw.randrange(100)}x" for name in names),
         array and f"--array={array}",
         draw.choice(["", f"--output={stem}{index}.out"]),
         draw.choice(["", f"--error={stem}{index}.err"]),

@@ -33,22 +33,22 @@ json.dump(seen, open("seen" + os.environ.get("SLURM_ARRAY_TASK_ID", ""), "w"), i
 
 
 def test_no_name_is_ours(compare):
-    values = ",".join(f"{name}=7" for name in NAMES)
+    values = ",".join(f"{name}=7x" for name in NAMES)
     functions = ",".join(f"BASH_FUNC_{name}%%=() {{ echo theirs; }}" for name in ("say", "main", "ln", "cd", "read"))
     compare.add("values", DUMP.format(f"--export=ALL,{values}"))
     compare.add("functions", DUMP.format(f'--export="ALL,{functions},odd-name=1"'))
     compare.add("options", DUMP.format("--export=ALL,SHELLOPTS=errexit:nounset:noclobber,POSIXLY_CORRECT=1,TMOUT=1"))
     compare.add("path", DUMP.format("--export=ALL,PATH=/nowhere"))
-    compare.add("usual", DUMP.format("--cpus-per-task=2 --mem=100 --gres=gpu:1"))
+    compare.add("usual", DUMP.format("--cpus-per-task=2 --mem=100 --gres=gpu:2"))
     lower = [name for name in NAMES if name.islower()]
-    header = "#!/bin/bash\n#SBATCH --export=ALL," + ",".join(f"{name}=7" for name in lower)
+    header = "#!/bin/bash\n#SBATCH --export=ALL," + ",".join(f"{name}=7x" for name in lower)
     script = f"{header}\nfor N in {' '.join(lower)}; do echo $N=${{!N}}; done\n"
     compare.add("with-setup", script, setup="true")
     compare.add("task", script, plain=f"{header}\nsrun ../task.sbatch\n", srun=True)
     results = compare.run()
     seen = json.loads(results["values"].files["seen"])
-    assert [name for name in NAMES if seen.get(name) != "7"] == []
-    assert results["task"].files["slurm-ID.out"].split() == [f"{name}=7" for name in lower]
+    assert [name for name in NAMES if seen.get(name) != "7x"] == []
+    assert results["task"].files["slurm-ID.out"].split() == [f"{name}=7x" for name in lower]
 
 
 def test_an_index_is_a_task_of_its_whole_array(compare, project):
