@@ -16,4 +16,6 @@ until [[ -e $1 ]]; do
     command -p sleep 1
     set -- "$1" "$2" $(($3 - 1))
 done
-exec "$BASH" -p "$1" "$2"
+# A second bash would find some of the variables changed by this one.
+# shellcheck disable=SC1090 # It is checked by itself.
+source "$1" "$2"

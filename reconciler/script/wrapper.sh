@@ -1,5 +1,5 @@
-#!/bin/bash -p
-# wrapper.sh RECIPES
+# shellcheck shell=bash
+# source wrapper.sh RECIPES
 # Runs every job. It claims its attempt, runs the work as sbatch would have, and records how that ended.
 # shellcheck disable=SC2034,SC2317,SC2329 # Its parts share variables, and traps and events call functions.
 source supervise.sh
