@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.comparison import SIDES, Comparison
 from tests.support.project import eventually
+from tests.support.trackers import on_sandboxes
 
 PROBE = (Path(__file__).parent / "probe.py").read_text()
 
@@ -104,6 +105,7 @@ def test_a_program_that_exits_on_a_signal_has_succeeded(project):
     assert jobs["full"]["counts"] == {"succeeded": 8}
 
 
+@on_sandboxes
 def test_term_reaches_the_program_of_a_run_and_nothing_starts_after_it(tracked):
     saver = """
         import signal, sys, time
