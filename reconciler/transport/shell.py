@@ -1,5 +1,6 @@
 """Bash on a cluster's login node, by whichever transport: one connection, one session, one round trip a script."""
 
+import atexit
 import shutil
 import threading
 from collections.abc import Callable, Collection, Sequence
@@ -16,6 +17,8 @@ from reconciler.transport.local import LocalLink
 from reconciler.transport.openssh import OpenSSHLink
 from reconciler.transport.session import Session, Sink
 from reconciler.transport.settings import Connection
+
+_LAST_MOMENT = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +60,14 @@ class Shell:
                 warming.set_result(self._open(ask=False))
             except BaseException as error:
                 warming.set_exception(error)
+            finally:
+                atexit.unregister(thread.join)
 
-        threading.Thread(target=work, name="warm", daemon=True).start()
+        # Python aborts if it exits while a thread is inside the cryptography library, though not while one waits for
+        # the network. So a command that ends early gives the login a moment to get past that.
+        thread = threading.Thread(target=work, name="warm", daemon=True)
+        atexit.register(thread.join, _LAST_MOMENT)
+        thread.start()
 
     def run(
         self,
