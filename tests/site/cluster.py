@@ -2,7 +2,6 @@
 
 import contextlib
 import shlex
-import shutil
 import subprocess
 import textwrap
 from pathlib import Path
@@ -56,7 +55,8 @@ class Site:
 
     def down(self):
         machine.power_off(self.folder)
-        shutil.rmtree(self.folder)
+        # Not shutil, which fails when QEMU takes its own socket away as it exits.
+        subprocess.run(["rm", "-rf", self.folder], check=True)
 
     def __enter__(self):
         return self
