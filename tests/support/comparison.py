@@ -16,7 +16,7 @@ from tests.support.project import eventually
 
 SIDES = ("sbatch", "reconciler")
 
-_SLURM_SAYS = re.compile(r"(?m)^(\[.*\] error: |slurmstepd\S*: |srun: |.*: line \d+: +\d+ ).*\n")
+_SLURM_SAYS = re.compile(r"(?m)^(\[.*\] error: |slurmstepd\S*: |srun: |.*: line \d+: +\d+ |Terminated$).*\n")
 """Slurm's own remarks in a log, and bash's about a process that a signal ended. Their order is a race."""
 
 
@@ -121,7 +121,7 @@ class Comparison:
 
 def _differences(name, *results):
     def lines(result):
-        files = result.files.items()
+        files = sorted(result.files.items())  # By their names without the ids, which sort as they happen to fall.
         return [
             str(sorted(result.ends.items())),
             *(f"{file}: {line}" for file, text in files for line in text.split("\n")),
