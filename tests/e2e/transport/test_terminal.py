@@ -13,12 +13,10 @@ import threading
 from contextlib import contextmanager
 
 import asyncssh
-import psutil
 import pytest
 
 from reconciler.errors import Permanent
 from tests.support.link import LOOPBACK
-from tests.support.project import eventually
 
 CLIENT = """
 import fcntl, pickle, sys, termios
@@ -118,10 +116,7 @@ def test_a_second_factor_is_asked_for_on_a_terminal_and_refused_in_ci(gate, conn
 def test_ctrl_c_at_a_question_ends_the_program(gate, connection, on_terminal):
     with on_terminal(connection(**gate)) as screen:
         screen.expect("Look at your phone.")
-        screen.expect("password: ")
-        # Python misses a signal that comes between its prompt and its read, as no person's could.
-        eventually(lambda: psutil.Process(screen.process.pid).status() == psutil.STATUS_SLEEPING)
-        screen.expect("", "\x03")
+        screen.expect("password: ", "\x03")
         assert screen.process.wait(30) == -signal.SIGINT
 
 
