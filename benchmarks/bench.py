@@ -9,8 +9,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.figures import Figure, alternating, count, ratio
 from benchmarks.rig import Measure, Rig, fresh, median
 from reconciler.commands.reconcile import reconcile
 from reconciler.model.request import Request
@@ -19,23 +19,6 @@ from tests.support.link import Proxy
 
 PEERS = str(Path(__file__).with_name("peers.py"))
 REPEATS = 3
-
-
-class Figure(NamedTuple):
-    work: str
-    baseline: str
-    result: str
-    bound: str = ""
-    holds: bool = True
-
-
-def ratio(work: str, ours: float, baseline: str, theirs: float, most: float | None = None) -> Figure:
-    result = f"{ours / theirs:.3g}× ({ours:.2f} s, {theirs:.2f} s)"
-    return Figure(work, baseline, result, f"{most:g}×" if most else "", most is None or ours / theirs <= most)
-
-
-def count(work: str, found: float, unit: str, most: float) -> Figure:
-    return Figure(work, "", f"{found:.0f} {unit}", f"{most:g}", found <= most)
 
 
 def submitting(jobs: int, submit: Callable[[Rig], Measure]) -> Measure:
@@ -49,11 +32,6 @@ def shell_loop(jobs: int) -> Measure:
     script = "printf '#!/bin/bash\\necho $1\\n' >job.sh"
     loop = f"for n in $(seq {jobs}); do sbatch -p parked -J job$n -t $n --mem=1G job.sh $n || exit; done"
     return submitting(jobs, lambda rig: rig.ssh(f"{script}; {loop}"))
-
-
-def alternating(one: Callable[[], Measure], other: Callable[[], Measure], times: int = 7) -> tuple[float, float]:
-    pairs = [(one(), other()) for _ in range(times)]
-    return median([first for first, _ in pairs]), median([second for _, second in pairs])
 
 
 def unlike(peers: str) -> Iterator[Figure]:
