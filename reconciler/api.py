@@ -70,11 +70,10 @@ def reconcile(
     request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
     if not wait:
         return passes.document_of(workspace, passes.reconcile(workspace, request), selection)
-    first: Report | None = None
-    for each in passes.until_ended(workspace, request, interval, timeout):
-        if first is None and isinstance(each, Report):
-            first = each
-    assert first
+    reports = (each for each in passes.until_ended(workspace, request, interval, timeout) if isinstance(each, Report))
+    first = next(reports)
+    for _ in reports:
+        pass
     return passes.document_of(workspace, first, selection)
 
 

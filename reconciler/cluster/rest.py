@@ -17,7 +17,7 @@ from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission
 from reconciler.slurm import forecast, submit
 from reconciler.slurm.rest import jobs, payloads, replies
 from reconciler.slurm.rest.jobs import Entry
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import is_alive, phase
 
 _DEFAULT_ARRAY_LIMIT = 1001
 _SLOTS_PER_CALL = 200
@@ -126,7 +126,7 @@ class Rest:
         for pause in _ACCOUNTING_LAG:
             time.sleep(pause)
             rows = [row for row in self._accounting([slurm_id]) if row.workdir == entry.row.workdir]
-            slots = {row.slot for row in rows if row.slot is not None and phase(row.state) != "ended"}
+            slots = {row.slot for row in rows if row.slot is not None and is_alive(row)}
             if slots.issuperset(entry.slots):
                 return slots
         raise Temporary(
@@ -157,7 +157,7 @@ class Rest:
 
     def _has_live_jobs(self) -> bool:
         try:
-            return any(phase(row.state) != "ended" for row in self.queue())
+            return any(map(is_alive, self.queue()))
         except ReconcilerError:
             return True
 

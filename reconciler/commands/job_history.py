@@ -7,7 +7,7 @@ from reconciler.errors import Permanent
 from reconciler.model.ledger import Attempt, Ledger, Member, Ticket, member_name
 from reconciler.model.observation import Row, Survey
 from reconciler.model.plan import Status
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import is_alive, phase
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class JobHistory:
 
     def live_row(self, attempt: Attempt) -> Row | None:
         row = self.rows.get(attempt.ticket)
-        return row if row and phase(row.state) != "ended" else None
+        return row if row and is_alive(row) else None
 
     def has_begun(self, attempt: Attempt) -> bool:
         """Until it has, a file with the name of its log is another attempt's."""

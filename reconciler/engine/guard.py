@@ -1,9 +1,10 @@
-"""Puts the plans to the guards, with what those need to know of git."""
+"""Refuses a pass: for what it selects, for what its transport cannot do, or by the guards, which it tells of git."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from reconciler.engine.ports import Source
+from reconciler.engine.ports import SiteReader, Source
 from reconciler.errors import Refused
+from reconciler.model.job import Job
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
 from reconciler.model.request import Request
@@ -36,3 +37,20 @@ def check_selection(
         selection.check_names(request.selection, known | {job.name: job.manifest for job in project.jobs})
     if not request.on_record:
         selection.check_indices(request, plans)
+
+
+def check_transport(jobs: Sequence[Job], site: SiteReader, request: Request) -> None:
+    objections = site.scheduler.objections(jobs)
+    if not site.files:
+        alone = f"needs the files of cluster {site.name}, which is reached by REST alone. Set `host` too."
+        objections += [f"{name} {alone}" for name in _needing_files(jobs, request)]
+    if objections:
+        raise Refused("\n".join(objections[:20]), "Nothing was done.")
+
+
+def _needing_files(jobs: Sequence[Job], request: Request) -> Iterator[str]:
+    keys = {(job.manifest, "`inputs`") for job in jobs if job.inputs}
+    keys |= {(job.manifest, "`on_missing: remake`") for job in jobs if job.handling.on_missing == "remake"}
+    keys |= {(job.manifest, "`publish`") for job in jobs if job.handling.publish}
+    yield from (f"{manifest}: {key}" for manifest, key in sorted(keys))
+    yield from ["--remake"] * request.remake + ["--verify"] * request.verify

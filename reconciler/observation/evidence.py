@@ -10,7 +10,7 @@ from reconciler.model.job import DEFAULT_RETRIES
 from reconciler.model.ledger import Attempt, Ledger, Outcome, Run, Ticket
 from reconciler.model.observation import Evidence, Record, Restart, Row, Survey
 from reconciler.model.verdict import ExitCode
-from reconciler.slurm.states import NOT_LAUNCHED, OUTCOMES, explain_failure, phase, signature
+from reconciler.slurm.states import NOT_LAUNCHED, OUTCOMES, explain_failure, is_alive, phase, signature
 
 _LAG = 300
 """Seconds for which accounting is asked who cancelled a job."""
@@ -78,7 +78,7 @@ def in_doubt(ledger: Ledger, survey: Survey) -> tuple[list[Attempt], list[Attemp
                 records.append(attempt)
             elif _lacks_canceller(attempt) and survey.now - attempt.ended < _LAG:
                 accounts.append(attempt)
-        elif not (len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and phase(rows[0].state) != "ended"):
+        elif not (len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and is_alive(rows[0])):
             records.append(attempt)
             if not attempt.stop and (not rows or any(row.state == "CANCELLED" for row in rows)):
                 accounts.append(attempt)
@@ -111,7 +111,7 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
                 twins[attempt.ticket] = [twin for twin in rows if twin is not row and phase(twin.state) == "queued"]
             account = [each for each in accounting.of(attempt) if each.slurm_id == attempt.slurm_id]
             newest = before is history[-1]
-            if row and phase(row.state) != "ended":
+            if row and is_alive(row):
                 attempt = _alive(attempt, row, newest)
             elif (attempt.is_open and (attempt.slurm_id or attempt.stop)) or (newest and _ran_again(attempt, rows)):
                 struck_out = attempt.slot is not None and (attempt.token, attempt.slurm_id) in queue.arrays
@@ -121,7 +121,7 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
             if attempt is not before:
                 changed.append(attempt)
     orphans = (rows for ticket, rows in queue.ours.items() if ticket not in owners and ticket not in twins)
-    unlisted = [row for rows in chain(queue.others.values(), orphans) for row in rows if phase(row.state) != "ended"]
+    unlisted = [row for rows in chain(queue.others.values(), orphans) for row in rows if is_alive(row)]
     adopted = {(row.slurm_id, row.slot) for row in owners.values()} if unlisted else set()
     strangers = [row for row in unlisted if (row.slurm_id, row.slot) not in adopted]
     return Findings(ledger.put(changed), survey, owners, twins, strangers)
@@ -138,7 +138,7 @@ def _follow_claim(attempt: Attempt, rows: Sequence[Row], record: Record) -> tupl
     def likelihood(row: Row) -> tuple[bool, bool, bool, bool]:
         lost_the_claim = row.state == "FAILED" and row.exit_code == ExitCode.NOT_MINE
         worked = phase(row.state) != "queued" and bool(row.nodes)
-        return not lost_the_claim, worked, phase(row.state) != "ended", row.slurm_id == attempt.slurm_id
+        return not lost_the_claim, worked, is_alive(row), row.slurm_id == attempt.slurm_id
 
     slurm_id = record.claimant or attempt.slurm_id
     if rows and not record.claimant and (attempt.is_open or not attempt.slurm_id):
@@ -195,7 +195,7 @@ def _ran_again(attempt: Attempt, rows: Sequence[Row]) -> bool:
     return any(
         row.slurm_id == attempt.slurm_id and row.restarts and row.nodes and row.ended > attempt.ended
         for row in rows
-        if phase(row.state) == "ended" and row.started >= attempt.ended
+        if not is_alive(row) and row.started >= attempt.ended
     )
 
 
@@ -213,7 +213,7 @@ def _unjudged(last: Restart, row: Row | None) -> Restart:
 
 def _final(account: Sequence[Row], last: Restart) -> Row | None:
     """Accounting lags: its last row may be about an earlier start, or show as final a run that was requeued."""
-    if not account or phase(account[-1].state) != "ended":
+    if not account or is_alive(account[-1]):
         return None
     row = account[-1]
     was_requeued = last.requeued_itself or last.verdict == "requeued"

@@ -11,7 +11,7 @@ from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
 from reconciler.planner.renames import former_name
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import is_alive
 
 
 def away(
@@ -56,7 +56,7 @@ def _alive(findings: Findings) -> Iterable[str]:
     for attempt in findings.ledger:
         row = findings.rows.get(attempt.ticket)
         never_sent = not attempt.slurm_id and attempt.setback
-        if (row and phase(row.state) != "ended") or not (attempt.outcome or never_sent):
+        if (row and is_alive(row)) or not (attempt.outcome or never_sent):
             yield attempt.job
 
 

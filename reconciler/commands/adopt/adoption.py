@@ -17,7 +17,7 @@ from reconciler.planner.upkeep import refresh
 from reconciler.planner.versions import declared_versions
 from reconciler.slurm import filenames, ranges
 from reconciler.slurm.details import Details
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import is_alive
 
 _DECLARED = ("version", "fingerprint", "revision", "spec", "files", "options", "declared", "policy", "commit", "clean")
 _DECLARED_DATA = ("inputs", "point", "writes")
@@ -143,7 +143,7 @@ class Adoption:
         if not owners:
             return {}
         edited = all(each.job == job.name and each.version != versions.get(each.member) for each in owners)
-        if not edited or any(each.stop for each in owners) or all(phase(row.state) == "ended" for row in rows):
+        if not edited or any(each.stop for each in owners) or not any(map(is_alive, rows)):
             raise Permanent(f"Job {owners[0].slurm_id} is managed already, as {owners[0].job}.")
         return {each.member: each for each in self._ledger if each.token == owners[0].token}
 

@@ -20,7 +20,7 @@ from reconciler.model.project import Project
 from reconciler.planner.environments import declared_by
 from reconciler.planner.versions import declared_versions
 from reconciler.slurm import filenames
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import is_alive
 
 Kind = Literal["work folder", "state folder", "logs", "shipped files", "environment"]
 
@@ -161,7 +161,7 @@ def file_list(attempt: Attempt) -> str:
 def _refuse_strays(plan: Plan, ledger: Ledger) -> None:
     pattern, tokens = plan.survey.layout.token_pattern(), {attempt.token for attempt in ledger}
     for row in plan.survey.rows:
-        if (found := pattern.search(row.workdir)) and found[1] not in tokens and phase(row.state) != "ended":
+        if (found := pattern.search(row.workdir)) and found[1] not in tokens and is_alive(row):
             raise Refused(
                 f"Job {row.slurm_ref} is this project's, but the ledger does not say which files it uses.",
                 "If a pass has just submitted it, try again. Otherwise wait for it to end.",
