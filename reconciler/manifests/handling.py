@@ -36,6 +36,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         on_missing=values.get("on_missing", "block"),
         publish=values.get("publish", {}),
         publish_from=values.get("publish_from", "cluster"),
+        checked=bool(values.get("node_check")) or not is_off(values.get("watchdog", "false")),
     )
 
 

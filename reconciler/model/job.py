@@ -13,7 +13,7 @@ from reconciler.model.schedule import Schedule
 Options = Mapping[str, str]
 """Long options without their dashes, with normalised values: `{"time": "12:00:00"}`. A flag's value is empty."""
 
-Cause = Literal["preempted", "node_fail", "timeout", "oom", "failed", "cancelled"]
+Cause = Literal["preempted", "node_fail", "timeout", "oom", "failed", "cancelled", "stalled", "transient", "bad_node"]
 Runtime = Literal["apptainer", "singularity", "pyxis", "podman"]
 OnChange = Literal["replace", "wait", "keep"]
 OnMissing = Literal["block", "remake", "ignore"]
@@ -25,6 +25,9 @@ DEFAULT_RETRIES: Mapping[Cause, int | None] = {
     "oom": 0,
     "failed": 0,
     "cancelled": 0,
+    "stalled": 3,
+    "transient": 20,
+    "bad_node": 5,
 }
 
 
@@ -139,6 +142,8 @@ class Handling:
     publish: Mapping[str, str] = field(default_factory=dict)
     """For an output, the path or URL that is kept equal to it."""
     publish_from: Literal["cluster", "runner"] = "cluster"
+    checked: bool = False
+    """Whether it has a `watchdog` or a `node_check`, for each of which the wrapper has an exit code."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -144,6 +144,8 @@ class Attempt(NamedTuple):
     """The stamp of each of its `inputs`."""
     point: Mapping[str, str] = _NOTHING
     """The whole row that its fingerprint was made from, if that was before its table had a `key`."""
+    checked: bool = False
+    """See `Handling.checked`. In any other attempt, those exit codes are the work's own."""
 
     @property
     def member(self) -> Member:

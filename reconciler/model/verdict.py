@@ -6,6 +6,9 @@ from enum import IntEnum
 class ExitCode(IntEnum):
     """`wrapper.sh` has the same numbers. Should the work exit with one of them, the wrapper exits 1."""
 
+    BAD_NODE = 193
+    STALLED = 194
+    """These two are ours only in an attempt that is `checked`."""
     TIMED_OUT = 195
     PREEMPTED = 196
     OUTPUT_MISSING = 197

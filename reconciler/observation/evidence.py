@@ -23,6 +23,10 @@ _VERDICTS: Mapping[int | None, Outcome] = {
     ExitCode.ALREADY_DONE: "succeeded",
     ExitCode.NOT_MINE: "unknown",
 }
+_CHECKS: Mapping[int | None, Outcome] = {ExitCode.STALLED: "stalled", ExitCode.BAD_NODE: "bad_node"}
+
+_UNKNOWN_TO_SLURM = "oom", "stalled", "transient", "bad_node"
+"""The verdicts of a job that, to Slurm, has only failed. It says `oom` of the step alone."""
 
 
 class Rows:
@@ -168,7 +172,7 @@ def _ended(
         return attempt._replace(outcome="cancelled", stop=attempt.stop or "withdrawn", ended=last.ended, runs=runs)
     row = row or _final(account, last)
     last = _unjudged(last, row)
-    outcome = _adopted_outcome(row) if attempt.adopted else _outcome(row, last)
+    outcome = _adopted_outcome(row) if attempt.adopted else _outcome(row, last, attempt.checked)
     if outcome == "unknown" and (attempt.stop or (struck_out and not record.claimant)):
         outcome = "cancelled"  # A task that is cancelled while its array is queued leaves no row of its own.
     if outcome == "unknown" == attempt.outcome:
@@ -228,7 +232,7 @@ def _adopted_outcome(row: Row | None) -> Outcome:
     return "preempted" if row and row.preempted and said in ("succeeded", "failed") else said
 
 
-def _outcome(row: Row | None, last: Restart) -> Outcome:
+def _outcome(row: Row | None, last: Restart, checked: bool) -> Outcome:
     said = OUTCOMES[row.state] if row else "unknown"
     # Work that finished stays finished, whatever befell its job in the moment between its record and its exit.
     if last.verdict == "succeeded" and said != "oom" and (last.asked_slurm or not (row and row.preempted)):
@@ -241,8 +245,10 @@ def _outcome(row: Row | None, last: Restart) -> Outcome:
             return _VERDICTS[row.exit_code]
         if row.preempted or last.verdict == "preempted":
             return "preempted"
-        if last.verdict == "oom":  # Slurm says so only of the step.
-            return "oom"
+        if last.verdict in _UNKNOWN_TO_SLURM:
+            return cast(Outcome, last.verdict)
+        if checked and row.exit_code in _CHECKS:
+            return _CHECKS[row.exit_code]
     return said
 
 

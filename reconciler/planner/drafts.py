@@ -66,6 +66,7 @@ class Drafts:
             protect=job.handling.protect,
             inputs=job.stamps,
             point=job.former_point,
+            checked=job.handling.checked,
         )
         if writes := shared_paths(job.work.outputs.values(), draft):
             draft = draft._replace(writes="\n".join(writes))
@@ -151,8 +152,9 @@ def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
 def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
     if (recorded.version, recorded.files, recorded.packages) != (draft.version, draft.files, draft.packages):
         return False
-    if (
-        recorded.setback == "refused"
-    ):  # What Slurm refused may be the policy's doing, which is not sent again as it was.
+    if recorded.checked != draft.checked and not recorded.slurm_id:
+        return False
+    # What Slurm refused may be the policy's doing, which is not sent again as it was.
+    if recorded.setback == "refused":
         return recorded.options == draft.options
     return not resources.fall_short(recorded, job)

@@ -140,7 +140,7 @@ def _comes_back(situation: Situation, attempt: Attempt) -> bool:
     if not retries.allow(job.handling, attempt):
         return False
     if attempt.version != situation.version:
-        interrupted = attempt.outcome in ("preempted", "node_fail", "timeout") and bool(attempt.runs or attempt.replays)
+        interrupted = attempt.outcome in retries.INTERRUPTIONS and bool(attempt.runs or attempt.replays)
         holds_on = job.handling.protect or on_change(job, attempt) == "keep"
         return interrupted and holds_on and not attempt.adopted
     if attempt.outcome in ("failed", "oom"):  # Once it has been mended, a retry would repeat the fault.

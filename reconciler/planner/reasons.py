@@ -15,6 +15,9 @@ _ENDS: Mapping[str, str] = {
     "oom": "out of memory",
     "failed": "failed",
     "cancelled": "cancelled",
+    "stalled": "stalled",
+    "transient": "failed",
+    "bad_node": "failed its node check",
     "succeeded": "ended",
 }
 
@@ -37,7 +40,7 @@ def how_it_ended(attempt: Attempt) -> str:
     words = _ENDS[attempt.outcome or "cancelled"]
     if attempt.outcome == "cancelled":
         return f"{words} {attempt.detail or 'by someone else'}"
-    if attempt.outcome == "failed" and attempt.exit_code:
+    if attempt.outcome in ("failed", "transient") and attempt.exit_code:
         words += f" with exit code {attempt.exit_code}"
     return f"{words} ({attempt.detail})" if attempt.detail else words
 

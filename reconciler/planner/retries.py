@@ -6,6 +6,8 @@ from typing import cast
 from reconciler.model.job import Cause, Handling
 from reconciler.model.ledger import Attempt
 
+INTERRUPTIONS = "preempted", "node_fail", "timeout", "stalled", "transient", "bad_node"
+"""The ends that say nothing against the work itself."""
 QUICK = 60
 """A run of fewer seconds is a quick end."""
 FIRST_PAUSE = 5

@@ -73,6 +73,8 @@ class Recipes:
             "signal": job.checkpoint.signal if job.checkpoint else "",
             "timeouts": _retries_left(job, attempt, "timeout"),
             "preemptions": _retries_left(job, attempt, "preempted"),
+            "checked": "1" * attempt.checked,
+            "stalls": _retries_left(job, attempt, "stalled"),
             "replays": attempt.replays,
             "kind": kind,
             "direct": "1" * direct,
@@ -162,7 +164,7 @@ def fences_of(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], 
 
 def _retries_left(job: Job, attempt: Attempt, cause: Cause) -> str:
     budget = job.handling.retries[cause]
-    if not job.checkpoint:
+    if not (attempt.checked if cause == "stalled" else job.checkpoint):
         return ""
     return "unlimited" if budget is None else str(max(budget - attempt.spent.get(cause, 0), 0))
 

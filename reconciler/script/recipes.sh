@@ -7,6 +7,7 @@ clear_recipe() {
     prepare='' launch='' kind='' direct='' relay='' mark='' packed='' stdin='' stdout='' stderr='' append=''
     awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=()
     lists_of_one=() required=() required_lists=() stamps=() watched=() retried=() unfinished='' shares_outputs=''
+    checked='' stalls=''
 }
 
 # load_recipe FILE SLOT: the first line holds what all share, and line 1+N what is particular to slot N.
@@ -23,7 +24,7 @@ load_recipe() {
 # A recipe without a `kind` is from the first release, whose tasks make no report.
 load_replay() {
     local _ name own
-    own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions)
+    own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions checked stalls)
     own+=$'\n'$(declare -p packed stdin stdout stderr append watched retried unfinished shares_outputs)
     read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
         load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&

@@ -4,8 +4,8 @@ source controller.sh
 source memory.sh
 source shared_files.sh
 
-TIMED_OUT=195 PREEMPTED=196 OUTPUT_MISSING=197 ALREADY_DONE=198 NOT_MINE=199
-verdict='' missing='' requeued='' exited=''
+BAD_NODE=193 STALLED=194 TIMED_OUT=195 PREEMPTED=196 OUTPUT_MISSING=197 ALREADY_DONE=198 NOT_MINE=199
+verdict='' missing='' requeued='' exited='' stalled=''
 
 note() {
     local line
@@ -50,6 +50,8 @@ judge_interruption() {
         verdict=terminated
     elif [[ ! $slurm_state && $in_grace ]]; then
         verdict=preempted
+    elif [[ $stalled ]]; then
+        verdict=stalled
     elif [[ $interrupted ]]; then
         verdict=timeout
     fi
@@ -78,12 +80,13 @@ judge_work() {
 
 may_requeue() {
     local budget line used=0
-    [[ $signal ]] && ! exists "$folder/retired.$slot" || return
     case $verdict in
         timeout) budget=$timeouts ;;
         preempted) budget=$preemptions ;;
+        stalled) budget=$stalls ;;
         *) return 1 ;;
     esac
+    [[ $budget ]] && ! exists "$folder/retired.$slot" || return
     # A job that ends some time after its preemption began may have been cancelled meanwhile.
     ! is_ending || [[ $slurm_reason == TimeLimit ]] || ((slurm_end - slurm_preempted < 2)) || return
     while IFS= read -r line; do
@@ -97,7 +100,7 @@ resume_later() {
     may_requeue || return 0
     requeued=1
     note_verdict signal
-    say "requeuing after a $verdict end, to resume from the checkpoint"
+    say "requeuing after a $verdict end${signal:+, to resume from the checkpoint}"
     requeue || requeued=''
 }
 
@@ -112,7 +115,7 @@ note_ending() {
 judge() {
     local _
     read_report
-    if [[ ! $interrupted && ! ${heard[TERM]-} ]]; then
+    if [[ ! $interrupted && ! $stalled && ! ${heard[TERM]-} ]]; then
         find_missing
         printf -v exited '%(%s)T' -1
         note exit "code=$code" "missing=$missing"
@@ -137,9 +140,11 @@ conclude() {
         succeeded) exit 0 ;;
         timeout) exit "$TIMED_OUT" ;;
         preempted) exit "$PREEMPTED" ;;
-        failed | oom) [[ ! $missing ]] || exit "$OUTPUT_MISSING" ;;
+        stalled) exit "$STALLED" ;;
+        bad_node) exit "$BAD_NODE" ;;
+        failed | oom | transient) [[ ! $missing ]] || exit "$OUTPUT_MISSING" ;;
         *) is_ending || exit 143 ;;
     esac
-    ((code >= TIMED_OUT && code <= NOT_MINE)) && exit 1
+    ((code >= (checked ? BAD_NODE : TIMED_OUT) && code <= NOT_MINE)) && exit 1
     exit "${code:-143}"
 }

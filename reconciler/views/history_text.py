@@ -11,8 +11,8 @@ from reconciler.views.history_document import AttemptEntry, HistoryDocument, Run
 HEADINGS = ("JOB", "STATE", "ATTEMPT", "SLURM ID", "COMMIT", "STARTED", "TIME", "NODES", "CAUSE")
 
 _STYLES = {
-    **dict.fromkeys(("preempted", "requeued"), "warning"),
-    **dict.fromkeys(("timeout", "oom", "node_fail"), "fault"),
+    **dict.fromkeys(("preempted", "requeued", "transient"), "warning"),
+    **dict.fromkeys(("timeout", "oom", "node_fail", "stalled", "bad_node"), "fault"),
     **dict.fromkeys(("replaced", "removed"), "note"),
 }
 

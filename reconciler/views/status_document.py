@@ -30,7 +30,13 @@ PRECEDENCE: tuple[State, ...] = (
 """An array has the first of these that any of its indices has: it has not ended until all have."""
 
 _ENDS: Mapping[str, State] = {"succeeded": "succeeded", "cancelled": "cancelled", "unknown": "unknown"}
-_SLURM_STATES = {"succeeded": "COMPLETED", "oom": "OUT_OF_MEMORY", "unknown": None, "": None}
+_SLURM_STATES = {
+    **dict.fromkeys(("stalled", "transient", "bad_node"), "FAILED"),
+    "succeeded": "COMPLETED",
+    "oom": "OUT_OF_MEMORY",
+    "unknown": None,
+    "": None,
+}
 
 
 class Recurrence(TypedDict):

@@ -42,13 +42,13 @@ const moment = clock({ dateStyle: "medium", timeStyle: "short" });
 const TONES = {
   running: "active",
   succeeded: "good",
-  ...Object.fromEntries(["preempted", "requeued", "retrying"].map((state) => [state, "warn"])),
+  ...Object.fromEntries(["preempted", "requeued", "retrying", "transient"].map((state) => [state, "warn"])),
   ...Object.fromEntries(
-    ["failed", "timeout", "oom", "node_fail", "rejected", "blocked"].map((state) => [state, "bad"]),
+    ["failed", "timeout", "oom", "node_fail", "stalled", "bad_node", "rejected", "blocked"].map((state) => [state, "bad"]),
   ),
   ...Object.fromEntries(["new", "waiting", "queued"].map((state) => [state, "idle"])),
 };
-const WORDS = { timeout: "timed out", oom: "out of memory", node_fail: "node failed" };
+const WORDS = { timeout: "timed out", oom: "out of memory", node_fail: "node failed", bad_node: "bad node" };
 const tone = (state) => TONES[state] ?? "gone";
 const words = (state) => WORDS[state] ?? state;
 const badge = (state) => el("span", { class: `badge ${tone(state)}` }, words(state));
