@@ -1,10 +1,10 @@
-# shellcheck shell=bash disable=SC2154 # `folder` and `packed` are from wrapper.sh.
+# shellcheck shell=bash disable=SC2154 # `folder` and `in_array` are from wrapper.sh.
 # A point of a matrix is a job of its own, though it travels in an array. But the array's last task has the array's
 # id, so to Slurm's commands its SLURM_JOB_ID means every point. That one point gets them by way of `by_own_id`.
 
 guard_siblings() {
     local name commands=$folder/commands.$SLURM_JOB_ID
-    [[ $packed && $SLURM_JOB_ID == "${SLURM_ARRAY_JOB_ID-}" ]] || return 0
+    [[ $in_array && $SLURM_JOB_ID == "${SLURM_ARRAY_JOB_ID-}" ]] || return 0
     mkdir -p "$commands" || return
     # shellcheck disable=SC2016 # The new script expands it.
     printf '#!/bin/bash -p\n%s\nby_own_id %s %s "$@"\n' "$(declare -f by_own_id names_a_job)" "$SLURM_JOB_ID" "$ref" \

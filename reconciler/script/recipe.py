@@ -83,7 +83,7 @@ class Recipes:
             "relay": work.relay(job),
             "exports": _pairs(environment(job, attempt)),
             "identity": _pairs(identity(attempt)) + _array_variables(job, attempt),
-            "packed": "1" * streams.is_packed(attempt),
+            "in_array": "1" * streams.is_point_in_array(attempt),
             **streams.for_wrapper(job, attempt),
             **self._given.for_wrapper(job, attempt, texts),
             "outputs": _pairs(
@@ -139,7 +139,7 @@ def identity(attempt: Attempt) -> dict[str, str]:
 
 def _array_variables(job: Job, attempt: Attempt) -> list[str]:
     """Slurm describes the submission. An index belongs to its whole declared array, and a point to none."""
-    if streams.is_packed(attempt):
+    if streams.is_point_in_array(attempt):
         return _NO_ARRAY
     if not job.indices:
         return []

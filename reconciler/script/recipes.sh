@@ -4,7 +4,7 @@
 # A recipe sets those of these that are not empty.
 clear_recipe() {
     workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
-    prepare='' launch='' kind='' direct='' relay='' mark='' packed='' stdin='' stdout='' stderr='' append=''
+    prepare='' launch='' kind='' direct='' relay='' mark='' in_array='' stdin='' stdout='' stderr='' append=''
     awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=()
     lists_of_one=() required=() required_lists=() stamps=() watched=() retried=() unfinished='' shares_outputs=''
     checked='' stalls=''
@@ -25,7 +25,7 @@ load_recipe() {
 load_replay() {
     local _ name own
     own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions checked stalls)
-    own+=$'\n'$(declare -p packed stdin stdout stderr append watched retried unfinished shares_outputs)
+    own+=$'\n'$(declare -p in_array stdin stdout stderr append watched retried unfinished shares_outputs)
     read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
         load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
         eval "${own//declare -/declare -g -}"

@@ -21,7 +21,7 @@ def for_slurm(attempt: Attempt, layout: Layout) -> dict[str, str]:
 def for_wrapper(job: Job, attempt: Attempt) -> dict[str, str]:
     """The recipe's variables. See streams.sh."""
     late = _opens_late(attempt)
-    stdin = filenames.normalise(attempt.options.get("input", ""), as_own_job=is_packed(attempt))
+    stdin = filenames.normalise(attempt.options.get("input", ""), as_own_job=is_point_in_array(attempt))
     return {
         "stdin": _absolute(stdin, attempt),
         "stdout": _absolute(attempt.stdout, attempt) if late else "",
@@ -47,7 +47,7 @@ def log_folders(attempts: Iterable[Attempt], user: str) -> Iterator[str]:
                 seen.add(pattern)
 
 
-def is_packed(attempt: Attempt) -> bool:
+def is_point_in_array(attempt: Attempt) -> bool:
     """Whether it is a point of a matrix that travels as a task of an array."""
     return attempt.slot is not None and attempt.task is None
 

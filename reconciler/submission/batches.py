@@ -15,7 +15,7 @@ from reconciler.script import streams
 from reconciler.slurm import ranges
 from reconciler.slurm.dependency import Term
 from reconciler.slurm.submit import THROTTLE, parts_of
-from reconciler.submission import packing
+from reconciler.submission import arrays
 from reconciler.submission.predecessors import Predecessors
 
 _FEW_TERMS = 8
@@ -116,8 +116,8 @@ def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Te
     whole = {name: value for name, value in whole.items() if name not in _STREAMS}
     options = {"job-name": first.manifest, **whole, "chdir": layout.attempt_folder(first.token)}
     options |= streams.for_slurm(first, layout)
-    if streams.is_packed(first):
-        options |= packing.as_own_jobs(options)
+    if streams.is_point_in_array(first):
+        options |= arrays.as_own_jobs(options)
     components += ({},) * (len(step.job.work.components) - len(components))
     if terms:
         options |= {"dependency": combine(options.get("dependency", ""), terms), "kill-on-invalid-dep": "no"}

@@ -12,17 +12,17 @@ from reconciler.model.layout import file_name
 from reconciler.model.ledger import Attempt, Ledger, Member, Setback, Ticket
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
-from reconciler.script.streams import is_packed
+from reconciler.script.streams import is_point_in_array
 from reconciler.slurm import filenames
 from reconciler.slurm.states import phase
-from reconciler.submission import packing
+from reconciler.submission import arrays
 
 _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "unsent": "deferred"}
 
 
 def wants_arrays(plan: Plan) -> bool:
     """Whether `intend` needs to know the site's largest array."""
-    return sum(packing.packs(submit.job) for submit in plan.submissions) > 1
+    return sum(arrays.can_join(submit.job) for submit in plan.submissions) > 1
 
 
 def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
@@ -96,7 +96,7 @@ def _with_tickets(submissions: Iterable[Submit], tokens: Iterator[str], array_li
         if submit.draft.token:
             yield submit.draft._replace(setback="", detail="")
         else:
-            groups[packing.group_of(submit.job, submit.draft, array_limit)].append(submit)
+            groups[arrays.group_of(submit.job, submit.draft, array_limit)].append(submit)
     for group, token in zip(groups.values(), tokens, strict=False):
         for submit in group:
             job, draft = submit.job, submit.draft
@@ -107,8 +107,8 @@ def _with_tickets(submissions: Iterable[Submit], tokens: Iterator[str], array_li
 
 def _with_logs(attempt: Attempt, job: Job) -> Attempt:
     """A script logs where plain sbatch would have it. Other work logs by token, as Slurm's ids can be reused."""
-    stdout = filenames.normalise(attempt.options.get("output", ""), as_own_job=is_packed(attempt))
-    stderr = filenames.normalise(attempt.options.get("error", ""), as_own_job=is_packed(attempt))
+    stdout = filenames.normalise(attempt.options.get("output", ""), as_own_job=is_point_in_array(attempt))
+    stderr = filenames.normalise(attempt.options.get("error", ""), as_own_job=is_point_in_array(attempt))
     if not stdout and job.work.script and not job.point:
         stdout = "slurm-%j.out" if attempt.slot is None else "slurm-%A_%a.out"
     elif not stdout:

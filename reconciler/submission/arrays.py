@@ -10,7 +10,7 @@ _ARRAY_SIZE = re.compile(r"SLURM_ARRAY_TASK_(COUNT|MIN|MAX|STEP)")
 _ACTS_ON_ITSELF = re.compile(r"\bscancel\b|\bscontrol\b.*\b(requeue|requeuehold|update|u?hold|suspend|notify)\b")
 
 
-def packs(job: Job) -> bool:
+def can_join(job: Job) -> bool:
     """`singleton` and `aftercorr` mean something else to an array."""
     if not job.point or job.indices or job.work.components:
         return False
@@ -22,7 +22,7 @@ def packs(job: Job) -> bool:
 
 def group_of(job: Job, draft: Attempt, array_limit: int) -> object:
     """Drafts of one group share a token."""
-    if array_limit > 1 and packs(job):
+    if array_limit > 1 and can_join(job):
         return job.manifest, job.ordinal // array_limit, tuple(draft.options.items())
     return job.name
 
