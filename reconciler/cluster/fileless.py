@@ -29,7 +29,7 @@ class Fileless:
                 )
         layout = Layout.of(connection.root, connection.work_root, self._project, connection.name)
         owner, user = self._server.owner, self._server.user
-        return Survey(self._server.now(), owner, checked(layout), visitor="" if user == owner else user)
+        return Survey(self._server.now(), owner, checked(layout), visitor="" if user == owner else user, fileless=True)
 
     def records(self, layout: Layout, tickets: Collection[Ticket]) -> dict[Ticket, Record]:
         """The wrapper's exit code stands in for them."""

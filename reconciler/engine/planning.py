@@ -45,11 +45,14 @@ def _plan_and_fetch(
 
     What is found of one job can put those that it needs, or that need it, in doubt in turn. So this goes in rounds.
     """
-    recalled, looked_at = set[str](), set[Member]()
+    recalled, searched, looked_at = set[str](), set[str](), set[Member]()
     while True:
         planned = plan(project, site.name, findings, request, surroundings)
         if past := _past(site, findings, planned.unproven - recalled):
             recalled.update(planned.unproven)
+            findings = replace(findings, ledger=findings.ledger.recall(past))
+        elif past := _overwriters(site, findings, paths := _recalled_paths(planned) - searched):
+            searched.update(paths)
             findings = replace(findings, ledger=findings.ledger.recall(past))
         elif gone := _gone(site, {key: each for key, each in planned.relies_on.items() if key not in looked_at}):
             recalled.update(planned.unproven)
@@ -65,6 +68,21 @@ def _past(site: SiteReader, findings: Findings, jobs: Collection[str]) -> Ledger
         return None
     past = site.ledger.recall(findings.survey.layout, findings.ledger, jobs)
     return past if past.attempts else None
+
+
+def _recalled_paths(planned: Plan) -> set[str]:
+    """The shared outputs of the successes that stand again out of the archive."""
+    recalled = planned.ledger.recalled
+    standing = (each.attempt for each in planned.statuses if each.attempt) if recalled else ()
+    return {path for each in standing if each.writes and each.ticket in recalled for path in each.writes.split("\n")}
+
+
+def _overwriters(site: SiteReader, findings: Findings, paths: set[str]) -> Ledger | None:
+    """The archived attempts of any job that had one of these output paths."""
+    if not paths:
+        return None
+    past = site.ledger.recall(findings.survey.layout, findings.ledger, None)
+    return past.only([each for each in past if not paths.isdisjoint(each.writes.split("\n"))])
 
 
 def _gone(site: SiteReader, wanted: Mapping[Member, Sequence[Output]]) -> Mapping[Member, str]:

@@ -15,6 +15,7 @@ from reconciler.manifests.layers import Origin
 from reconciler.manifests.pairing import Group, Unmet, Wanted, columns_of, resolve_need
 from reconciler.manifests.variables import check_variables
 from reconciler.model.job import Job, Need, variable_name
+from reconciler.model.layout import common_outputs
 
 _GUESSES = 20
 """How many unknown names get a "did you mean", which compares each with every job."""
@@ -51,6 +52,7 @@ def link(manifests: Mapping[str, Declared], unreadable: set[str], is_sound: bool
                 return ()
             linked[name].append(job)
         check_against_outputs(linked[name], writers, declared.origin)
+        _warn_of_common_files(declared)
         if is_sound and linker.unmet == unmet:
             check_variables(linked[name], by_name, declared.origin)
             _warn_of_unused(declared, linked[name], linker)
@@ -62,6 +64,17 @@ def _writers(jobs: Collection[Job]) -> dict[tuple[str, str], Job]:
         return {}
     outputs = ((job, output) for job in jobs for output in job.work.outputs.values())
     return {(job.cluster, posixpath.join(job.work.workdir, output)): job for job, output in outputs}
+
+
+def _warn_of_common_files(declared: Declared) -> None:
+    """Members may well fill one folder together. Until they have run, only its name tells a file from a folder."""
+    common = common_outputs(declared.jobs)
+    paths = {name: job.work.outputs[name] for job in declared.jobs for name in common.get(job.name, ())}
+    for name, path in paths.items():
+        if posixpath.splitext(path)[1][1:2].isalpha():
+            message = f"Several points or indices write to `{path}`. If that is a file, they overwrite each other."
+            fix = "Give each its own, with `${{ matrix.KEY }}` or `%a`."
+            declared.origin.faults.warn(declared.origin.place("outputs", name), message, fix)
 
 
 def _count_needs(job: Job) -> int:

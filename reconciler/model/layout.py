@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt
 
 _TOKEN = r"[0-9a-f]{16}"
@@ -138,7 +139,22 @@ def output_path(folder: str, output: str, task: int | None) -> str:
     return posixpath.join(folder, output if task is None else output.replace("%a", str(task)))
 
 
-def shared_paths(outputs: Iterable[str], attempt: Attempt) -> list[str]:
+def shared_paths(outputs: Iterable[str], workdir: str, task: int | None) -> list[str]:
     """The paths of those outputs that another version could write to as well."""
-    shared = (output for output in outputs if attempt.workdir or output.startswith("/"))
-    return [posixpath.normpath(output_path(attempt.workdir, output, attempt.task)) for output in shared]
+    shared = (output for output in outputs if workdir or output.startswith("/"))
+    return [posixpath.normpath(output_path(workdir, output, task)) for output in shared]
+
+
+def common_outputs(jobs: Iterable[Job]) -> dict[str, list[str]]:
+    """By job, the names of its outputs whose path is also that of another point or index of its manifest."""
+    sharers: dict[tuple[str, ...], list[Job]] = {}
+    for job in (each for each in jobs if each.point or each.indices):
+        for name, path in job.work.outputs.items():
+            if "%a" not in path:
+                folder = "" if path.startswith("/") else job.work.workdir or job.name
+                sharers.setdefault((name, job.manifest, job.cluster, folder, path), []).append(job)
+    found: dict[str, list[str]] = {}
+    for (name, *_), some in sharers.items():
+        for job in some if len(some) > 1 or len(some[0].indices) > 1 else ():
+            found.setdefault(job.name, []).append(name)
+    return found

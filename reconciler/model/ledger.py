@@ -193,6 +193,11 @@ class Attempt(NamedTuple):
         return self.stop == "void"
 
     @property
+    def has_run(self) -> bool:
+        """Whether it has ended after its work began, or may have."""
+        return bool(self.runs) or self.outcome in ("unknown", "succeeded")
+
+    @property
     def has_succeeded(self) -> bool:
         return self.outcome == "succeeded"
 

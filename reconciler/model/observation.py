@@ -80,6 +80,8 @@ class Survey:
     secret_tokens: frozenset[str] = frozenset()
     visitor: str = ""
     """Who is looking, if that is not `user`, the owner of the jobs."""
+    fileless: bool = False
+    """No file of the cluster can be read, and so no job's record."""
 
 
 @dataclass(frozen=True, slots=True)

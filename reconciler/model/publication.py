@@ -14,7 +14,7 @@ class Publication(NamedTuple):
     target: str
     """An absolute path on the cluster, or a URL."""
     ticket: str
-    """Of the attempt that made the output."""
+    """Of the attempt that made the output, and then the output's name."""
     is_ours: bool = False
     """Whether we have published there before, and so may replace a folder."""
     error: str = ""
@@ -30,6 +30,6 @@ class Holding(NamedTuple):
     """What the cluster has on record about a target."""
 
     ticket: str = ""
-    """Of the attempt whose output it holds. Empty while that is in doubt."""
+    """Of the publication that it holds. Empty while that is in doubt."""
     is_ours: bool = False
     error: str = ""

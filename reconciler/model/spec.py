@@ -17,6 +17,10 @@ def outputs(spec: Spec, attempt: Attempt) -> list[str]:
     return [_filled(text, attempt) for key, text in spec.items() if key.startswith("outputs.")]
 
 
+def may_have_absolute_outputs(spec: Spec) -> bool:
+    return any(key.startswith("outputs.") and text.startswith(("/", "${{")) for key, text in spec.items())
+
+
 def needs(spec: Spec, attempt: Attempt) -> set[str]:
     """The manifests that it may have needed. A name with dots in it could be that of a manifest, or of a point."""
     entries = re.sub(r" \((each|allow_failed|only|as )[^()]*\)", "", spec.get("needs", ""))

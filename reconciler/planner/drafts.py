@@ -68,7 +68,7 @@ class Drafts:
             point=job.former_point,
             checked=job.handling.checked,
         )
-        if writes := shared_paths(job.work.outputs.values(), draft):
+        if writes := shared_paths(job.work.outputs.values(), draft.workdir, task):
             draft = draft._replace(writes="\n".join(writes))
         return resources.given_to(draft, job) if job.policy else draft
 

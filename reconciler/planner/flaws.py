@@ -1,24 +1,19 @@
 """Why a success may no longer stand for its version, by what has happened to its own results since."""
 
 import posixpath
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
-from reconciler.model import spec
-from reconciler.model.layout import shared_paths
-from reconciler.model.ledger import Attempt, Member, Ticket, member_name
+from reconciler.model.ledger import Attempt, Ticket, member_name
 from reconciler.planner.history import Flaw, History
-from reconciler.slurm.states import phase
+from reconciler.planner.writers import Writers, came_after
 
 FORCED = "run again on request"
 """The reason of a forced rerun, and the only sign of one that the first release left."""
 
 
 class Flaws:
-    def __init__(self, histories: Mapping[Member, History], specs: Mapping[str, spec.Spec], jobs: Collection[str]):
-        self._histories, self._specs, self._jobs = histories, specs, jobs
-        self._strangers = self._last_strangers()
+    def __init__(self, writers: Writers) -> None:
+        self._writers, self._paths = writers, writers.paths
 
     def of(self, history: History, gone: str = "") -> History:
         """The history with its flaws. `gone` says what is missing of a result that is to be made again."""
@@ -28,17 +23,11 @@ class Flaws:
                 flaws[attempt.ticket] = flaw
         return history._replace(flaws=flaws) if flaws else history
 
-    def paths(self, attempt: Attempt) -> Sequence[str]:
-        """Its outputs that other versions can reach. The first release noted none, so its spec must tell."""
-        if attempt.writes:
-            return attempt.writes.split("\n")
-        return shared_paths(spec.outputs(self._specs.get(attempt.spec, {}), attempt), attempt)
-
     def rivals(self, history: History, position: int) -> Iterator[Attempt]:
         """The later attempts of other versions that have started with one of this attempt's output paths."""
         attempt = history.attempts[position]
         for later in _other_work(history, position):
-            if _overlap(self.paths(attempt), self.paths(later)):
+            if _overlap(self._paths(attempt), self._paths(later)):
                 yield later
 
     def _flaw(self, history: History, position: int, gone: str) -> Flaw | None:
@@ -49,7 +38,7 @@ class Flaws:
             return flaw
         if gone:
             return Flaw("lost", gone)
-        if self._strangers and (flaw := self._by_strangers(attempt)):
+        if flaw := self._by_other_members(attempt):
             return flaw
         if attempt.untouched and self._follows_other_work(history, position):
             return Flaw("doubtful", f"it did not write its output {attempt.untouched}, which an earlier version left")
@@ -63,49 +52,33 @@ class Flaws:
             reason = f"attempt {forced[-1].number} was forced since, which voids this result"
             return Flaw("superseded", reason, reruns=forced[-1].forced or not is_settled)
         if rival := next(self.rivals(history, position), None):
-            reason = f"attempt {rival.number} has since written to {_overlap(self.paths(attempt), self.paths(rival))}"
+            reason = f"attempt {rival.number} has since written to {_overlap(self._paths(attempt), self._paths(rival))}"
             return Flaw("lost", reason, reruns=bool(rival.writes) or not is_settled)
-        if attempt.workdir and not gone and not self.paths(attempt):
+        if attempt.workdir and not gone and not self._paths(attempt):
             for other in _other_work(history, position):
                 if other.workdir == attempt.workdir:
                     return Flaw("doubtful", f"attempt {other.number}, of other work, has run in {other.workdir} since")
         return None
 
-    def _by_strangers(self, attempt: Attempt) -> Flaw | None:
-        """A path that several declared members share is a common folder, which each only adds to."""
-        for path in self.paths(attempt):
-            stranger = self._strangers.get(path)
-            if stranger and stranger.created > attempt.created and self._writers[path] == 1:
-                return Flaw("lost", f"{member_name(stranger.member)} has since written to {path}")
+    def _by_other_members(self, attempt: Attempt) -> Flaw | None:
+        for other, path in self._writers.others(attempt):
+            if came_after(other, attempt):
+                reason = f"{member_name(other.member)} has since written to {path}"
+                return Flaw("lost", reason, reruns=bool(other.writes))
+        if name := self._writers.common_file(attempt):
+            return Flaw("doubtful", f"its output {name} is one file for several points or indices, which each write it")
         return None
 
     def _follows_other_work(self, history: History, position: int) -> bool:
         attempt = history.attempts[position]
-        others = (each for each in history.attempts[:position] if each.version != attempt.version)
-        return any(_has_begun(each, history) and _overlap(self.paths(each), self.paths(attempt)) for each in others)
-
-    def _last_strangers(self) -> dict[str, Attempt]:
-        """By path, the last attempt to write there of a job that is no longer declared."""
-        gone = (history for (job, _), history in self._histories.items() if job not in self._jobs)
-        writers = (each for history in gone for each in history.attempts if each.writes and _has_begun(each, history))
-        return {path: each for each in sorted(writers, key=lambda each: each.created) for path in self.paths(each)}
-
-    @cached_property
-    def _writers(self) -> Counter[str]:
-        declared = (history.current for (job, _), history in self._histories.items() if job in self._jobs)
-        return Counter(path for attempt in declared if attempt for path in set(self.paths(attempt)))
+        own = (each for each in history.attempts[:position] if each.version != attempt.version)
+        has_own = any(history.has_begun(each) and _overlap(self._paths(each), self._paths(attempt)) for each in own)
+        return has_own or any(self._writers.others(attempt))
 
 
 def _other_work(history: History, position: int) -> Iterator[Attempt]:
     version = history.attempts[position].version
-    return (each for each in history.attempts[position + 1 :] if each.version != version and _has_begun(each, history))
-
-
-def _has_begun(attempt: Attempt, history: History) -> bool:
-    if attempt.runs or attempt.outcome in ("unknown", "succeeded"):
-        return True
-    row = history.live_row(attempt)
-    return row is not None and (phase(row.state) != "queued" or bool(row.restarts))
+    return (each for each in history.attempts[position + 1 :] if each.version != version and history.has_begun(each))
 
 
 def _overlap(ours: Sequence[str], theirs: Sequence[str]) -> str:

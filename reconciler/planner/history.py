@@ -49,6 +49,12 @@ class History(NamedTuple):
     def live_row(self, attempt: Attempt | None) -> Row | None:
         return next((row for each, row in self.live if each is attempt), None)
 
+    def has_begun(self, attempt: Attempt) -> bool:
+        if attempt.has_run:
+            return True
+        row = self.live_row(attempt)
+        return row is not None and (phase(row.state) != "queued" or bool(row.restarts))
+
     def done(self, version: str) -> Attempt | None:
         """The attempt by which `version` succeeded, unless that is void, or a rerun by hand was adopted since."""
         for attempt in reversed(self.attempts):

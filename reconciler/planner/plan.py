@@ -25,6 +25,7 @@ from reconciler.planner.removed import removals
 from reconciler.planner.renames import follow, former_name
 from reconciler.planner.schedules import Slots
 from reconciler.planner.stranded import mark_those_behind
+from reconciler.planner.writers import Writers
 
 
 def plan(project: Project, cluster: str, findings: Findings, request: Request, surroundings: Surroundings) -> Plan:
@@ -55,7 +56,7 @@ def _plan(
     lingering = [status for removal in removed if (status := removal.status())]
 
     # Which members are blocked, or wanted again, shows only in admission. Each round settles one more step of `needs`.
-    flaws, premises = Flaws(histories, ledger.specs, jobs), Premises({}, frozenset())
+    flaws, premises = Flaws(Writers(histories, ledger.specs, jobs, findings.survey)), Premises({}, frozenset())
     while True:
         decisions = decide(jobs, histories, flaws, findings.survey.now, request, premises)
         environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)

@@ -27,7 +27,7 @@ def wanted(plan: Plan, request: Request) -> list[Publication]:
             if target.startswith(("/", "~/")):
                 target = posixpath.normpath(plan.survey.layout.absolute(target))
             source = output_path(result_folder(attempt), job.work.outputs[output], attempt.task)
-            found.append(Publication(status.member, output, source, target, ticket_text(attempt.ticket)))
+            found.append(Publication(status.member, output, source, target, f"{ticket_text(attempt.ticket)}/{output}"))
     return found
 
 

@@ -7,7 +7,7 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
-from reconciler.planner import inputs, keys, renames
+from reconciler.planner import inputs, keys, renames, writers
 
 ARCHIVE_AT = 1000
 """How many attempts that no decision needs may gather before they are moved to the archive."""
@@ -36,16 +36,18 @@ def archive(ledger: Ledger, plan: Plan) -> tuple[Ledger, Ledger | None]:
     """Splits off what is to be archived, if there is enough of it, and drops what came from the archive."""
     declared = {status.member: status.attempt for status in plan.statuses}
     hot: list[Attempt] = []
-    cold: list[Attempt] = []
+    spare: list[Attempt] = []
     for member, history in ledger.attempts.items():
         stands = declared.get(member)
         newest = [each.token for each in history if not each.is_void][-2:] if member in declared else []
         for attempt in history:
             needed = attempt.token in newest or (stands and stands.token == attempt.token) or member in plan.live
-            if needed or not attempt.outcome:
-                hot.append(attempt)
-            elif attempt.ticket not in ledger.recalled:
-                cold.append(attempt)
+            (hot if needed or not attempt.outcome else spare).append(attempt)
+    witnesses = writers.witnesses((each for each in hot if each.has_succeeded), spare) if spare else set()
+    if witnesses:
+        kept = witnesses.union(each.ticket for each in hot)
+        hot = [each for each in ledger if each.ticket in kept]
+    cold = [each for each in spare if each.ticket not in witnesses and each.ticket not in ledger.recalled]
     if len(cold) >= ARCHIVE_AT:
         return ledger.only(hot), ledger.only(cold)
     kept = {attempt.ticket for attempt in hot} if ledger.recalled else set()

@@ -29,13 +29,13 @@ unmark_if_last() {
 
 # Counts what each folder holds, so that a purge can be told, and notes the outputs that the work never wrote.
 take_stock() {
-    local entry line name count before=''
+    local entry line name count before='' folders=' '
     [[ ! -s $unfinished ]] || before=$'\n'$(<"$unfinished")$'\n'
-    for entry in "${outputs[@]}"; do [[ ! -d ${entry#*=} ]] || before+=$'\n'; done
-    [[ $before ]] || return 0
+    for entry in "${outputs[@]}"; do [[ ! -d ${entry#*=} ]] || folders+="${entry%%=*} "; done
+    [[ $before || $folders != ' ' ]] || return 0
     while IFS= read -r line; do
         IFS=$'\t' read -r name count _ <<<"$line"
-        [[ $count == 1 ]] || left+=${left:+,}$name:$count
+        [[ $folders != *" $name "* ]] || left+=${left:+,}$name:$count
         [[ $before != *$'\n'"$line"$'\n'* ]] || untouched+=${untouched:+,}$name
     done <<<"$(sheltered describe_outputs)"
     [[ ! $untouched ]] || say "the work exited 0, but did not write to its output, which was there before: $untouched"

@@ -7,10 +7,13 @@ guarantees on real Slurm, its claim and its fences, is taken as given.
 import itertools
 from dataclasses import dataclass, field
 
+from reconciler.engine.passes import run_pass
 from reconciler.engine.ports import Site
 from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Record, Restart, Row, Survey
+from reconciler.model.project import Project
+from reconciler.model.request import Request
 from reconciler.model.submission import Receipt
 from reconciler.model.verdict import ExitCode
 from reconciler.script.recipe import fences_of
@@ -23,6 +26,14 @@ STRANGER = Row("101", None, "RUNNING", "/home/me", "train")
 
 class Killed(BaseException):
     """The pass dies here."""
+
+
+@dataclass
+class Source:
+    project: Project
+
+    def read(self, file):
+        return b""
 
 
 @dataclass(eq=False)
@@ -52,7 +63,7 @@ class PaperSite:
     """It is its own scheduler, storage and ledger. `before_write` is told of each call that changes something."""
 
     def __init__(self):
-        self.now, self.stored = 1_000_000, Ledger()
+        self.now, self.stored, self.archive = 1_000_000, Ledger(), []
         self.entries, self.in_flight, self.cancelled = [], [], []
         self.claims, self.retired = {}, set()
         self.answer, self.before_write = "accepted", lambda: None
@@ -83,10 +94,17 @@ class PaperSite:
     def read(self, layout):
         return self.stored
 
+    def recall(self, layout, ledger, jobs):
+        return codec.decode_archive(self.archive, jobs)
+
     # What a pass may do.
 
     def swap(self, layout, ledger, archived=None):
         self.before_write()
+        if archived:
+            name, part = codec.encode_archive(archived)
+            self.archive.append(part)
+            ledger = ledger.with_archive(name)
         self.stored = codec.decode(codec.encode(ledger))
         assert self.stored == ledger
         return ledger
@@ -140,6 +158,20 @@ class PaperSite:
             verdict = VERDICTS.get(state, "requeued")
             entry.restarts[-1] = entry.restarts[-1]._replace(ended=self.now, verdict=verdict, asked_slurm=True)
         entry.state = state
+
+    # For a test that has nothing to choose.
+
+    def reconcile(self, project, request=None):
+        self.now += 1000
+        report = run_pass(Source(project), {"main": self.site}, request or Request(), {}, lambda *_: None)
+        assert not report.failures
+        return report.executions[0].plan
+
+    def run_all(self):
+        while ready := self.ready():
+            self.now += 10
+            if self.start(ready[0]):
+                self.end(ready[0], "COMPLETED")
 
     def _submit(self, options):
         self.before_write()

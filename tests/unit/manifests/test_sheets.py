@@ -136,3 +136,18 @@ def test_a_checkout_with_autocrlf_ships_what_git_stores(project):
     assert (project.root / "src/tool.sh").read_bytes() == b"a\r\nb\r\n"
     assert project.job().files == committed
     assert {file.path: project.load().read(file) for file in committed.files} == files
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_warned"),
+    [
+        ("matrix: {s: [A, B]}\noutputs: {x: /data/out.bam}", True),
+        ("array: 1-2\noutputs: {x: out.bam}", True),
+        ("matrix: {s: [A, B]}\noutputs: {x: out.bam}", False),
+        ("matrix: {s: [A, B]}\noutputs: {x: /data/run-1.2}", False),
+        ("array: 1-2\noutputs: {x: /data/%a.bam}", False),
+    ],
+)
+def test_points_that_would_write_one_file_are_warned_of(project, keys, is_warned):
+    warnings = warnings_of(project, f"run: x $MATRIX_S\n{keys}")
+    assert any("overwrite each other" in each for each in warnings) == is_warned
