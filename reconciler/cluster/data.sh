@@ -1,23 +1,31 @@
 # shellcheck shell=bash
-# data.sh VERB: a row for each path on stdin that is there. One `du` does them all, files and folders alike.
+# data.sh VERB: rows for the paths on stdin, one to a line, that are there. One `du` does them all.
 export LC_ALL=C
+paths=$(cat)
 
-measure() { du --summarize --null --count-links --files0-from=- "$@"; }
+listed() { printf '%s\n' "$paths"; }
 
-# "BYTES<tab>TIME<tab>PATH". The job's wrapper takes the same measure before it starts the work.
-stamps() { measure --dereference --apparent-size --block-size=1 --time --time-style=+%s.%N; }
+measure() { tr '\n' '\0' | du --null --count-links --files0-from=- "$@"; }
 
-# "COUNT<tab>PATH"
-entries() { measure --dereference-args --inodes; }
+# "BYTES<tab>TIME<tab>PATH" for each, and for all within. Then the folders among those, which alone can end in a slash.
+# The job's wrapper takes the same measure before it starts the work.
+stamps() {
+    local how=(--dereference --apparent-size --block-size=1 --time --time-style=+%s.%N)
+    listed | measure --all "${how[@]}"
+    { listed | paste -d/ - /dev/null && echo /dev/null; } | measure "${how[@]}" 2>/dev/null
+}
 
-# NFS remembers for a while that a file was missing. Opening the folders above it makes it ask again.
-entries_afresh() {
-    local paths path
+# "COUNT<tab>PATH". NFS answers from memory, unless the folders above a file are opened anew.
+entries() {
+    local path listing
     local -A above=()
-    mapfile -d '' paths < <(cat)
-    for path in "${paths[@]}"; do above[${path%/*/*}/]=1 above[${path%/*}/]=1; done
+    set -f
+    IFS=$'\n'
+    # shellcheck disable=SC2206 # Splitting is many times faster than reading from a pipe.
+    listing=($paths)
+    for path in "${listing[@]}"; do above[${path%/*/*}/]=1 above[${path%/*}/]=1; done
     for path in "${!above[@]}"; do true <"$path"; done 2>/dev/null
-    printf '%s\0' "${paths[@]}" | entries
+    listed | measure --summarize --dereference-args --inodes
 }
 
 "$@"

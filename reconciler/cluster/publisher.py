@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from reconciler.cluster.rclone import CopyFailed, FromCluster, FromRunner, Rclone, remote
 from reconciler.errors import ReconcilerError, Temporary
 from reconciler.model.layout import Layout
 from reconciler.model.publication import Holding, Publication
-from reconciler.transport.shell import Shell
+from reconciler.transport.shell import Reply, Shell
 
 _SCRIPT = Path(__file__).with_suffix(".sh").read_text()
 
@@ -21,15 +21,22 @@ class Publisher:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
 
-    def holdings(self, layout: Layout, targets: Collection[str]) -> dict[str, Holding]:
-        fields = (field for target in targets for field in (_note_name(target), target))
-        lines = self._lines("notes", layout, fields, len(targets), timeout=300)
-        notes = ((target, [*line.split(" ", 2), "", ""]) for target, line in zip(targets, lines, strict=True) if line)
-        return {target: Holding(note[0].strip("-"), note[1] == "1", note[2]) for target, note in notes}
+    def holdings(self, layout: Layout, targets: Collection[str]) -> Callable[[], dict[str, Holding]]:
+        fields = _fields(field for target in targets for field in (_note_name(target), target))
+        reply = self._shell.ask_ahead(_SCRIPT, "notes", _notes(layout), stdin=fields, timeout=300)
+
+        def read() -> dict[str, Holding]:
+            lines = zip(targets, _lines(reply(), len(targets)), strict=True)
+            notes = ((target, [*line.split(" ", 2), "", ""]) for target, line in lines if line)
+            return {target: Holding(note[0].strip("-"), note[1] == "1", note[2]) for target, note in notes}
+
+        return read
 
     def copy(self, layout: Layout, publications: Sequence[Publication]) -> list[str]:
         rows = ((_note_name(e.target), e.ticket, str(int(e.is_ours)), e.source, e.target) for e in publications)
-        return self._lines("copies", layout, (field for row in rows for field in row), len(publications), _PATIENCE)
+        fields = _fields(field for row in rows for field in row)
+        reply = self._shell.run(_SCRIPT, "copies", _notes(layout), stdin=fields, timeout=_PATIENCE)
+        return _lines(reply, len(publications))
 
     def upload(self, layout: Layout, publication: Publication, variables: Mapping[str, str], from_runner: bool) -> str:
         rclone: Rclone = (FromRunner if from_runner else FromCluster)(self._shell, _SCRIPT, variables)
@@ -57,17 +64,24 @@ class Publisher:
         return {path: int(size) for size, _, path in rows}
 
     def _note(self, layout: Layout, publication: Publication, ticket: str, is_ours: bool, error: str = "") -> None:
-        path = f"{layout.root}/published/{_note_name(publication.target)}"
+        path = f"{_notes(layout)}/{_note_name(publication.target)}"
         if (reply := self._shell.run(_SCRIPT, "note", path, ticket, str(int(is_ours)), error)).status:
             raise Temporary(f"What is published cannot be noted: {reply.stderr.decode(errors='replace').strip()}")
 
-    def _lines(self, verb: str, layout: Layout, fields: Iterable[str], count: int, timeout: float) -> list[str]:
-        listing = b"".join(os.fsencode(field) + b"\0" for field in (*fields, ".end"))
-        reply = self._shell.run(_SCRIPT, verb, f"{layout.root}/published", stdin=listing, timeout=timeout)
-        lines = reply.stdout.decode(errors="replace").split("\n")[:-1]
-        if reply.status or len(lines) != count:
-            raise Temporary(f"What is published cannot be told: {reply.stderr.decode(errors='replace').strip()[-300:]}")
-        return lines
+
+def _fields(fields: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(field) + b"\0" for field in (*fields, ".end"))
+
+
+def _lines(reply: Reply, count: int) -> list[str]:
+    lines = reply.stdout.decode(errors="replace").split("\n")[:-1]
+    if reply.status or len(lines) != count:
+        raise Temporary(f"What is published cannot be told: {reply.stderr.decode(errors='replace').strip()[-300:]}")
+    return lines
+
+
+def _notes(layout: Layout) -> str:
+    return f"{layout.root}/published"
 
 
 def _note_name(target: str) -> str:

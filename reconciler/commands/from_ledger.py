@@ -78,7 +78,7 @@ def _plan(project: Project, cluster: str, findings: Findings, request: Request) 
 
 def _inputs(project: Project, findings: Findings) -> dict[str, str]:
     """Each is taken to be there, and as the latest attempt that read it found it."""
-    declared = (path for job in project.jobs for path in inputs.paths_of(job, findings.survey.layout).values())
+    declared = inputs.paths(project.jobs, findings.survey.layout)
     attempts = sorted(findings.ledger, key=lambda attempt: attempt.created)
     stamps = (stamp.split(" ", 2) for attempt in attempts for stamp in attempt.inputs.values())
     return dict.fromkeys(declared, "0 0") | {path: f"{size} {modified}" for size, modified, path in stamps}

@@ -5,16 +5,19 @@ afterwards, really left none.
 """
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from reconciler.engine.ports import SiteReader
+from reconciler.model.job import Job
 from reconciler.model.ledger import Ledger, Missing
 from reconciler.model.observation import Evidence, Survey
 from reconciler.model.project import Config
+from reconciler.model.publication import Holding
 from reconciler.model.request import Request
 from reconciler.observation import evidence, memory
 from reconciler.observation.evidence import Findings
-from reconciler.planner import guards
+from reconciler.planner import guards, inputs, publications
 
 LEASE = 4
 """Seconds after another pass's last sign of life for which its unanswered submissions are left to it."""
@@ -26,6 +29,10 @@ class Observation:
     findings: Findings
     taken: float
     """By this machine's monotonic clock."""
+    inputs: Mapping[str, str]
+    """By path, the size and time of each that is there."""
+    holdings: Mapping[str, Holding]
+    """By target of `publish`."""
 
     def now(self) -> int:
         """By the cluster's clock."""
@@ -39,14 +46,18 @@ class Observation:
         return lately and any(attempt.is_draft and not attempt.setback for attempt in self.findings.ledger)
 
 
-def observe(site: SiteReader, config: Config, request: Request) -> Observation:
+def observe(site: SiteReader, config: Config, request: Request, jobs: Sequence[Job] = ()) -> Observation:
+    """The inputs and targets of `jobs` are looked at along with the queue, and so are no older than the ledger."""
     survey, taken = site.storage.survey(), time.monotonic()
     read = site.ledger.read(survey.layout)
+    paths, targets = inputs.paths(jobs, survey.layout), publications.targets(jobs, survey.layout, request)
+    stamps = site.files.stamps(paths) if site.files and paths else dict
+    holdings = site.publisher.holdings(survey.layout, targets) if site.publisher and targets else dict
     survey = with_queue(site, survey, read if isinstance(read, Ledger) else Ledger())
     if isinstance(read, Missing) and survey.rows and isinstance(site.ledger.read(survey.layout), Ledger):
-        return observe(site, config, request)  # The project's very first pass ran meanwhile.
+        return observe(site, config, request, jobs)  # The project's very first pass ran meanwhile.
     stored = guards.starting_ledger(read, survey, config, request)
-    return Observation(stored, examine(site, survey, stored), taken)
+    return Observation(stored, examine(site, survey, stored), taken, stamps(), holdings())
 
 
 def with_queue(site: SiteReader, survey: Survey, ledger: Ledger) -> Survey:

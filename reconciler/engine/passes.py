@@ -57,16 +57,20 @@ def preview(source: Source, sites: Mapping[str, SiteReader], request: Request, s
     """
     config, selection = source.project.config, request.selection
     check_clusters(selection, config)
-    observations, unread = on_each(sites, lambda name: observe(sites[name], config, request))
 
-    findings = {name: observation.findings for name, observation in observations.items()}
+    def look(name: str) -> Observation:
+        jobs = [job for job in source.project.jobs if job.cluster == name] if selection.holds_cluster(name) else []
+        return observe(sites[name], config, request, jobs)
+
+    observations, unread = on_each(sites, look)
     selected = list(filter(selection.holds_cluster, observations))
-    plans, unplanned = on_each(selected, lambda name: plan_cluster(source, sites[name], findings, request, secrets))
+    plans, unplanned = on_each(selected, lambda name: plan_cluster(source, sites[name], observations, request, secrets))
 
     failures = {name: error for name, error in (unread | unplanned).items() if selection.holds_cluster(name)}
     for error in failures.values():
         if isinstance(error, Refused) or (not plans and len(failures) == 1):
             raise error
     if not failures:
+        findings = {name: observation.findings for name, observation in observations.items()}
         check_selection(source.project, list(plans.values()), findings, request)
     return Preview(list(plans.values()), observations, failures)

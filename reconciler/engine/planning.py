@@ -5,20 +5,22 @@ from dataclasses import replace
 
 from reconciler.engine.builds import builds_on
 from reconciler.engine.guard import check_transport
+from reconciler.engine.observe import Observation
 from reconciler.engine.ports import SiteReader, Source
 from reconciler.model.ledger import Ledger, Member
 from reconciler.model.plan import Output, Plan
 from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
-from reconciler.planner import inputs, moves, outputs, publications
+from reconciler.planner import moves, outputs, publications
 from reconciler.planner.admission import Surroundings
 from reconciler.planner.plan import plan
 
 
 def plan_cluster(
-    source: Source, site: SiteReader, answered: Mapping[str, Findings], request: Request, secrets: Collection[str]
+    source: Source, site: SiteReader, seen: Mapping[str, Observation], request: Request, secrets: Collection[str]
 ) -> Plan:
+    answered = {name: observation.findings for name, observation in seen.items()}
     project, findings = source.project, answered[site.name]
     jobs = [job for job in project.jobs if job.cluster == site.name]
     check_transport(jobs, site, request)
@@ -26,16 +28,12 @@ def plan_cluster(
     # Reading past commits is costly, and they matter only while some cluster is silent.
     is_any_silent = bool(jobs) and len(answered) < len(project.config.clusters)
     earlier = list(source.earlier(findings.ledger.commit)) if is_any_silent else []
-    paths = {path for job in jobs if job.inputs for path in inputs.paths_of(job, findings.survey.layout).values()}
-    found = site.files.stamps(paths) if paths and site.files else {}
-    surroundings = Surroundings(secrets, moves.away(project, site.name, answered, request, earlier), found)
-    surroundings = replace(surroundings, builds=builds_on(site, jobs, findings))
+    away = moves.away(project, site.name, answered, request, earlier)
+    surroundings = Surroundings(secrets, away, seen[site.name].inputs, builds=builds_on(site, jobs, findings))
 
     planned = _plan_and_fetch(project, site, findings, request, surroundings)
-    if not (site.publisher and (wanted := publications.wanted(planned, request))):
-        return planned
-    holdings = site.publisher.holdings(findings.survey.layout, [each.target for each in wanted])
-    return replace(planned, publications=publications.due(wanted, holdings))
+    wanted = publications.wanted(planned, request)
+    return replace(planned, publications=publications.due(wanted, seen[site.name].holdings))
 
 
 def _plan_and_fetch(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from reconciler.model.event import Event
 from reconciler.model.job import File, Job, Options
@@ -14,6 +14,11 @@ from reconciler.model.project import Project
 from reconciler.model.publication import Holding, Publication
 from reconciler.model.request import Selection
 from reconciler.model.submission import Bundle, Forecast, JobUpdate, Receipt, Submission, Target
+
+_T = TypeVar("_T")
+
+Later = Callable[[], _T]
+"""The answer to a question that travels with the next one, and so takes no round trip of its own."""
 
 
 class SchedulerReader(Protocol):
@@ -80,15 +85,15 @@ class Builder(BuildReader, Protocol):
 class FileReader(Protocol):
     """The users' own files. A path that is not there is left out of an answer; any other trouble raises."""
 
-    def stamps(self, paths: Collection[str]) -> dict[str, str]:
-        """The size and modification time of each. A folder has those of all that it holds."""
+    def stamps(self, paths: Collection[str]) -> Later[dict[str, str]]:
+        """The size and modification time of each. A folder has the number of its files, and a digest of theirs."""
 
     def entries(self, paths: Collection[str]) -> dict[str, int]:
         """How many files and folders each comes to, itself included."""
 
 
 class PublishedReader(Protocol):
-    def holdings(self, layout: Layout, targets: Collection[str]) -> dict[str, Holding]: ...
+    def holdings(self, layout: Layout, targets: Collection[str]) -> Later[dict[str, Holding]]: ...
 
 
 class Publisher(PublishedReader, Protocol):

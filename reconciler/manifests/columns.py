@@ -18,13 +18,16 @@ _LONG_NAME = 120
 class ColumnReader:
     """For the points of one manifest that has a `key`.
 
-    `filled` are the columns that its work or inputs name by an expression, and `named` those that any key does.
+    By an expression, its work names the columns `in_work`, its inputs `in_inputs`, and any of its keys `named`.
     """
 
-    def __init__(self, sample: Row, filled: Collection[str], named: Collection[str], origin: Origin) -> None:
+    def __init__(
+        self, sample: Row, in_work: Collection[str], in_inputs: Collection[str], named: Collection[str], origin: Origin
+    ) -> None:
         self._origin, self._sample = origin, sample
         self._others = {_variable(column): column for column in sample if column not in sample.columns.keys}
-        self._filled = {_variable(sample.spelling(column)) for column in filled} & self._others.keys()
+        self._in_work = sorted({sample.spelling(column) for column in in_work} - set(sample.columns.keys))
+        self._filled = {_variable(sample.spelling(column)) for column in (*in_work, *in_inputs)} & self._others.keys()
         self._named = {sample.spelling(column) for column in named}
         self._checked: set[frozenset[str]] = set()
 
@@ -45,7 +48,7 @@ class ColumnReader:
             fingerprint=fingerprint(meaning, {**job.point, **{column: row[column] for column in reads}}),
             row=row,
             meaning=meaning,
-            reads=reads,
+            reads=(*reads, *self._in_work),
         )
 
     def _check_variables(self, job: Job) -> None:

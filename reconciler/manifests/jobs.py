@@ -61,8 +61,8 @@ class Template:
         self._check_variables(sample.point if isinstance(sample, Row) else sample)
         self.named = {name for names in self._mentions.values() for name in names}
         """The keys and columns that expressions name."""
-        filled = self._mentioned_in(work.KEYS | inputs.KEYS | _FILE_KEYS | _NEED_KEYS)
-        self._columns = ColumnReader(sample, filled, self.named, origin) if isinstance(sample, Row) else None
+        filled = self._mentioned_in(work.KEYS | _FILE_KEYS | _NEED_KEYS), self._mentioned_in(inputs.KEYS)
+        self._columns = ColumnReader(sample, *filled, self.named, origin) if isinstance(sample, Row) else None
 
     def indices(self, point: Point) -> tuple[int, ...]:
         return self._section(resources.KEYS, point, self._resources).indices

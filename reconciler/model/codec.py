@@ -26,6 +26,7 @@ FORMAT = 2
 
 NOTES = frozenset(
     {"declared", "policy", "held", "told", "writes", "forced", "voided", "left", "untouched", "needed", "cause"}
+    | {"cells", "unrecorded"}
 )
 """Fields without which an older release does no worse than it ever did, so that they call for no newer format.
 
@@ -45,6 +46,7 @@ _WORDS = {
 _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*"), "packages": re.compile("[0-9a-f-]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
 _MAPS = {"options": str, "updating": str, "spent": int, "requeues": int, "left": int, "inputs": str, "point": str}
+_MAPS |= {"cells": str}
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
 
@@ -72,6 +74,7 @@ def encode(ledger: Ledger, writer: str = "") -> bytes:
         "archive": ledger.archive,
         "moved_to": ledger.moved_to,
         "specs": ledger.specs,
+        **({"listings": ledger.listings} if ledger.listings else {}),
         **({"notes": notes} if notes else {}),
     }
     body = "".join(f"{_dump(line)}\n" for line in (header, *rows)).encode()
@@ -94,6 +97,7 @@ def decode(data: bytes) -> Ledger:
             written=int(header["written"]),
             attempts=by_member(_attempts(rows)),
             specs=_specs(header["specs"]),
+            listings=_specs(header.get("listings", {})),
             elsewhere=_map(header["elsewhere"], str),
             archive=tuple(map(str, header["archive"])),
             moved_to=str(header["moved_to"]),

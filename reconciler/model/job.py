@@ -210,7 +210,7 @@ class Job:
     meaning: str = ""
     """With a `row`, the text of the work that the fingerprint was made from."""
     reads: tuple[str, ...] = ()
-    """The other columns that are part of its fingerprint."""
+    """The other columns that are part of its work."""
     former_point: Mapping[str, str] = field(default_factory=dict)
     """The whole row that the fingerprint was made from, if it is kept from before there was a `key`."""
     series: str = ""

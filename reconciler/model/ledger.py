@@ -138,6 +138,10 @@ class Attempt(NamedTuple):
     """The jobs that it needs, and their versions. See `planner.causes`."""
     cause: str = ""
     """The change that led to its version, for the plans of its dependents."""
+    cells: Mapping[str, str] = _NOTHING
+    """What its work read of its sheet, beside the keys."""
+    unrecorded: bool = False
+    """It may step aside where no pass can read its record, so `ExitCode.STEPPED_ASIDE` is ours."""
 
     # What only format 2 holds.
     inputs: Mapping[str, str] = _NOTHING
@@ -221,6 +225,8 @@ class Ledger:
     """The store that has taken over. A pass must not use a ledger that has one."""
     recalled: frozenset[Ticket] = frozenset()
     """Which of `attempts` are copies from the archive. Never stored."""
+    listings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What each set of shipped files holds, by its digest. See `planner.edits`. The archive has none."""
 
     def __iter__(self) -> Iterator[Attempt]:
         for history in self.attempts.values():
@@ -250,7 +256,9 @@ class Ledger:
             key for each in attempts for key in (each.spec, each.packages and digest_of(each.packages))
         )
         specs = {key: self.specs[key] for key in keys if key in self.specs}
-        return replace(self, attempts=by_member(attempts), specs=specs, recalled=frozenset())
+        shipped = {each.files for each in attempts} if self.listings else ()
+        listings = {digest: listing for digest, listing in self.listings.items() if digest in shipped}
+        return replace(self, attempts=by_member(attempts), specs=specs, listings=listings, recalled=frozenset())
 
     def recall(self, past: "Ledger") -> Self:
         """This ledger with the archived attempts of `past` among its own. Its own copy of an attempt is the newer."""

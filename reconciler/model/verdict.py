@@ -6,6 +6,8 @@ from enum import IntEnum
 class ExitCode(IntEnum):
     """`wrapper.sh` has the same numbers. Should the work exit with one of them, the wrapper exits 1."""
 
+    STEPPED_ASIDE = 192
+    """Ours only in an attempt that is `unrecorded`."""
     BAD_NODE = 193
     STALLED = 194
     """These two are ours only in an attempt that is `checked`."""

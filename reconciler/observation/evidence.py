@@ -171,6 +171,8 @@ def _ended(
         runs = tuple(_runs(record, row, "cancelled", last.ended))[:-1]
         return attempt._replace(outcome="cancelled", stop=attempt.stop or "withdrawn", ended=last.ended, runs=runs)
     row = row or _final(account, last)
+    if attempt.unrecorded and row and (row.state, row.exit_code) == ("FAILED", ExitCode.STEPPED_ASIDE):
+        return attempt._replace(outcome="cancelled", stop=attempt.stop or "withdrawn", ended=row.ended or now)
     last = _unjudged(last, row)
     outcome = _adopted_outcome(row) if attempt.adopted else _outcome(row, last, attempt.checked)
     if outcome == "unknown" and (attempt.stop or (struck_out and not record.claimant)):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from reconciler.model.job import Job, Need
 from reconciler.model.ledger import Attempt
 from reconciler.planner import inputs
+from reconciler.planner.edits import some
 from reconciler.planner.needs import Versions
 
-_NAMED = 3
 _OF_A_MEMBER, _OF_A_JOB = 12, 20_000
 """How many jobs of one need are noted singly: by a point or an index, of which there are many, and by other jobs."""
 
@@ -66,7 +66,7 @@ class Causes:
         """A job whose version is on both sides has only been renamed."""
         if not before:  # The first release noted nothing.
             changed = [name for name in now if name in self._roots]
-            return _some(changed), self._root_of(changed)
+            return some(changed), self._root_of(changed)
         old, new = set(before.values()), set(now.values())
         awaited = {name for need in job.needs if need.only for name in need.jobs}
         left = [name for name, version in before.items() if name not in now and version not in new]
@@ -74,7 +74,7 @@ class Causes:
         fresh = [name for name, version in now.items() if version not in old]
         events += [f"{name} was added" for name in fresh if name not in before]
         changed = [name for name in fresh if name in before]
-        return _some([*events, *changed]), _some(events) or self._root_of(changed)
+        return some([*events, *changed]), some(events) or self._root_of(changed)
 
     def _root_of(self, names: Iterable[str]) -> str:
         return next((self._roots[name] for name in names if name in self._roots), "")
@@ -82,8 +82,3 @@ class Causes:
 
 def _read(needed: str) -> dict[str, str]:
     return {name: version for version, _, name in (line.partition(" ") for line in needed.split("\n") if line)}
-
-
-def _some(phrases: list[str]) -> str:
-    more = f" and {len(phrases) - _NAMED:,} more" if len(phrases) > _NAMED else ""
-    return ", ".join(phrases[:_NAMED]) + more

@@ -8,6 +8,7 @@ from reconciler.model.ledger import Attempt, Member, Retry
 from reconciler.model.request import Request
 from reconciler.planner import editions
 from reconciler.planner.causes import Cause, Causes
+from reconciler.planner.edits import Edits, columns
 from reconciler.planner.facts import Facts, Situation, facts_of, on_change, state_of
 from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import History
@@ -75,7 +76,12 @@ class Decision(NamedTuple):
             return attempt.cause
         if attempt is None or self.cause.root:
             return self.cause.root
-        return f"{self.member[0]} {'was ordered to run again' if self.facts.order == 'anew' else 'was edited'}"
+        if self.facts.order == "anew":
+            return f"{self.member[0]} was ordered to run again"
+        if names := columns(attempt, self.situation.job):
+            return f"column {names[0]} of {self.member[0]} changed"
+        files = self.situation.tracked_files(attempt)
+        return f"{files} changed" if files else f"{self.member[0]} was edited"
 
     @property
     def is_unproven(self) -> bool:
@@ -102,12 +108,13 @@ def decide(
     jobs: Mapping[str, Job],
     histories: Mapping[Member, History],
     flaws: Flaws,
+    edits: Edits,
     now: int,
     request: Request,
     premises: Premises,
 ) -> list[Decision]:
     """`jobs` has each job after those that it needs."""
-    walk, decisions = _Walk(jobs, flaws, now, premises.left_out), []
+    walk, decisions = _Walk(jobs, flaws, edits, now, premises.left_out), []
     for job in jobs.values():
         selected = request.selection.holds_job(job)
         for task in job.tasks:
@@ -121,9 +128,11 @@ def decide(
 
 
 class _Walk:
-    def __init__(self, jobs: Mapping[str, Job], flaws: Flaws, now: int, left_out: frozenset[Member]) -> None:
+    def __init__(
+        self, jobs: Mapping[str, Job], flaws: Flaws, edits: Edits, now: int, left_out: frozenset[Member]
+    ) -> None:
         self._versions, self._outdated, self._now = Versions(jobs, left_out), Outdated(jobs, flaws), now
-        self._causes = Causes(jobs, self._versions)
+        self._causes, self._edits = Causes(jobs, self._versions), edits
 
     def decide(self, member: Member, job: Job, history: History, request: Request, is_reached: bool) -> Decision:
         decision = _look_up(self._situation(member, editions.in_force(job, history), history), request, is_reached)
@@ -149,7 +158,7 @@ class _Walk:
         attempt = history.current if row or not done else done
         is_same = job.needs and attempt and attempt.version == version
         ill_timed = self._outdated.by_timing(job, member[1], history, attempt) if is_same and attempt else ""
-        return Situation(member, job, version, history, done, row, self._now, ill_timed)
+        return Situation(member, job, version, history, done, row, self._now, ill_timed, self._edits)
 
 
 def _needs_another_edition(decision: Decision) -> bool:

@@ -14,6 +14,7 @@ from reconciler.model.packages import digest_of
 from reconciler.model.project import Checkout
 from reconciler.planner import environments, reasons, resources, retries
 from reconciler.planner.decisions import Decision
+from reconciler.planner.edits import cells_of
 from reconciler.slurm.states import is_held
 
 
@@ -67,7 +68,10 @@ class Drafts:
             inputs=job.stamps,
             point=job.former_point,
             checked=job.handling.checked,
+            unrecorded=self._survey.fileless and any(need.allow_failed for need in job.needs),
         )
+        if job.reads:
+            draft = draft._replace(cells=cells_of(job))
         if writes := shared_paths(job.work.outputs.values(), draft.workdir, task):
             draft = draft._replace(writes="\n".join(writes))
         return resources.given_to(draft, job) if job.policy else draft
@@ -142,6 +146,7 @@ def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
             needed=last.needed,
             inputs=last.inputs,
             point=last.point,
+            cells=last.cells,
             replays=last.replays or ticket_text(last.ticket),
         )
     if draft.replays or draft.files != declared_files:

@@ -8,6 +8,7 @@ from reconciler.model.observation import Row
 from reconciler.model.packages import digest_of
 from reconciler.model.request import Mode
 from reconciler.planner import inputs, resources, retries
+from reconciler.planner.edits import Edits, columns, some
 from reconciler.planner.history import History
 from reconciler.slurm.states import phase
 
@@ -63,6 +64,19 @@ class Situation(NamedTuple):
     now: int
     ill_timed: str = ""
     """How what it needs was different when its attempt ran, though its version is the same."""
+    edits: Edits = Edits({})
+
+    def edited(self, attempt: Attempt) -> str:
+        """The columns or tracked files that make its work another than the attempt's, after a colon, if any do."""
+        job = self.job
+        names = [f"column {each} is {job.row[each]!r}, was {attempt.cells[each]!r}" for each in columns(attempt, job)]
+        return _after_colon(some(names) or self.tracked_files(attempt))
+
+    def tracked_files(self, attempt: Attempt) -> str:
+        return self.edits.files(attempt, self.job) if self.job.handling.track_files else ""
+
+    def edited_files(self, attempt: Attempt) -> str:
+        return _after_colon(self.edits.files(attempt, self.job))
 
     def outdates(self, attempt: Attempt) -> str:
         """Why running it now would not give what the attempt gives, whatever the jobs that it needs are like."""
@@ -70,10 +84,10 @@ class Situation(NamedTuple):
             if names := inputs.changed(self.job, attempt):
                 return f"its input {names[0]} changed"
             is_own = attempt.fingerprint != self.job.fingerprint
-            return "its work changed" if is_own else "a job that it needs changed"
+            return f"its work changed{self.edited(attempt)}" if is_own else "a job that it needs changed"
         if attempt.files != self.job.files.digest:
             is_same = digest_of(attempt.packages) == (self.job.packages.digest if self.job.packages else "")
-            return "its files changed" if is_same else "its packages changed"
+            return f"its files changed{self.edited_files(attempt)}" if is_same else "its packages changed"
         if resources.values_are_edited(attempt, self.job):
             return "the variables that it is given changed"
         flaw = self.history.flaw(attempt)
@@ -132,6 +146,10 @@ def on_change(job: Job, attempt: Attempt) -> OnChange:
     if job.handling.service or (declared == "keep" and attempt.revision != job.work.revision):
         return "replace"
     return declared
+
+
+def _after_colon(text: str) -> str:
+    return text and f": {text}"
 
 
 def _comes_back(situation: Situation, attempt: Attempt) -> bool:

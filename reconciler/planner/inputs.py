@@ -1,9 +1,10 @@
 """A job's `inputs`: what each looks like now, and whether an attempt ran on the same.
 
-A stamp is an input's size, its modification time and its path. A missing input has only the path.
+A stamp is an input's size, its modification time and its path. A folder has the number of its files and a digest of
+their stamps in place of the first two, and a missing input has only the path.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from reconciler.model.job import Job
@@ -11,20 +12,23 @@ from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger
 
 _MISSING = "- -"
+_VANISHED = _MISSING, "0-files "
+"""A purge leaves a folder, and takes its files."""
 
 
-def paths_of(job: Job, layout: Layout) -> dict[str, str]:
+def paths(jobs: Iterable[Job], layout: Layout) -> set[str]:
     """An empty one, as of a sample that has no second file, is no input."""
-    return {name: path if path[0] == "/" else layout.absolute(path) for name, path in job.inputs.items() if path}
+    return {_absolute(path, layout) for job in jobs if job.inputs for path in job.inputs.values() if path}
 
 
 def stamped(job: Job, layout: Layout, found: Mapping[str, str] | None) -> Job:
     """`found` has the size and time of each path that is there. Without it, every input is taken to be there."""
     if not job.inputs:
         return job
-    stamps = dict.fromkeys(job.inputs, "0 0 ")
-    for name, path in paths_of(job, layout).items():
-        stamps[name] = f"{'0 0' if found is None else found.get(path, _MISSING)} {path}"
+    stamps = {}
+    for name, written in job.inputs.items():
+        path = written and _absolute(written, layout)
+        stamps[name] = f"{found.get(path, _MISSING) if path and found is not None else '0 0'} {path}"
     return replace(job, stamps=stamps)
 
 
@@ -45,7 +49,8 @@ def changed(job: Job, attempt: Attempt) -> list[str]:
     return [
         name
         for name, stamp in job.stamps.items()
-        if (before := attempt.inputs.get(name, stamp)) != stamp and stamp != f"{_MISSING} {path_in(before)}"
+        if (before := attempt.inputs.get(name, stamp)) != stamp
+        and not (stamp.startswith(_VANISHED) and path_in(stamp) == path_in(before))
     ]
 
 
@@ -57,9 +62,13 @@ def with_baselines(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
             continue
         if all(attempt.inputs.keys() == job.stamps.keys() for attempt in history):
             continue
-        later = {name: stamp for name, stamp in job.stamps.items() if not stamp.startswith(_MISSING)}
+        later = {name: stamp for name, stamp in job.stamps.items() if not stamp.startswith(_VANISHED)}
         for attempt in reversed(history):
             later = later | dict(attempt.inputs)
             if len(later) > len(attempt.inputs):
                 amended.append(attempt._replace(inputs=later))
     return ledger.put(amended) if amended else ledger
+
+
+def _absolute(path: str, layout: Layout) -> str:
+    return path if path[0] == "/" else layout.absolute(path)

@@ -17,6 +17,7 @@ from reconciler.planner.admission import Admission, Surroundings, admit
 from reconciler.planner.decisions import Decision, Premises, decide
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts, specs_of
+from reconciler.planner.edits import Edits, listings
 from reconciler.planner.environments import Environments
 from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import sort_out
@@ -58,7 +59,7 @@ def _plan(
     # Which members are blocked, or wanted again, shows only in admission. Each round settles one more step of `needs`.
     flaws, premises = Flaws(Writers(histories, ledger.specs, jobs, findings.survey)), Premises({}, frozenset())
     while True:
-        decisions = decide(jobs, histories, flaws, findings.survey.now, request, premises)
+        decisions = decide(jobs, histories, flaws, Edits(ledger.listings), findings.survey.now, request, premises)
         environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
         admissions = admit(
             decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments
@@ -74,12 +75,13 @@ def _plan(
 
     notes = [attempt for decision in decisions for attempt in decision.notes()]
     closed = [attempt for effect in effects for attempt in effect.closed]
-    specs = {**ledger.specs, **specs_of(action.job for action in actions if action.job)}
+    acted_on = [action.job for action in actions if action.job]
+    specs, listed = {**ledger.specs, **specs_of(acted_on)}, {**ledger.listings, **listings(acted_on)}
     needed = environments.of_plan(decisions, actions)
     return Plan(
         cluster=cluster,
         survey=findings.survey,
-        ledger=replace(_with_voided(ledger.put([*notes, *closed]), admissions, request), specs=specs),
+        ledger=replace(_with_voided(ledger.put([*notes, *closed]), admissions, request), specs=specs, listings=listed),
         statuses=mark_those_behind([*lingering, *(admission.status for admission in admissions)]),
         actions=actions,
         current=current,

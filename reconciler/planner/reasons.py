@@ -7,6 +7,7 @@ from reconciler.model.schedule import slot_text
 from reconciler.planner import inputs, retries
 from reconciler.planner.decisions import Decision
 from reconciler.planner.flaws import FORCED
+from reconciler.planner.rules import MENDED
 
 _ENDS: Mapping[str, str] = {
     "preempted": "preempted",
@@ -25,6 +26,8 @@ _ENDS: Mapping[str, str] = {
 def why(decision: Decision) -> str:
     """The reason that the decision's rule gives."""
     reason, attempt = decision.rule.reason, decision.situation.history.current
+    if attempt and reason == MENDED:
+        return reason + decision.situation.edited_files(attempt)
     if not reason.startswith("{"):
         return reason
     if attempt is None:
@@ -70,7 +73,7 @@ def _edit(decision: Decision, attempt: Attempt) -> str:
     if names := inputs.changed(job, attempt):
         return "an input changed: " + ", ".join(f"{name} ({inputs.path_in(job.stamps[name])})" for name in names)
     if attempt.fingerprint != job.fingerprint:
-        return "work changed"
+        return f"work changed{situation.edited(attempt)}"
     since = f", since {cause.root}" if cause.root not in cause.changes else ""
     return f"a job that it needs changed: {cause.changes}{since}" if cause.changes else "a job that it needs changed"
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from reconciler.model.job import Job, Need, variable_name
 from reconciler.model.layout import Layout, output_path, result_folder
 from reconciler.model.ledger import Attempt, Member
+from reconciler.model.verdict import ExitCode
 
 _Listing = tuple[str, bytes]
 """A file of paths: where it goes, and its content."""
@@ -18,7 +19,7 @@ class Given:
         self._jobs, self._current, self._layout = jobs, current, layout
         self._listings: dict[tuple[Need, int | None, str | None], _Listing] = {}
 
-    def for_wrapper(self, job: Job, attempt: Attempt, texts: dict[str, bytes]) -> dict[str, list[str]]:
+    def for_wrapper(self, job: Job, attempt: Attempt, texts: dict[str, bytes]) -> dict[str, str | list[str]]:
         """See `given.sh`. The files that it refers to are added to `texts`."""
         variables: dict[str, list[tuple[str, bool]]] = {}
         required: dict[bool, list[str]] = {True: [], False: []}
@@ -40,8 +41,9 @@ class Given:
             "lists_of_one": [f"RECONCILER_LIST_{name}={path}" for name, path, is_one in plain if is_one],
             "required": required[True],
             "required_lists": required[False],
-            "stamps": [stamp for stamp in attempt.inputs.values() if not stamp.endswith(" ")],
+            "stamps": [stamp for stamp in attempt.inputs.values() if not stamp.startswith("0 0 ")],
             "watched": list(listings),
+            "early_code": str(ExitCode.STEPPED_ASIDE.value) if attempt.unrecorded else "",
             "awaited": list(self._awaited(job, attempt.task)),
         }
 

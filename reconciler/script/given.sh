@@ -16,7 +16,7 @@ step_aside_if_early() {
             say "a job that it needs will be tried again, so job $ref does no work, and is submitted again behind it"
             verdict=early
             note end verdict=early
-            exit "$PREEMPTED"
+            exit "${early_code:-$PREEMPTED}"
         done <"$list"
     done
 }
@@ -31,16 +31,34 @@ require() {
     give_up "$1 is gone, so the work was not started. \`reconciler retry JOB --remake\` makes it again."
 }
 
-# check_stamp "SIZE TIME PATH": as the pass measured it. Releases of du differ on the size of a folder.
+measure() { du -0lL --apparent-size --block-size=1 --time --time-style=+%s.%N "$@" 2>/dev/null; }
+
+# files_in FOLDER: du lists the folders both times, and so they drop out.
+files_in() { { measure --all -- "$1"; measure -- "$1"; } | LC_ALL=C sort -z | LC_ALL=C uniq -zu; }
+
+# is_as_stamped SIZE TIME PATH: as the pass measured it. A folder has a digest in place of its time.
+is_as_stamped() {
+    if [[ -d $3 ]]; then
+        [[ $(files_in "$3" | sha256sum) == "$2"* ]]
+    else
+        [[ ! -f $3 ]] || true <"$3"
+        [[ $(measure -- "$3" | tr -d '\0') == "$1"$'\t'"$2"$'\t'* ]]
+    fi
+}
+
+# NFS remembers a file's size and time until it is opened.
+open_all() {
+    local _ path
+    files_in "$1" | while IFS=$'\t' read -rd '' _ _ path; do [[ ! -f $path ]] || true <"$path"; done
+} 2>/dev/null
+
+# check_stamp "SIZE TIME PATH"
 check_stamp() {
-    local size=${1%% *} rest=${1#* } found
-    local time=${rest%% *} path=${rest#* }
-    refresh "$path"
-    [[ ! -f $path ]] || true <"$path"
-    found=$(du -slL --apparent-size --block-size=1 --time --time-style=+%s.%N -- "$path" 2>/dev/null)
-    [[ ! -d $path ]] || size=${found%%$'\t'*}
-    [[ $found == "$size"$'\t'"$time"$'\t'* ]] ||
-        give_up "its input $path has changed or gone since the job was submitted, so the work was not started."
+    local rest=${1#* }
+    local stamp=("${1%% *}" "${rest%% *}" "${rest#* }")
+    refresh "${stamp[2]}"
+    is_as_stamped "${stamp[@]}" || { open_all "${stamp[2]}" && is_as_stamped "${stamp[@]}"; } ||
+        give_up "its input ${stamp[2]} has changed or gone since the job was submitted, so the work was not started."
 }
 
 # Work that has begun may have moved its inputs, and older work is kept whatever became of them.

@@ -7,6 +7,7 @@ clear_recipe() {
     prepare='' launch='' kind='' direct='' relay='' mark='' in_array='' stdin='' stdout='' stderr='' append=''
     awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=()
     lists_of_one=() required=() required_lists=() stamps=() watched=() retried=() unfinished='' shares_outputs=''
+    early_code=''
     checked='' stalls=''
 }
 
@@ -25,7 +26,7 @@ load_recipe() {
 load_replay() {
     local _ name own
     own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions checked stalls)
-    own+=$'\n'$(declare -p in_array stdin stdout stderr append watched retried unfinished shares_outputs)
+    own+=$'\n'$(declare -p in_array stdin stdout stderr append watched retried unfinished shares_outputs early_code)
     read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
         load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
         eval "${own//declare -/declare -g -}"

@@ -146,5 +146,6 @@ conclude() {
         *) is_ending || exit 143 ;;
     esac
     ((code >= (checked ? BAD_NODE : TIMED_OUT) && code <= NOT_MINE)) && exit 1
+    [[ $early_code && $code == "$early_code" ]] && exit 1
     exit "${code:-143}"
 }

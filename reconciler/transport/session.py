@@ -76,13 +76,18 @@ class Session:
                 return False
         return True
 
-    def call(self, script: str, args: Sequence[str], stdin: bytes, out: Sink, timeout: float) -> tuple[int, bytes]:
-        """Run a script, and return its status and its stderr. After any exception the session is of no more use."""
-        nonce, stderr = _nonce(), bytearray()
+    def ask(self, script: str, args: Sequence[str], stdin: bytes) -> str:
+        """Put a script in line, and return the nonce of its reply. Nothing travels until a reply is awaited."""
+        nonce = _nonce()
         request = framing.request(self._key, nonce, script, args, len(stdin))
         # One packet for a small request, and no copy of a large one.
         parts = (request + stdin,) if len(stdin) < _CHUNK else (request, stdin)
         self._unsent.extend(map(memoryview, parts))
+        return nonce
+
+    def await_reply(self, nonce: str, out: Sink, timeout: float) -> tuple[int, bytes]:
+        """The status and stderr of the first script in line. After any exception the session is of no more use."""
+        stderr = bytearray()
         try:
             return self._exchange(nonce, out, stderr.extend, timeout), bytes(stderr)
         except _Closed:

@@ -28,6 +28,15 @@ class Reply:
     stderr: bytes
 
 
+@dataclass(eq=False, slots=True)
+class _Question:
+    script: str
+    args: Sequence[str]
+    stdin: bytes
+    timeout: float
+    reply: Reply | None = None
+
+
 class Shell:
     """Connects on first use, and again after a failure. For one thread at a time.
 
@@ -42,6 +51,7 @@ class Shell:
         self._hide = hide
         self._session: Session | None = None
         self._warming: Future[Session] | None = None
+        self._questions: list[_Question] = []
 
     def __enter__(self) -> Self:
         return self
@@ -98,6 +108,17 @@ class Shell:
             on_line(bytes(stdout[shown:]))
         return Reply(status, bytes(stdout), stderr)
 
+    def ask_ahead(self, script: str, *args: str, stdin: bytes = b"", timeout: float = 60) -> Callable[[], Reply]:
+        """For a script that only reads. It travels behind the next call, or by itself if its reply is wanted first."""
+        self._questions.append(question := _Question(script, args, stdin, timeout))
+
+        def reply() -> Reply:
+            if question in self._questions:
+                self._questions.remove(question)
+            return question.reply or self.run(script, *args, stdin=stdin, timeout=timeout)
+
+        return reply
+
     def download(self, script: str, *args: str, sink: Sink, timeout: float = 60) -> Reply:
         """As `run`, but stdout goes to `sink` piece by piece, and the reply holds none of it."""
         status, stderr = self._call(script, args, b"", sink, timeout)
@@ -124,8 +145,16 @@ class Shell:
     def _call(self, script: str, args: Sequence[str], stdin: bytes, out: Sink, timeout: float) -> tuple[int, bytes]:
         session = self._ready()
         self.round_trips += 1
+        questions, self._questions = self._questions, []
         try:
-            return session.call(script, args, stdin, out, timeout)
+            nonce = session.ask(script, args, stdin)
+            asked = [(each, session.ask(each.script, each.args, each.stdin)) for each in questions]
+            answer = session.await_reply(nonce, out, timeout)
+            for question, nonce in asked:
+                stdout = bytearray()
+                status, stderr = session.await_reply(nonce, stdout.extend, question.timeout)
+                question.reply = Reply(status, bytes(stdout), stderr)
+            return answer
         except BaseException:
             self._drop(busy=True)
             raise

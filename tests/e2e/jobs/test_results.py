@@ -51,6 +51,41 @@ def test_a_queued_job_does_not_start_on_an_input_that_has_changed(project):
     assert (project.here / "read").read_text() == "the whole"
 
 
+def test_inputs_and_targets_take_no_round_trip_of_their_own(project):
+    project.job("use", inputs={"reads": f"{project.here}/late"}, outputs={"x": "x"}, publish={"x": "/results/x"})
+    steps = passes.Pass(project.folder).wait().steps
+    assert "squeue" in steps
+    assert not {"stamps", "notes"} & set(steps)
+    assert passes.states(project) == {"use": "waiting"}
+
+
+@pytest.mark.slow
+@pytest.mark.site
+def test_a_folder_is_the_files_that_it_holds(project):
+    def on_cluster(command):
+        project.slurm.run("bash", "-ec", f"cd {project.here}; {command}").check_returncode()
+
+    on_cluster("mkdir -p 'run 1'/{lane,empty}; cd 'run 1'; echo 1 > lane/a; echo 2 > 'b c'; touch -d 2020-01-01 lane/a")
+    project.job("use", inputs={"reads": f"{project.here}/run 1", "none": "/dev/null"})
+    assert passes.finish(project) == {"use": "succeeded"}
+    on_cluster("touch 'run 1'/{,empty/}scratch; rm 'run 1'/{,empty/}scratch")
+    assert passes.plan(project) == {}
+
+    on_cluster("echo 3 > 'run 1/lane/a'; touch -d 2021-01-01 'run 1/lane/a'")  # As rsync -a delivers it again.
+    project.job("gate", HOLD)
+    project.job("late", needs=["gate"], inputs={"reads": f"{project.here}/run 1"})
+    assert passes.reconcile(project) == {"use": "submit", "gate": "submit", "late": "submit"}
+    project.await_start("use", times=2)
+    on_cluster("echo 4 >> 'run 1/lane/a'")
+    project.release()
+    project.await_empty_queue()
+    assert not project.starts("late")
+    assert set(passes.finish(project).values()) == {"succeeded"}
+
+    on_cluster("rm 'run 1'/{lane/a,'b c'}")
+    assert passes.plan(project) == {}
+
+
 @pytest.mark.slow
 def test_a_queued_job_does_not_start_on_an_output_that_is_gone(project):
     project.job("make", 'touch "$RECONCILER_OUTPUT_X"', outputs={"x": str(project.here / "x")})

@@ -161,3 +161,17 @@ def test_one_task_of_a_queued_array_follows_the_retry_of_the_task_that_it_needs(
     reasons = project.slurm.run("squeue", "-hr", "--name=second", "-o", "%E").stdout
     assert "failed" not in reasons
     assert len(project.queue("PENDING")) == 15
+
+
+@pytest.mark.slow
+def test_a_job_that_steps_aside_spends_no_retry(project):
+    lenient = {"needs": [{"job": "train", "allow_failed": True}], "retries": {"preempted": 0}}
+    project.job("train", '[ "$RECONCILER_ATTEMPT" != 1 ]', retries={"failed": 1})
+    project.job("best", **lenient)
+    project.job("alike", "exit 192", **lenient)
+    project.reconcile()
+    project.await_empty_queue()
+    assert not project.starts("best")
+    states = {name: job["state"] for name, job in project.finish(expect=3).items()}
+    assert states == {"train": "succeeded", "best": "succeeded", "alike": "failed"}
+    assert (len(project.starts("best")), len(project.starts("alike"))) == (1, 1)

@@ -37,6 +37,15 @@ def test_scripts_share_one_session_and_nothing_else(connect):
 
 
 @everywhere
+def test_a_question_asked_ahead_travels_with_the_next_call(connect):
+    shell, data = connect(), random.Random(1).randbytes(2_000_000)
+    first, second = shell.ask_ahead("cat", stdin=data), shell.ask_ahead('cat >&2; exit "$1"', "3", stdin=b"x")
+    assert shell.run("cat", stdin=b"own") == Reply(0, b"own", b"")
+    assert (first(), second(), shell.round_trips) == (Reply(0, data, b""), Reply(3, b"", b"x"), 1)
+    assert (shell.ask_ahead("echo alone")().stdout, shell.round_trips) == (b"alone\n", 2)
+
+
+@everywhere
 def test_bulk_data_needs_no_disk_and_no_reader(connect):
     shell = connect(login_setup="ulimit -f 0")
     data = random.Random(1).randbytes(12_000_000)

@@ -6,7 +6,7 @@ SEED picks other histories, EXAMPLES says how many, and SHRINK makes a failing o
 import itertools
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -15,12 +15,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from reconciler.engine.passes import preview, run_pass
 from reconciler.manifests.faults import Faults
-from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.planner.needs import Versions
 from reconciler.policy.hook import apply_policy
 from tests.support.paper import project_of, request_for
-from tests.support.paper_site import VERDICTS, Killed, PaperSite
+from tests.support.paper_site import VERDICTS, Killed, PaperSite, Source
 
 SHAPES = {
     "prep": {"files": ["code"]},
@@ -36,14 +35,6 @@ ENDS = ("succeeded", "failed", "cancelled", "unknown")
 
 names = st.sampled_from(list(SHAPES))
 picks = st.integers(0, 50)
-
-
-@dataclass
-class Source:
-    project: Project
-
-    def read(self, file):
-        return b""
 
 
 @seed(int(os.environ.get("SEED", 1)))

@@ -1,6 +1,11 @@
 """How reruns are counted, guarded and shown, and that an upgrade causes none."""
 
+from dataclasses import replace
+
+from reconciler.model.job import File, FileSet
+from reconciler.model.ledger import Attempt
 from reconciler.model.request import Overrides, Request, Selection
+from reconciler.planner import edits
 from reconciler.planner.guards import refusals
 from reconciler.views.plan_document import plan_document
 from reconciler.views.plan_text import plan_text
@@ -42,3 +47,23 @@ def test_what_the_first_release_went_back_to_is_outdated_and_not_run_again():
     paper.amend([first._replace(writes="", stands_over=2), second._replace(writes="")])
     plan = paper.plan(one, [])
     assert (plan.actions, plan.statuses[0].outdated) == ([], "attempt 2 has since written to /data/x")
+
+
+def test_of_very_many_shipped_files_the_folder_is_named():
+    def shipping(content):
+        paths = (f"src/{part}/{number}.py" for part in ("model", "data") for number in range(200))
+        files = tuple(File(path, content if path == "src/data/7.py" else "same", 1) for path in paths)
+        return replace(sweep("one").jobs[0], files=FileSet(content, files))
+
+    recorded = edits.listings([shipping("old")])
+    assert list(recorded["old"]) == ["src/model/", "src/data/"]
+    assert edits.Edits(recorded).files(Attempt("a", None, "", files="old"), shipping("new")) == "src/data/"
+
+
+def test_only_the_outputs_that_a_submission_needs_are_looked_at():
+    def looked_at(needs, **keys):
+        makers = {name: {"run": name, "outputs": {"x": "x"}, **keys} for name in ("a", "b")}
+        paper = after_succeeding(project_of(makers))
+        return [job for job, _ in paper.plan(project_of(makers | {"c": {"run": "c", "needs": needs}}), []).relies_on]
+
+    assert (looked_at([]), looked_at(["a"]), looked_at(["a"], on_missing="ignore")) == ([], ["a"], [])

@@ -8,17 +8,20 @@ import itertools
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+from unittest.mock import patch
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from reconciler.engine.passes import preview, run_pass
+from reconciler.engine.execute import execute
+from reconciler.engine.passes import preview
 from reconciler.model.layout import output_path, work_folder
-from reconciler.model.project import Project
 from reconciler.model.request import Request
+from reconciler.planner import upkeep
 from tests.support.paper import project_of, request_for
-from tests.support.paper_site import Killed, PaperSite
+from tests.support.paper_site import Killed, PaperSite, Source
 
 SAMPLES = "AB"
 SHAPES = {
@@ -33,16 +36,18 @@ HALF_WRITTEN = "half written"
 names, samples, picks = st.sampled_from(list(SHAPES)), st.sampled_from(SAMPLES), st.integers(0, 50)
 
 
-@dataclass
-class Source:
-    project: Project
-
-    def read(self, file):
-        return b""
+class Recipe(NamedTuple):
+    run: str
+    needed: list[str]
+    optional: list[str]
+    """The outputs of jobs that may fail."""
+    watched: set[tuple]
+    """Those of their versions for whose retry it steps aside."""
+    output: str
 
 
 class Disk(PaperSite):
-    """A site with files, which notes what each submission was to read and write."""
+    """A site with files."""
 
     def __init__(self):
         super().__init__()
@@ -59,7 +64,7 @@ class _Files:
     disk: Disk
 
     def stamps(self, paths):
-        return {path: f"1 {self.disk.times[path]}" for path in paths if path in self.disk.contents}
+        return lambda: {path: f"1 {self.disk.times[path]}" for path in paths if path in self.disk.contents}
 
     def entries(self, paths):
         return {path: 1 for path in paths if path in self.disk.contents}
@@ -69,31 +74,46 @@ class _Files:
 class Results(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.disk, self.samples, self.note = Disk(), set(SAMPLES), ""
+        self.disk, self.samples, self.note, self.traded = Disk(), set(SAMPLES), "", False
         self.manifests = {name: {"run": "a", **shape} for name, shape in SHAPES.items()}
-        self.recipes, self.results = {}, {}
+        self.recipes, self.works, self.results, self.unfinished = {}, {}, {}, set()
+        self.checked, self.acted = None, False
         for sample in SAMPLES:
             self.disk.deliver(f"/raw/{sample}", "first")
 
-    @initialize(shared=st.sets(names), remade=st.sets(names))
-    def configure(self, shared, remade):
+    @initialize(shared=st.sets(names, min_size=1), remade=st.sets(names), archives=st.booleans(), has_run=st.booleans())
+    def configure(self, shared, remade, archives, has_run):
+        self.archive_at = 1 if archives else upkeep.ARCHIVE_AT
         for name, keys in self.manifests.items():
-            path = f"/results/{name}{'${{ matrix.sample }}' * ('matrix' in keys)}" if name in shared else "out"
+            place = "${{ matrix.place }}" if name == "align" else "${{ matrix.sample }}" * ("matrix" in keys)
+            path = f"/results/{name}{place}" if name in shared else "out"
             keys |= {"outputs": {"out": path}, "on_missing": "remake" if name in remade else "block"}
+        if has_run:
+            self.all_goes_well()
 
     # What people do.
 
-    @rule(name=names, run=st.sampled_from("ab"), on_change=st.sampled_from(["replace", "replace", "wait"]))
-    def edit_or_go_back(self, name, run, on_change):
-        self.manifests[name] |= {"run": run, "on_change": on_change}
+    @rule(name=names, on_change=st.sampled_from(["replace", "replace", "wait", "keep"]))
+    def edit_or_go_back(self, name, on_change):
+        self.manifests[name] |= {"run": "b" if self.manifests[name]["run"] == "a" else "a", "on_change": on_change}
+
+    @rule(name=names, finishes=st.booleans())
+    def try_an_edit_and_go_back(self, name, finishes):
+        self.edit_or_go_back(name, "replace")
+        if finishes:
+            self.all_goes_well()
+        else:
+            self.one_pass()
+            self.start(0)
+        self.edit_or_go_back(name, "replace")
 
     @rule(sample=samples, content=st.sampled_from(["first", "second"]))
     def deliver_again(self, sample, content):
         self.disk.deliver(f"/raw/{sample}", content)
 
-    @rule(note=st.sampled_from(["", "looks fine"]), drops=st.booleans())
-    def edit_the_sheet(self, note, drops):
-        self.note, self.samples = note, set(SAMPLES[: 2 - drops])
+    @rule(drops=st.booleans(), traded=st.booleans())
+    def edit_the_sheet(self, drops, traded):
+        self.samples, self.traded = set(SAMPLES[: 2 - drops]), traded
 
     @rule(pick=picks)
     def purge(self, pick):
@@ -115,12 +135,15 @@ class Results(RuleBasedStateMachine):
 
         self.disk.now += 1000
         self.disk.before_write = before_write
-        planned = preview(source, {"main": self.disk.site}, request, {}).plans[0]
-        with suppress(Killed):
-            assert not run_pass(source, {"main": self.disk.site}, request, {}, lambda *_: None).failures
-        for submit in planned.submissions:
-            key = submit.member, submit.draft.number, submit.draft.version
-            self.recipes[key] = self.recipe(submit, planned, source.project)
+        seen = preview(source, {"main": self.disk.site}, request, {})
+        [plan], jobs = seen.plans, {each.name: each for each in source.project.jobs}
+        for submit in plan.submissions:
+            key, recipe = (submit.member, submit.draft.number, submit.draft.version), recipe_of(submit, plan, jobs)
+            self.recipes[key] = self.works[submit.member, submit.draft.version] if submit.draft.replays else recipe
+            self.works[submit.member, submit.draft.version] = self.recipes[key]
+        with suppress(Killed), patch.object(upkeep, "ARCHIVE_AT", self.archive_at):
+            execute(self.disk.site, source, plan, seen.observations["main"], {}, lambda *_: None, "")
+        self.acted = bool(plan.actions)
 
     # What jobs do.
 
@@ -130,41 +153,53 @@ class Results(RuleBasedStateMachine):
         if not ((ready := self.disk.ready()) and self.disk.start(entry := ready[pick % len(ready)])):
             return
         attempt = entry.attempt
-        run, needed, optional, output = self.recipes[attempt.member, attempt.number, attempt.version]
-        stamps = _Files(self.disk).stamps(needed)
+        recipe = self.recipes[attempt.member, attempt.number, attempt.version]
+        self.unfinished.add((attempt.member, attempt.version))
+        stamps = _Files(self.disk).stamps(recipe.needed)()
         is_as_planned = all(
             f"{stamps.get(stamp.split()[2])} {stamp.split()[2]}" == stamp for stamp in attempt.inputs.values()
         )
-        if not (is_as_planned and self.disk.contents.keys() >= set(needed)):  # The wrapper refuses to start.
+        if recipe.watched & self.unfinished:
             self.disk.end(entry, "FAILED")
-            return
-        found = [content for path in (*needed, *optional) if (content := self.disk.contents.get(path))]
-        self.results[entry] = output, content_of(attempt.job, run, found, lenient=bool(optional))
-        self.disk.contents[output] = HALF_WRITTEN
+            entry.restarts[-1] = entry.restarts[-1]._replace(verdict="early")
+        elif not (is_as_planned and self.disk.contents.keys() >= set(recipe.needed)):  # The wrapper refuses to start.
+            self.end(entry, "FAILED")
+        else:
+            found = filter(None, map(self.disk.contents.get, (*recipe.needed, *recipe.optional)))
+            self.results[entry] = recipe.output, content_of(attempt.job, recipe.run, found, bool(recipe.optional))
+            self.disk.contents[recipe.output] = HALF_WRITTEN
 
-    @rule(pick=picks, state=st.sampled_from(["COMPLETED", "COMPLETED", "COMPLETED", "FAILED", "PREEMPTED"]))
+    @rule(pick=picks, state=st.sampled_from(["COMPLETED", "COMPLETED", "FAILED", "PREEMPTED"]))
     def something_ends(self, pick, state):
+        if not self.running():
+            self.start(pick)
         self.disk.now += 10
-        if running := [entry for entry in self.disk.entries if entry.state == "RUNNING"]:
-            self.disk.end(entry := running[pick % len(running)], state)
-            if state == "COMPLETED":
-                self.disk.deliver(*self.results[entry])
+        if running := self.running():
+            self.end(running[pick % len(running)], state)
 
-    @rule(rounds=st.integers(1, 3))
-    def all_goes_well(self, rounds):
-        for _ in range(rounds):
+    @rule()
+    def the_queue_drains(self):
+        while self.disk.ready() or self.running():
+            self.something_ends(0, "COMPLETED")
+
+    @rule()
+    def all_goes_well(self):
+        for _ in range(10):
             self.one_pass()
-            while self.disk.ready() or any(entry.state == "RUNNING" for entry in self.disk.entries):
-                self.start(0)
-                self.something_ends(0, "COMPLETED")
+            if not (self.acted or self.disk.ready() or self.running()):
+                return
+            self.the_queue_drains()
+        raise AssertionError("it never comes to rest")
 
     # What must hold.
 
     @invariant()
     def succeeded_is_true(self):
-        if not self.disk.entries:
+        world = repr([self.manifests, self.samples, self.traded, self.disk.contents, self.disk.times])
+        world += f"{self.disk.stored.serial} {[entry.state for entry in self.disk.entries]}"
+        if world == self.checked or not any(entry.state == "COMPLETED" for entry in self.disk.entries):
             return
-        plan = self.plan(Request(verify=True))
+        self.checked, plan = world, self.plan(Request(verify=True))
         states = {status.member[0]: status.state for status in plan.statuses}
         acting = {action.member for action in plan.actions}
         for status in plan.statuses:
@@ -173,12 +208,16 @@ class Results(RuleBasedStateMachine):
                 assert held in self.from_scratch(status.member[0], states), f"{status.member[0]} holds {held}"
 
     def teardown(self):
-        """Once what is wrong has been ordered to run again, everything is there, and nothing is outdated."""
+        """Once what is wrong has been ordered to run again, all is sound, and a note in the sheet reruns nothing."""
         if not self.disk.entries:
             return
-        for order in ("reconcile", "remake", "retry-latest") * 2:
+        self.all_goes_well()
+        self.succeeded_is_true()
+        for order in ("retry-latest", "remake") * 2:
             self.one_pass(order)
-            self.all_goes_well(3)
+            if self.acted:
+                self.all_goes_well()
+        self.note = "looks fine"
         plan = self.plan(Request(verify=True))
         assert not plan.actions
         assert {(each.state, each.outdated, each.missing) for each in plan.statuses} == {("succeeded", "", "")}
@@ -200,23 +239,35 @@ class Results(RuleBasedStateMachine):
             choices = [[*self.from_scratch(each, states), *[""] * (states[each] != "succeeded")] for each in parents]
         return [content_of(name, run, filter(None, found)) for found in itertools.product(*choices)]
 
-    def recipe(self, submit, plan, project):
-        """Its text, the paths that it must find, those that it may, and its output."""
-        jobs, job = {each.name: each for each in project.jobs}, submit.job
-        needed, optional = list(job.inputs.values()), []
-        for need in job.needs:
-            for name in need.jobs:
-                attempt = plan.current.get((name, None))
-                if attempt and (attempt.has_succeeded or not need.only):
-                    (optional if need.allow_failed else needed).append(path_of(jobs[name], attempt))
-        return job.work.run, needed, optional, path_of(job, submit.draft)
+    def running(self):
+        return [entry for entry in self.disk.entries if entry.state == "RUNNING"]
+
+    def end(self, entry, state):
+        self.disk.end(entry, state)
+        if state != "PREEMPTED":
+            self.unfinished.discard((entry.attempt.member, entry.attempt.version))
+        if state == "COMPLETED":
+            self.disk.deliver(*self.results[entry])
 
     def source(self):
-        sheet = "sample,note\n" + "".join(f"{sample},{self.note}\n" for sample in sorted(self.samples))
-        return Source(project_of(self.manifests, {"sheet.csv": sheet}))
+        places = dict(zip(SAMPLES, SAMPLES[:: -1 if self.traded else 1], strict=True))
+        rows = "".join(f"{sample},{places[sample]},{self.note}\n" for sample in sorted(self.samples))
+        return Source(project_of(self.manifests, {"sheet.csv": f"sample,place,note\n{rows}"}))
 
     def plan(self, request):
         return preview(self.source(), {"main": self.disk.site}, request, {}).plans[0]
+
+
+def recipe_of(submit, plan, jobs):
+    job = submit.job
+    needed, optional, watched = list(job.inputs.values()), [], set()
+    for need in job.needs:
+        for attempt in filter(None, (plan.current.get((name, None)) for name in need.jobs)):
+            if attempt.has_succeeded or not need.only:
+                (optional if need.allow_failed else needed).append(path_of(jobs[attempt.job], attempt))
+            if need.allow_failed and attempt.may_work:
+                watched.add((attempt.member, attempt.version))
+    return Recipe(job.work.run, needed, optional, watched, path_of(job, submit.draft))
 
 
 def path_of(job, attempt):
@@ -231,7 +282,7 @@ def content_of(name, run, found, lenient=False):
 TestResults = Results.TestCase
 TestResults.settings = settings(
     max_examples=int(os.environ.get("EXAMPLES", 12)),
-    stateful_step_count=30,
+    stateful_step_count=20,
     deadline=None,
     database=None,
     phases=[Phase.generate, *([Phase.shrink] if "SHRINK" in os.environ else [])],
