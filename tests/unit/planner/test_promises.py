@@ -1,25 +1,17 @@
-"""Whole passes, driven through random edits, orders, outcomes, lost replies and crashes.
+"""Whole passes, driven through random edits, orders, outcomes, lost replies and crashes."""
 
-SEED picks other histories, EXAMPLES says how many, and SHRINK makes a failing one as short as it can be.
-"""
-
-import itertools
-import os
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import initialize, invariant, rule
 
-from reconciler.engine.passes import preview, run_pass
 from reconciler.manifests.faults import Faults
-from reconciler.model.request import Request
 from reconciler.planner.needs import Versions
 from reconciler.policy.hook import apply_policy
 from tests.support.paper import project_of, request_for
-from tests.support.paper_site import VERDICTS, Killed, PaperSite, Source
+from tests.support.paper_machine import PaperMachine
+from tests.support.paper_site import VERDICTS, PaperSite, Source
 
 SHAPES = {
     "prep": {"files": ["code"]},
@@ -37,11 +29,9 @@ names = st.sampled_from(list(SHAPES))
 picks = st.integers(0, 50)
 
 
-@seed(int(os.environ.get("SEED", 1)))
-class Promises(RuleBasedStateMachine):
+class Promises(PaperMachine):
     def __init__(self):
-        super().__init__()
-        self.paper = PaperSite()
+        super().__init__(PaperSite())
         self.manifests = {name: {"run": "a", "retries": {"failed": 2}, **shape} for name, shape in SHAPES.items()}
         self.removed, self.files, self.forced = set(), {"code": "a"}, False
         self.ended_by_us = set()
@@ -89,20 +79,11 @@ class Promises(RuleBasedStateMachine):
         only=st.none() | st.sampled_from(["prep", "prep", "train"]),
     )
     def one_pass(self, answer="accepted", dies_at=None, meanwhile=None, order="reconcile", only=None):
-        paper, writes, request = self.paper, itertools.count(), request_for(order, [only] if only else [])
+        paper, request = self.paper, request_for(order, [only] if only else [])
         source, before = self.source(), self.live_members()
-
-        def before_write():
-            if (number := next(writes)) == 1 and meanwhile is not None:
-                self.start(meanwhile)
-            if number == dies_at:
-                raise Killed
-
         paper.now += 1000
-        paper.answer, paper.before_write, paper.cancelled = answer, before_write, []
         self.forced |= order in ("retry-latest", "retry-force")
-        with suppress(Killed):
-            assert not run_pass(source, {"main": paper.site}, request, {}, lambda *_: None).failures
+        self.make_pass(request, answer, dies_at, lambda: meanwhile is None or self.start(meanwhile))
 
         if self.max_active and self.live_members() - before:
             assert len(self.live_members()) <= self.max_active, "it queued a job past max_active"
@@ -112,11 +93,6 @@ class Promises(RuleBasedStateMachine):
 
     # What Slurm does.
 
-    @precondition(lambda self: self.paper.in_flight)
-    @rule()
-    def a_lost_submission_turns_up(self):
-        self.paper.entries += self.paper.in_flight.pop(0)
-
     @rule(pick=picks)
     def start(self, pick):
         if (ready := self.paper.ready()) and self.paper.start(entry := ready[pick % len(ready)]):
@@ -125,8 +101,7 @@ class Promises(RuleBasedStateMachine):
 
     @rule(pick=picks, state=st.sampled_from([*VERDICTS, "COMPLETED", "PENDING"]))
     def something_ends(self, pick, state):
-        if running := [entry for entry in self.paper.entries if entry.state == "RUNNING"]:
-            self.paper.end(running[pick % len(running)], state)
+        self.end_one(pick, state)
 
     @rule(ends=st.lists(st.tuples(picks, st.sampled_from([*VERDICTS, "COMPLETED", "COMPLETED"])), max_size=4))
     def hours_go_by(self, ends):
@@ -145,7 +120,7 @@ class Promises(RuleBasedStateMachine):
 
     @invariant()
     def no_member_runs_twice_at_once(self):
-        running = [entry.attempt.member for entry in self.paper.entries if entry.state == "RUNNING"]
+        running = [entry.attempt.member for entry in self.running()]
         assert len(running) == len(set(running))
 
     def check_needs(self, attempt):
@@ -188,7 +163,7 @@ class Promises(RuleBasedStateMachine):
         """Makes passes and lets every job succeed, until nothing moves. Gives how the members stand then."""
         for _ in range(30):
             self.whole_pass()
-            if not (self.paper.ready() or any(entry.state == "RUNNING" for entry in self.paper.entries)):
+            if not (self.paper.ready() or self.running()):
                 return self.plan().statuses
             for _ in range(8):
                 self.start(0)
@@ -209,14 +184,8 @@ class Promises(RuleBasedStateMachine):
             project = replace(project, jobs=tuple(jobs))
         return Source(project)
 
-    def plan(self):
-        return preview(self.source(), {"main": self.paper.site}, Request(), {}).plans[0]
-
     def live_members(self):
         return {entry.attempt.member for entry in self.paper.entries if entry.live}
-
-    def completed(self):
-        return [entry for entry in self.paper.entries if entry.state == "COMPLETED"]
 
     def recorded(self, entry):
         return next(each for each in self.paper.stored if each.ticket == entry.attempt.ticket)
@@ -239,12 +208,4 @@ def version_after(parent, attempt):
     return versions.declared(replace(jobs[attempt.job], fingerprint=attempt.fingerprint), None)
 
 
-TestPromises = Promises.TestCase
-TestPromises.settings = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 120)),
-    stateful_step_count=40,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate, *([Phase.shrink] if "SHRINK" in os.environ else [])],  # Shrinking takes minutes.
-    suppress_health_check=list(HealthCheck),
-)
+TestPromises = Promises.case(examples=120, steps=40)

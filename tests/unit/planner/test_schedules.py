@@ -1,31 +1,20 @@
-"""Whole passes over jobs that recur, through random edits, orders, outcomes, lost replies, crashes and lapses of time.
+"""Whole passes over jobs that recur, through random edits, orders, outcomes, lost replies, crashes and lost time."""
 
-SEED picks other histories, and EXAMPLES says how many.
-"""
-
-import itertools
-import os
-from contextlib import suppress
-from types import SimpleNamespace
-
-from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import invariant, rule
 
-from reconciler.engine.passes import preview, run_pass
-from reconciler.model.request import Request
 from tests.support.paper import project_of, request_for
-from tests.support.paper_site import Killed, PaperSite
+from tests.support.paper_machine import PaperMachine
+from tests.support.paper_site import PaperSite, Source
 
 picks = st.integers(0, 20)
 ends = st.sampled_from(["COMPLETED", "COMPLETED", "COMPLETED", "FAILED", "PREEMPTED", "CANCELLED"])
 
 
-@seed(int(os.environ.get("SEED", 1)))
-class Schedules(RuleBasedStateMachine):
+class Schedules(PaperMachine):
     def __init__(self):
-        super().__init__()
-        self.paper, self.started, self.was_interfered_with = PaperSite(), [], False
+        super().__init__(PaperSite())
+        self.started, self.was_interfered_with = [], False
         self.manifests = {
             "ingest": {"run": "a", "schedule": "0 * * * *", "array": "0-1"},
             "report": {"run": "a", "needs": ["ingest"]},
@@ -51,26 +40,11 @@ class Schedules(RuleBasedStateMachine):
         only=st.sampled_from([(), (), ("ingest",), ("report",)]),
     )
     def one_pass(self, answer="accepted", dies_at=None, order="reconcile", only=()):
-        paper, writes = self.paper, itertools.count()
-
-        def before_write():
-            if next(writes) == dies_at:
-                raise Killed
-
-        paper.now += 5
+        self.paper.now += 5
         self.was_interfered_with |= order == "cancel"
-        paper.answer, paper.before_write, paper.cancelled = answer, before_write, []
-        with suppress(Killed):
-            assert not run_pass(
-                self.source(), {"main": paper.site}, request_for(order, only), {}, lambda *_: None
-            ).failures
-        cut_short = any(state == "RUNNING" for _, state in paper.cancelled)
+        self.make_pass(request_for(order, only), answer, dies_at)
+        cut_short = any(state == "RUNNING" for _, state in self.paper.cancelled)
         assert not cut_short or self.was_interfered_with, "a run was ended for the next"
-
-    @precondition(lambda self: self.paper.in_flight)
-    @rule()
-    def a_lost_submission_turns_up(self):
-        self.paper.entries += self.paper.in_flight.pop(0)
 
     @rule(pick=picks)
     def start(self, pick):
@@ -83,14 +57,13 @@ class Schedules(RuleBasedStateMachine):
             assert (attempt.scheduled, attempt.version) not in done, "a slot ran twice"
             assert all(each.attempt.scheduled <= attempt.scheduled for each in earlier), "it went back to an old slot"
             if attempt.job == "report":
-                inputs = {each.attempt.task for each in self.completed("ingest", attempt.scheduled)}
+                inputs = {each.attempt.task for each in self.runs_of("ingest", attempt.scheduled)}
                 assert inputs == {0, 1}, "it ran without the results of its own slot"
             self.started.append(entry)
 
     @rule(pick=picks, state=ends)
     def something_ends(self, pick, state):
-        if running := self.running():
-            self.paper.end(running[pick % len(running)], state)
+        self.end_one(pick, state)
 
     @rule(steps=st.lists(st.tuples(picks, ends), max_size=5))
     def hours_go_by(self, steps):
@@ -113,7 +86,7 @@ class Schedules(RuleBasedStateMachine):
         assert slot > self.paper.now
         self.paper.now = slot
         self.run_dry()
-        assert self.completed("report", slot)
+        assert self.runs_of("report", slot)
 
     def run_dry(self):
         for _ in range(20):
@@ -129,25 +102,10 @@ class Schedules(RuleBasedStateMachine):
         raise AssertionError("it never came to rest")
 
     def source(self):
-        return SimpleNamespace(project=project_of(self.manifests), read=lambda file: b"")
+        return Source(project_of(self.manifests))
 
-    def plan(self):
-        return preview(self.source(), {"main": self.paper.site}, Request(), {}).plans[0]
-
-    def running(self):
-        return [entry for entry in self.paper.entries if entry.state == "RUNNING"]
-
-    def completed(self, job, slot):
-        done = (entry for entry in self.paper.entries if entry.state == "COMPLETED")
-        return [entry for entry in done if (entry.attempt.job, entry.attempt.scheduled) == (job, slot)]
+    def runs_of(self, job, slot):
+        return [entry for entry in self.completed() if (entry.attempt.job, entry.attempt.scheduled) == (job, slot)]
 
 
-TestSchedules = Schedules.TestCase
-TestSchedules.settings = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 40)),
-    stateful_step_count=40,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate, *([Phase.shrink] if "SHRINK" in os.environ else [])],
-    suppress_health_check=list(HealthCheck),
-)
+TestSchedules = Schedules.case(examples=40, steps=40)
