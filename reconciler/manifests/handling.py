@@ -3,6 +3,7 @@
 from reconciler.manifests.document import Values
 from reconciler.manifests.layers import Origin, is_off, is_on, listed
 from reconciler.manifests.schedules import read_schedule
+from reconciler.manifests.watchdog import read_watchdog
 from reconciler.model.job import DEFAULT_RETRIES, Handling
 from reconciler.model.project import Config
 
@@ -10,6 +11,7 @@ _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
 _WHEN = ("schedule", "timezone")
 _DATA = ("metrics", "on_missing", "publish", "publish_from")
 KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, *_DATA, *_WHEN, "description", "labels", "secrets"))
+KEYS |= {"watchdog"}
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -22,6 +24,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         retries = {**retries, **{cause: None if text == "unlimited" else int(text) for cause, text in written.items()}}
     return Handling(
         retries=retries,
+        watchdog=read_watchdog(values, origin),
         service=values.get("restart") == "always",
         schedule=read_schedule(values, origin),
         on_change=values.get("on_change", "replace"),

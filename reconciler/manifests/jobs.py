@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from reconciler.manifests import handling, inputs, publish, resources, work
+from reconciler.manifests import handling, inputs, publish, resources, watchdog, work
 from reconciler.manifests.columns import ColumnReader
 from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
@@ -113,6 +113,7 @@ class Template:
             line=document.line,
             inputs=self._inputs(point, asked.workdir),
         )
+        watchdog.check_logs(job, self._origin)
         if self._columns and isinstance(point, Row):
             job = self._columns.narrow(job, point, its_meaning)
         return job, wanted

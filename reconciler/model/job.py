@@ -120,11 +120,23 @@ class Checkpoint:
 
 
 @dataclass(frozen=True, slots=True)
+class Watchdog:
+    silence: int
+    first: int
+    """Seconds that the first output may take."""
+    progress: str = ""
+    """What a line must match to count as output."""
+    file: str = ""
+    """What is read in place of the logs."""
+
+
+@dataclass(frozen=True, slots=True)
 class Handling:
     """How a job is looked after. Editing these never runs anything by itself."""
 
     retries: Mapping[Cause, int | None] = field(default_factory=lambda: DEFAULT_RETRIES)
     """Every cause, with None for `unlimited`."""
+    watchdog: Watchdog | None = None
     service: bool = False
     schedule: Schedule | None = None
     on_change: OnChange = "replace"
@@ -222,6 +234,10 @@ class Job:
     def tasks(self) -> Sequence[int | None]:
         """What tells its members apart: an array's indices, or else None alone."""
         return self.indices or (None,)
+
+    @property
+    def requeues_itself(self) -> bool:
+        return bool(self.checkpoint or self.handling.watchdog)
 
 
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode

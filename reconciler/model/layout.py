@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt
 
+IN_STATE = "$RECONCILER_STATE"
+
 _TOKEN = r"[0-9a-f]{16}"
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.,=+-]")
 
@@ -137,6 +139,13 @@ def state_folder(attempt: Attempt) -> str:
 
 def output_path(folder: str, output: str, task: int | None) -> str:
     return posixpath.join(folder, output if task is None else output.replace("%a", str(task)))
+
+
+def declared_path(path: str, attempt: Attempt, layout: Layout) -> str:
+    """Like an output's, but it may also start in the home or the state folder."""
+    if path.startswith(IN_STATE):
+        return output_path(state_folder(attempt), path.removeprefix(IN_STATE).lstrip("/"), attempt.task)
+    return output_path(work_folder(attempt), layout.absolute(path) if path.startswith("~/") else path, attempt.task)
 
 
 def shared_paths(outputs: Iterable[str], workdir: str, task: int | None) -> list[str]:

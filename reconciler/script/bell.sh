@@ -21,4 +21,12 @@ listen_to_srun() {
 
 stop_listening() { [[ ! $listener ]] || kill -s KILL "$listener" 2>/dev/null; }
 
+# In a job with a watchdog, watched_task.sh takes the place of the two functions below.
+join_watchdog() {
+    # shellcheck disable=SC1090 # It is checked by itself.
+    [[ ! ${RECONCILER_WATCHDOG-} ]] || source "$RECONCILER_WATCHDOG"
+}
+
+finish_output() { :; }
+
 on_bell() { take_signal "$@"; }

@@ -38,7 +38,7 @@ make_scratch() {
     scratch=$shared/task.$rank
     mkdir -m 700 "$shared" 2>/dev/null
     [[ -O $shared && ! -L $shared ]] || return
-    trap clean_up EXIT
+    trap 'clean_up; finish_output' EXIT
     mkdir "$scratch" "$scratch"/{session,scratch} && cp "$inside" "$scratch/inside.sh" && mkfifo "$scratch/lifeline"
 }
 
@@ -105,6 +105,7 @@ become_runtime() { become "${command[@]}" bash -p "$scratch/inside.sh" "$scratch
 main() {
     open_events
     hear_signals
+    join_watchdog
     listen_to_srun
     read_arguments "$@"
     type -P "$runtime" >/dev/null || fail "$runtime is not on the PATH of ${SLURMD_NODENAME-this node}. Load it under \`modules\`."

@@ -9,7 +9,7 @@ from typing import Literal
 
 from reconciler.model.layout import Layout
 
-Program = Literal["batch", "wrapper", "steps", "task", "expose", "container", "inside"]
+Program = Literal["batch", "wrapper", "steps", "task", "expose", "container", "inside", "watchdog", "watched_task"]
 
 OF_EVERY_JOB: tuple[Program, ...] = ("batch", "wrapper")
 

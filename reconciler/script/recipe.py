@@ -10,7 +10,7 @@ from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.schedule import slot_text
 from reconciler.model.submission import Bundle
-from reconciler.script import programs, shell, streams, work
+from reconciler.script import programs, shell, streams, watchdog, work
 from reconciler.script.given import Given, input_variables, retried_causes
 from reconciler.script.quoting import word, words
 
@@ -75,6 +75,7 @@ class Recipes:
             "preemptions": _retries_left(job, attempt, "preempted"),
             "checked": "1" * attempt.checked,
             "stalls": _retries_left(job, attempt, "stalled"),
+            "watchdog": watchdog.for_wrapper(job, attempt, layout),
             "replays": attempt.replays,
             "kind": kind,
             "direct": "1" * direct,

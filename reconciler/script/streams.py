@@ -32,7 +32,7 @@ def for_wrapper(job: Job, attempt: Attempt) -> dict[str, str]:
 
 def appends(job: Job) -> bool:
     """Whether a restart adds to the logs, unless told otherwise. A script's are cut as under sbatch."""
-    return bool(job.checkpoint) or not job.work.script
+    return job.requeues_itself or not job.work.script
 
 
 def log_folders(attempts: Iterable[Attempt], user: str) -> Iterator[str]:

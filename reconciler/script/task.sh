@@ -6,5 +6,6 @@ source tasks.sh
 isolate_shell
 open_events
 hear_signals
+join_watchdog
 listen_to_srun
 run_task "$@"

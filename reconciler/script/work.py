@@ -85,7 +85,9 @@ def relay(job: Job) -> Literal["", "steps", "child"]:
 
 
 def programs_of(job: Job) -> Iterator[Program]:
-    """What `prepare` and `launch` call."""
+    """What it needs besides the wrapper."""
+    if job.handling.watchdog:
+        yield from ("watchdog", "watched_task")
     if kind_of(job) == "steps":
         yield from ("steps", "task")
     if containers_of(job):

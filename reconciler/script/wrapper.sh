@@ -73,11 +73,21 @@ become_work() {
     eval "become ${launch#exec }"
 }
 
+# load_part PROGRAM ARGUMENT...: shell that only some jobs need. The program has its own parts in it.
+load_part() {
+    await_file "$1"
+    # shellcheck disable=SC1090 # It is checked by itself.
+    source "$@"
+}
+
 run_work() {
+    [[ ! ${watchdog-} ]] || { load_part "${watchdog[@]}" && prepare_watchdog; }
     start_work become_work || give_up "cannot start the work."
     start_clock
+    [[ ! ${watchdog-} ]] || start_watchdog
     [[ ! $signal || $kind == steps ]] || start_lookout
     supervise
+    [[ ! $stalled ]] || sheltered kill_all
 }
 
 clean_up() {

@@ -123,7 +123,7 @@ def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Te
         options |= {"dependency": combine(options.get("dependency", ""), terms), "kill-on-invalid-dep": "no"}
     if streams.appends(step.job):
         options.setdefault("open-mode", "append")
-    if step.job.checkpoint and "no-requeue" not in options:
+    if step.job.requeues_itself and "no-requeue" not in options:
         options["requeue"] = ""
     if first.scheduled > first.created:
         options["begin"] = f"uts{first.scheduled}"  # Any other form is local time, of which an hour a year comes twice.

@@ -1,0 +1,122 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh.
+# source watchdog.sh SILENCE FIRST PROGRESS FILE TASKS_PART
+# Ends work that has fallen silent. The wrapper of a job with a `watchdog` sources this just before the work starts.
+# It signals that work alone and never the job, since other points may share the allocation.
+source output.sh
+source survivors.sh
+
+silence=$1 first_silence=$2 progress=$3 heeded_file=$4 tasks_part=$5 heeded=()
+
+prepare_watchdog() {
+    local -x LC_ALL=C
+    local file
+    choose_files
+    for file in "${heeded[@]}"; do pass_over "$file"; done
+    [[ $kind != steps ]] || variables+=("RECONCILER_WATCHDOG=$tasks_part")
+    [[ ! $progress ]] || { grep -qP -e "$progress" </dev/null || (($? == 1)); } && return
+    say "grep -P cannot use \`watchdog.progress\` on this node, so any output counts as progress"
+    progress=''
+}
+
+choose_files() {
+    [[ ! $heeded_file ]] || { heeded=("$heeded_file") && return; }
+    [[ ! -f /proc/$$/fd/1 ]] || heeded+=("/proc/$$/fd/1")
+    [[ ! -f /proc/$$/fd/2 || /proc/$$/fd/2 -ef /proc/$$/fd/1 ]] || heeded+=("/proc/$$/fd/2")
+    [[ $kind == steps ]] || return 0
+    heeded+=("$task_report.bar") variables+=("RECONCILER_BAR=$task_report.bar")
+}
+
+start_watchdog() { aside keep_watch; }
+
+keep_watch() {
+    local -x LC_ALL=C
+    local never quiet=0 allowed=$first_silence every=$((silence < 60 ? 1 : 3)) looked=$SECONDS any=0
+    exec {never}<> <(:)
+    until ((quiet > allowed)); do
+        rest "$every" || return
+        count_silence
+        if any_news; then quiet=0 allowed=$silence any=1; fi
+    done
+    post stall "$quiet" "$any"
+    for ((quiet = $(kill_wait); quiet > 0; quiet--)); do rest 1 || return; done
+    post overdue
+}
+
+# rest SECONDS: fails once the wrapper is gone.
+rest() { read -r -t "$1" -u "$never" || is_alive $$; }
+
+# A round that took far too long was suspended with the job, or held up by the file system. Slurm stops the work 2 s
+# before it stops us, and those are given back.
+count_silence() {
+    local passed=$((SECONDS - looked))
+    looked=$SECONDS
+    if ((passed < 0 || passed > every + 3)); then
+        quiet=$((quiet < 2 ? 0 : quiet - 2))
+    elif ! is_stopped $$; then
+        ((quiet += passed))
+    fi
+}
+
+any_news() {
+    local file found=1
+    for file in "${heeded[@]}"; do has_news "$file" && found=0; done
+    return "$found"
+}
+
+# From the node's own copy of the settings, so that the controller is not asked.
+kill_wait() {
+    local line seconds=30
+    while IFS= read -r line; do
+        [[ ${line,,} =~ ^[^#]*killwait\ *=\ *([0-9]+) ]] && seconds=$((10#${BASH_REMATCH[1]}))
+    done <"${SLURM_CONF:-/etc/slurm/slurm.conf}"
+    echo "$seconds"
+}
+
+# on_stall SECONDS WAS_THERE_ANY: the work hears what it would if Slurm ended its job.
+on_stall() {
+    [[ ! $code && ! $ending ]] || return 0
+    stalled=1
+    note stall "silent=$1"
+    say "stalled: no ${progress:+line that matches \`$progress\` in the }output${heeded_file:+ to $heeded_file} for $1 s"
+    (($2)) || say "there has been none since the start. If the work is only slow to begin, raise \`watchdog.first\`." \
+        "If it holds its output back, as Python does without -u, have it flush."
+    sheltered list_survivors "on ${SLURMD_NODENAME-this node}"
+    [[ $kind != steps ]] || : >"$task_report.stalled"
+    forward CONT group
+    [[ ! $signal ]] || on_warning
+    terminate self
+}
+
+# A process that is stuck in a driver outlasts KILL, and is left to Slurm.
+on_overdue() {
+    [[ $stalled ]] || return 0
+    say "the work has not ended, and is killed"
+    sheltered kill_all
+    told=()
+    later 1 exit 137
+}
+
+# An srun that is killed leaves its tasks running. On TERM, it kills them.
+kill_all() {
+    local pid _ pids sruns=()
+    read -ra pids <<<"$(work_processes) $(strays)"
+    for pid in "${pids[@]}"; do [[ $(kind_of "$pid") != srun ]] || sruns+=("$pid"); done
+    kill -s TERM "${sruns[@]}"
+    for _ in {1..10}; do
+        for pid in "${sruns[@]}"; do is_alive "$pid" && sleep 0.2 && break; done
+    done
+    kill -s KILL "${pids[@]}"
+} 2>/dev/null
+
+# Processes that have left the work's group and lost their parent, as torchrun's workers do, still have its variables.
+strays() {
+    local entry mark='' file state_letter environment
+    for entry in "${exports[@]}"; do [[ $entry != RECONCILER_RUN_ID=* ]] || mark=$entry; done
+    for file in /proc/[0-9]*/environ; do
+        state_of "${file//[^0-9]/}"
+        [[ $mark && -O $file && $state_letter != D ]] || continue
+        mapfile -d '' environment <"$file" || continue
+        [[ " ${environment[*]} " != *" $mark "* || " ${environment[*]} " != *" SLURM_JOB_ID=$SLURM_JOB_ID "* ]] ||
+            printf '%s ' "${file//[^0-9]/}"
+    done
+}
