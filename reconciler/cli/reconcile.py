@@ -121,7 +121,7 @@ def _wait(workspace: "Workspace", request: Request, form: Format, interval: floa
             continue
         report, document = latest, document_of(workspace, latest, selection)
         moved = any(action.get("result", {}).get("status") == "done" for action in document["actions"])
-        tally = status_text.tally(status_document(workspace.project, report.plans, selection, {}))
+        tally = status_text.tally(status_document(workspace.project, report.plans, selection, {}, {}))
         if moved or document["publish"] or document["unreachable"] or (not told and document["actions"]):
             show(plan_text(document, applied=True), sys.stdout if form is Format.text else sys.stderr)
             told = "a plan"

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from reconciler.commands.controller.status import seen_in
+from reconciler.commands.logs.activity import last_outputs
 from reconciler.commands.logs.paths import last_words
 from reconciler.commands.plan import look
 from reconciler.errors import ReconcilerError, Temporary, causes
@@ -57,6 +58,7 @@ def keep_looking(
 
 def _document(workspace: Workspace, plans: Sequence[Plan], selection: Selection) -> StatusDocument:
     stderr: dict[Member, str] = {}
+    outputs = {plan.cluster: last_outputs(workspace, plan, selection.of(plan)) for plan in plans}
     for plan in plans:
         if attempts := _first_failures(plan, selection):
             tails, secrets = (
@@ -65,7 +67,7 @@ def _document(workspace: Workspace, plans: Sequence[Plan], selection: Selection)
             )
             stderr |= {each.member: escape.redact(tail, secrets) for each, tail in zip(attempts, tails, strict=True)}
         stderr |= _logs_of_failed_builds(plan, workspace)
-    return status_document(workspace.project, plans, selection, stderr)
+    return status_document(workspace.project, plans, selection, stderr, outputs)
 
 
 def _logs_of_failed_builds(plan: Plan, workspace: Workspace) -> dict[Member, str]:

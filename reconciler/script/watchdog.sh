@@ -80,12 +80,15 @@ on_stall() {
     say "stalled: no ${progress:+line that matches \`$progress\` in the }output${heeded_file:+ to $heeded_file} for $1 s"
     (($2)) || say "there has been none since the start. If the work is only slow to begin, raise \`watchdog.first\`." \
         "If it holds its output back, as Python does without -u, have it flush."
-    sheltered list_survivors "on ${SLURMD_NODENAME-this node}"
+    is_only_srun || sheltered list_survivors "on ${SLURMD_NODENAME-this node}"
     [[ $kind != steps ]] || : >"$task_report.stalled"
     forward CONT group
     [[ ! $signal ]] || on_warning
     terminate self
 }
+
+# Whether all that there is to see here is the shell that waits for srun.
+is_only_srun() { [[ $kind == steps && $(work_processes) == "$child" ]]; }
 
 # A process that is stuck in a driver outlasts KILL, and is left to Slurm.
 on_overdue() {

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034 # `variables` is for environment.sh.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with the task's program.
 # The watchdog's part in each task that srun starts. task.sh and container.sh source this if the job has one.
 #
 # Slurm holds a task's output back until the line is finished, and a progress bar never finishes one. `--unbuffered`
@@ -30,6 +30,7 @@ copy_bars() {
 finish_output() {
     local pid until=$((SECONDS + 10))
     exec >/dev/null 2>&1
+    [[ ! $witnesses ]] || exec {witnesses}>&- # They end at that, and let go of the output too.
     for pid in "${tees[@]}"; do
         while is_alive "$pid" && ((SECONDS < until)); do sleep 0.05; done
     done

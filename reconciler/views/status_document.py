@@ -75,6 +75,10 @@ class JobStatus(TypedDict):
     started: int | None
     seconds: int | None
     """How long its latest run has lasted."""
+    last_output: int | None
+    """When a job that runs last wrote to its logs, or to its `watchdog.file`. Of an array, the index silent longest."""
+    output_age: int | None
+    """Seconds since then, or since the start if there is no output yet."""
     stuck: bool
     """It is queued for a reason that can never clear."""
     hand_edit: str | None
@@ -92,8 +96,13 @@ class StatusDocument(TypedDict):
 
 
 def status_document(
-    project: Project, plans: Sequence[Plan], selection: Selection, stderr: Mapping[Member, str]
+    project: Project,
+    plans: Sequence[Plan],
+    selection: Selection,
+    stderr: Mapping[Member, str],
+    outputs: Mapping[str, Mapping[Member, int]],
 ) -> StatusDocument:
+    """`outputs` has, by cluster, when running members last gave any."""
     jobs = []
     for plan in plans:
         by_job: dict[str, list[Status]] = {}
@@ -102,11 +111,20 @@ def status_document(
         copies: dict[str, list[Copy]] = {}
         for publication in (each for each in plan.publications if not each.done):
             copies.setdefault(publication.member[0], []).append(copy_of(publication))
-        jobs += [_job(statuses, plan, stderr, copies.get(name, [])) for name, statuses in by_job.items()]
+        jobs += [
+            _job(statuses, plan, stderr, copies.get(name, []), outputs.get(plan.cluster, {}))
+            for name, statuses in by_job.items()
+        ]
     return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={}, controllers=[])
 
 
-def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str], copies: list[Copy]) -> JobStatus:
+def _job(
+    statuses: Sequence[Status],
+    plan: Plan,
+    stderr: Mapping[Member, str],
+    copies: list[Copy],
+    outputs: Mapping[Member, int],
+) -> JobStatus:
     """One member leads, and speaks for an array."""
     lead = min(statuses, key=lambda each: (PRECEDENCE.index(each.state), -_number(each)))
     failed = next((each for each in statuses if each.state == "failed"), None)
@@ -114,6 +132,7 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str], c
     missing = [each.missing for each in statuses if each.missing]
     failed_copies = [f"not published to {each['target']}: {each['error']}" for each in copies if each["error"]]
     attempt, run, is_array = lead.attempt, _latest_run(lead, plan.survey.now), lead.member[1] is not None
+    output_age, last_output = _longest_silence(statuses, outputs, plan.survey.now)
     return JobStatus(
         name=lead.member[0],
         state=lead.state,
@@ -136,11 +155,23 @@ def _job(statuses: Sequence[Status], plan: Plan, stderr: Mapping[Member, str], c
         restarts=_restarts(lead),
         started=run.started if run else None,
         seconds=run.ended - run.started if run else None,
+        last_output=last_output,
+        output_age=output_age,
         stuck=lead.stuck and lead.state == "queued",
         hand_edit=_hand_edit(lead),
         stderr=next((stderr[each.member] for each in statuses if each.member in stderr), None),
         schedule=_recurrence(statuses),
     )
+
+
+def _longest_silence(
+    statuses: Sequence[Status], outputs: Mapping[Member, int], now: int
+) -> tuple[int | None, int | None]:
+    times = [(outputs[each.member], each.row.started) for each in statuses if each.member in outputs and each.row]
+    if not times:
+        return None, None
+    last, started = min(times, key=max)
+    return max(now - max(last, started), 0), last or None
 
 
 def _recurrence(statuses: Sequence[Status]) -> Recurrence | None:

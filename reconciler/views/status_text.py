@@ -87,6 +87,8 @@ def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[s
         yield f"next run {min(each['next'] for each in recurrences)}"
     if not many and lead["nodes"] and lead["state"] == "running":
         yield f"on {lead['nodes']}"
+    if heard := [job for job in jobs if job["output_age"] is not None]:
+        yield _silence(max(heard, key=lambda job: job["output_age"] or 0), many)
     if not many and lead["restarts"]:
         yield f"restart {lead['restarts']}"
     if outdated:
@@ -97,6 +99,13 @@ def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[s
         yield f"{lacking:,} with outputs missing" if many else "an output is missing"
     if edit := next(filter(None, (job["hand_edit"] for job in jobs)), None):
         yield f"edited by hand: {edit}"
+
+
+def _silence(job: JobStatus, many: bool) -> str:
+    age = duration(job["output_age"] or 0)
+    if many:
+        return f"longest silence {age}"
+    return f"last output {age} ago" if job["last_output"] else "no output yet"
 
 
 def _members(jobs: Sequence[JobStatus]) -> Counter[str]:

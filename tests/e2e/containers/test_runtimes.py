@@ -134,3 +134,16 @@ def test_gpus_are_exposed_unless_the_manifest_says_how(project, rootfs):
     site.finish()
     flags = [[flag for flag in call.split() if flag in ("--nv", "--rocm")] for call in site.calls("exec")]
     assert sorted(flags) == [["--nv"], ["--rocm"]]
+
+
+def test_the_watchdog_ends_a_silent_container_and_sees_its_progress_bar(site, project, rootfs):
+    keys = {"watchdog": {"silence": "5s", "first": "5m"}, "retries": {"stalled": 0}}
+    hang = 'echo up; trap "" TERM; while :; do echo >> "$HERE/beat"; sleep 0.2; done'
+    site.job("alone", hang, rootfs, **keys)
+    site.job("tasks", hang, rootfs, nodes=2, srun=True, **keys)
+    site.job("bar", r"echo up; for i in {1..12}; do printf '\r%d' $i; sleep 1; done", rootfs, srun=True, **keys)
+    reasons = {name: job["reason"] for name, job in project.finish(expect=3).items()}
+    assert reasons == {"alone": "stalled", "tasks": "stalled", "bar": ""}, site.logs()
+    beats = (project.here / "beat").read_text()
+    project.status()
+    assert (project.here / "beat").read_text() == beats

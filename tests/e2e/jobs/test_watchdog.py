@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.project import eventually
+from tests.support.project import HOLD, eventually
 from tests.support.training import events, running, train
 
 ONCE = {"retries": {"stalled": 0}}
@@ -50,6 +50,7 @@ def test_a_stalled_job_comes_back_with_no_reconciler_running(project, watchdog):
     assert [run["state"] for run in attempt["runs"]] == ["stalled", "succeeded"]
 
 
+@pytest.mark.slow
 @pytest.mark.site
 def test_signs_of_life_raise_no_alarm(project, watchdog, silence):
     long = 2 * silence
@@ -144,3 +145,16 @@ def test_the_logs_are_whole_and_in_order(project):
     for name in ("run", "task"):
         assert project.run("logs", name).stdout.rstrip("\n") == numbers + "no newline"
         assert errors(project, name) == numbers
+
+
+def test_status_shows_the_age_of_the_last_output(project):
+    project.job("old", f"echo once; {HOLD}")
+    project.job("mute", HOLD)
+    project.reconcile()
+    project.await_start("mute")
+    old = eventually(lambda: (job := project.status()["old"])["last_output"] and job["output_age"] > 1 and job)
+    assert old["started"] <= old["last_output"] <= old["started"] + old["seconds"] - old["output_age"]
+    assert project.status()["mute"]["last_output"] is None
+    assert re.search(r"no output yet\n.*last output \w+ ago", project.run("status").stdout)
+    project.release()
+    assert project.finish()["old"]["output_age"] is None
