@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.figures import Figure, alternating, count, ratio
+from benchmarks.inodes import inodes
+from benchmarks.overhead import overhead
 from benchmarks.rig import Measure, Rig, fresh, median
 from reconciler.commands.reconcile import reconcile
 from reconciler.model.request import Request
@@ -184,7 +186,7 @@ def through(proxy: Proxy, rig: Rig) -> dict[str, object]:
 def main(peers: str, *wanted: str) -> None:
     print("| work | baseline | result | bound |\n| --- | --- | --- | --- |", flush=True)
     missed = False
-    for case in (unlike, matrix, steady, inputs, manifests, history, latency):
+    for case in (unlike, matrix, steady, inputs, manifests, history, latency, overhead, inodes):
         for figure in case(peers) if not wanted or case.__name__ in wanted else ():
             print(f"| {' | '.join(figure[:4])}{'' if figure.holds else ' MISSED'} |", flush=True)
             missed |= not figure.holds

@@ -65,9 +65,10 @@ class Rig:
                 sys.exit(f"{' '.join(command)} failed:\n{stderr.read()}")
         return Measure(seconds, usage.ru_maxrss / 1024)
 
-    def expect_queued(self, count: int) -> None:
+    def expect_queued(self, count: int, states: str = "PENDING,RUNNING,COMPLETING") -> None:
         """A time counts only if the work was done."""
-        if (found := len(self.sandbox.run("squeue", "--noheader", "--array", "--format=%i").stdout.split())) != count:
+        listed = self.sandbox.run("squeue", "--noheader", "--array", "--format=%i", f"--states={states}")
+        if (found := len(listed.stdout.split())) != count:
             sys.exit(f"The queue holds {found} jobs, and should hold {count}.")
 
     def counting_setup(self) -> str:
@@ -89,11 +90,11 @@ class Rig:
 
 
 @contextmanager
-def fresh() -> Iterator[Rig]:
+def fresh(**settings: int) -> Iterator[Rig]:
     """Every submission starts on an empty queue, since Slurm slows as that grows."""
     with (
         tempfile.TemporaryDirectory(prefix="reconciler-bench-", dir="/tmp") as folder,
-        Sandbox.up(Path(folder, "slurm"), settings={"MaxJobCount": "400000", "MinJobAge": "2"}) as sandbox,
+        Sandbox.up(Path(folder, "slurm"), settings={"MaxJobCount": "400000", "MinJobAge": "2", **settings}) as sandbox,
     ):
         yield Rig(sandbox, Path(folder))
 

@@ -7,7 +7,7 @@ from reconciler.cluster.storage import checked
 from reconciler.errors import Permanent
 from reconciler.model.job import File
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Ticket
+from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Record, Survey
 from reconciler.model.submission import Bundle
 from reconciler.transport.settings import Connection
@@ -53,6 +53,9 @@ class Fileless:
 
     def retire(self, layout: Layout, tickets: Collection[Ticket]) -> None:
         """An attempt's successor retires it, before it starts any work."""
+
+    def forget_marks(self, layout: Layout, attempts: Collection[Attempt]) -> None:
+        """They stay."""
 
     def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None:
         """None was ever sent."""

@@ -1,14 +1,18 @@
 """The project's files on the cluster: what jobs are given, and what they leave."""
 
+import hashlib
 import io
+import posixpath
 import tarfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.job import File
 from reconciler.model.layout import Layout, mode_of
-from reconciler.model.ledger import Ticket, ticket_text
+from reconciler.model.ledger import Attempt, Ticket, ticket_text
 from reconciler.model.observation import Record, Survey
 from reconciler.model.submission import Bundle
 from reconciler.script import records
@@ -69,7 +73,11 @@ class Storage:
         self._run("folders", stdin=_paths({folder for bundle in bundles for folder in bundle.folders}))
 
     def retire(self, layout: Layout, tickets: Collection[Ticket]) -> None:
-        self._run("retire", layout.root, stdin=_tickets(tickets))
+        self._run("retire", layout.root, stdin="".join(_slots_by_token(tickets)).encode())
+
+    def forget_marks(self, layout: Layout, attempts: Collection[Attempt]) -> None:
+        marks = dict.fromkeys(map(layout.success_mark, attempts))
+        self._run("sweep", stdin=_paths([*marks, *dict.fromkeys(map(posixpath.dirname, marks))]))
 
     def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None:
         self._run("forget", *map(layout.secrets_file, sorted(tokens)[:5000]))
@@ -130,6 +138,12 @@ def _archive(entries: Sequence[Entry]) -> bytes:
 
 def _tickets(tickets: Iterable[Ticket]) -> bytes:
     return "".join(f"{ticket_text(ticket)}\n" for ticket in tickets).encode()
+
+
+def _slots_by_token(tickets: Iterable[Ticket]) -> Iterator[str]:
+    for token, some in groupby(sorted((token, slot or 0) for token, slot in tickets), key=itemgetter(0)):
+        slots = " ".join(str(slot) for _, slot in some)
+        yield f"{token} {hashlib.sha256(slots.encode()).hexdigest()[:16]} {slots} .\n"
 
 
 def _paths(paths: Iterable[str]) -> bytes:

@@ -87,16 +87,34 @@ folders() {
     return 0
 }
 
-# retire ROOT: marks each ticket on stdin, so that a job which turns up with it does no work.
-# Its folder may not be there yet: a slow pass could still be about to ship and submit it.
+# retire ROOT: marks the slots on each line "TOKEN LIST SLOT... ." of stdin, so that a job which turns up with one
+# does no work. Its folder may not be there yet: a slow pass could still be about to ship and submit it.
 retire() {
-    local ticket tickets
-    mapfile -t tickets < <(cat)
-    for ticket in "${tickets[@]}"; do
-        [[ -d $1/attempts/${ticket%/*} ]] || mkdir -p "$1/attempts/${ticket%/*}"
-        : >>"$1/attempts/${ticket/\//\/retired.}"
+    local line lines list slots slot folder
+    mapfile -t lines < <(cat)
+    for line in "${lines[@]}"; do
+        [[ $line =~ ^([^ ]+)\ ([^ ]+)\ (.+)\ \.$ ]] || continue # It was cut short.
+        folder=$1/attempts/${BASH_REMATCH[1]} list=${BASH_REMATCH[2]} slots=${BASH_REMATCH[3]}
+        if [[ $slots == *' '* ]] && reads_lists "$folder"; then
+            write_whole "$folder/retired/$list" "$slots"
+        else
+            [[ -d $folder ]] || mkdir -p "$folder"
+            for slot in $slots; do : >>"$folder/retired.$slot"; done
+        fi
     done
     return 0
+}
+
+# Whether every wrapper that was sent with this folder's token reads lists. That of the first release does not.
+reads_lists() {
+    local all=("$1"/recipes.*) later=("$1"/recipes.2.*)
+    ((${#later[@]} > 0 && ${#later[@]} == ${#all[@]}))
+}
+
+# write_whole FILE LINE: its name follows from its content, so one that is there is right.
+write_whole() {
+    local draft=${1%/*}/.draft.$HOSTNAME.$BASHPID
+    [[ -e $1 ]] || { mkdir -p "${1%/*}" && echo "$2" >"$draft" && mv "$draft" "$1"; } || rm -f "$draft"
 }
 
 # tails BYTES FILE...: the end of each file, closed by a NUL.
@@ -112,6 +130,15 @@ tails() {
 rows() {
     local file
     for file in "$1"/attempts/*/rows.*; do printf '%s\n\0' "$(<"$file")"; done
+}
+
+# Removes the files on stdin, and the folders there that are empty by then.
+sweep() {
+    local paths i
+    mapfile -d '' paths < <(cat && printf .)
+    unset 'paths[-1]' # That dot, or a path that was cut short.
+    for ((i = 0; i < ${#paths[@]}; i += 500)); do rm -fd -- "${paths[@]:i:500}" 2>/dev/null; done
+    return 0
 }
 
 forget() { rm -f -- "$@"; }

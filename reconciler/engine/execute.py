@@ -17,6 +17,7 @@ from reconciler.engine.submit import Submitter
 from reconciler.model.actions import Cancel
 from reconciler.model.ledger import Ledger, Ticket
 from reconciler.model.plan import Execution, Plan
+from reconciler.planner import marks
 from reconciler.planner.events import claim
 from reconciler.submission import record
 
@@ -59,6 +60,8 @@ def execute(
         raise
 
     _forget_secrets(site, plan, journal)
+    if spare := marks.newly_spare(observation.stored, journal.ledger):
+        site.storage.forget_marks(plan.survey.layout, spare)
     unsure = {member: result for member, result in cancelled.items() if result.status == "unsure"}
     return Execution(plan, made_room | cancelled | submitter.results() | updated.results | unsure)
 

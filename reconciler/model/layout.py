@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt
@@ -94,6 +95,7 @@ def project_of(workdir: str) -> str:
     return found[1] if found else ""
 
 
+@lru_cache(maxsize=16)
 def file_name(job: str) -> str:
     """A job's name, made fit for a path. Names that had to be changed stay apart by a digest."""
     return _apart(_UNSAFE.sub("_", job)[:120].lstrip("."), job)
@@ -135,6 +137,11 @@ def result_folder(attempt: Attempt) -> str:
 def state_folder(attempt: Attempt) -> str:
     revision = hashlib.sha256(attempt.revision.encode()).hexdigest()[:8]
     return f"{attempt.base}/state/{attempt.home}/{revision}"
+
+
+def log_folder(attempt: Attempt) -> str:
+    """For the logs that the manifest gives no name."""
+    return f"{attempt.base}/logs/{file_name(attempt.manifest)}"
 
 
 def output_path(folder: str, output: str, task: int | None) -> str:

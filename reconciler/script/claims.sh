@@ -3,42 +3,63 @@
 source controller.sh
 source shared_files.sh
 
-# claim FILE TEXT: tries to make FILE hold TEXT, and prints the first word of whoever succeeded.
+# claim FILE DRAFT: tries to link the draft to FILE, and sets `holder` to the first word of whichever draft got there.
 # The link is atomic on any file system, but NFS can misreport it, so only the contents count.
 claim() {
-    local _ holder draft=$1.$ref.$$
-    printf '%s\n' "$2" >"$draft" && ln "$draft" "$1" 2>/dev/null
-    rm -f "$draft"
+    local _
+    [[ -e $1 ]] || sheltered exec ln "$2" "$1" 2>/dev/null
     await_file "$1"
-    read -r holder _ <"$1" && echo "$holder"
+    read -r holder _ <"$1"
 }
 
-has_succeeded() { exists "$1" && [[ $(<"$1") == *' verdict=succeeded '* ]]; }
+# The winner's draft goes on as its record, so that the two take one inode.
+claim_slot() {
+    local file=$folder/claim.$slot draft=$folder/claim.$slot.$ref.$$
+    scratch+=("$draft")
+    echo "$me ${recipes##*/}" >"$draft" && claim "$file" "$draft" || return
+    [[ ! $draft -ef $file || -e $record ]] || sheltered exec mv "$draft" "$record"
+}
+
+has_succeeded() {
+    local lines
+    exists "$1" && mapfile -t lines <"$1" && [[ ${lines[*]} == *' verdict=succeeded '* ]]
+}
+
+# A slot is retired by a file of its own, or with many others by a list. See `retire` in cluster/storage.sh.
+is_retired() {
+    local list slots
+    exists "$folder/retired.$slot" && return
+    for list in "$folder"/retired/*; do
+        [[ -e $list ]] && read -r slots <"$list" && [[ " $slots " == *" $slot "* ]] && return
+    done
+    return 1
+}
 
 # Exits unless this job is the one to do the attempt.
 claim_attempt() {
-    local holder
-    holder=$(sheltered claim "$folder/claim.$slot" "$me ${recipes##*/}") || give_up "cannot write to $folder."
+    local holder host
+    claim_slot || give_up "cannot write to $folder."
     if has_succeeded "$record"; then
         say "this attempt has succeeded already, so job $ref does no work"
         [[ $holder == "$me" ]] && exit 0
         exit "$ALREADY_DONE"
-    elif [[ $holder != "$me" || -e $folder/retired.$slot ]]; then
+    elif [[ $holder != "$me" ]] || is_retired; then
         say "this attempt is retired or belongs to another job ($holder), so job $ref does no work"
         exit "$NOT_MINE"
     fi
-    note start "id=$SLURM_JOB_ID" "host=$(short_hostname)" "nodes=${SLURM_JOB_NODELIST-}" ||
+    read_hostname host
+    note start "id=$SLURM_JOB_ID" "host=$host" "nodes=${SLURM_JOB_NODELIST-}" ||
         give_up "cannot write to $record."
     started=1
     # A fence that came since we looked has not seen our start.
-    ! exists "$folder/retired.$slot" || { note end verdict=terminated; exit "$NOT_MINE"; }
+    ! is_retired || { note end verdict=terminated; exit "$NOT_MINE"; }
 }
 
 # fence TICKET: makes sure that an earlier attempt will start no work from now on, and is doing none.
 fence() {
     local there=$attempts/${1%/*} its_slot=${1#*/} holder doubts=0 pause=1
-    mkdir -p "$there" && : >>"$there/retired.$its_slot" || return
-    holder=$(sheltered claim "$there/claim.$its_slot" retired) || return
+    mkdir -p "$there" && echo retired >>"$there/retired.$its_slot" || return
+    claim "$there/claim.$its_slot" "$there/retired.$its_slot" || return
     while [[ $holder != retired && $(tail -n 1 "$there/record.$its_slot" 2>/dev/null) != end\ * ]]; do
         is_running "$1" "$holder" || { (($? == 2 && ++doubts <= 6)) || break; }
         [[ ! ${heard[TERM]-} ]] || hear_early_term
@@ -50,7 +71,7 @@ fence() {
 is_running() {
     local reply id=$2
     [[ $(cat "$attempts/${1%/*}/record.${1#*/}" 2>/dev/null) =~ \ id=([0-9]+)\  ]] && id=${BASH_REMATCH[1]}
-    if reply=$(sheltered slurm_says "$id" 'ArrayTaskID:|,StateCompact:|,WorkDir:|'); then
+    if reply=$(slurm_says "$id" 'ArrayTaskID:|,StateCompact:|,WorkDir:|'); then
         [[ $'\n'$reply =~ $'\n'(N/A|${1#*/})\|(R|S|ST|CF|CG|SI|SO|RS)\|[^$'\n']*/${1%/*}\| ]]
     else
         [[ $reply == *'Invalid job id'* ]] && return 1 || return 2

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # `child` and `keeper` are from supervise.sh.
+# shellcheck shell=bash disable=SC2154 # `child`, `keeper` and `kept` are from supervise.sh.
 # Ticks once a second while the work runs, without starting a process each time.
 source supervise.sh
 
@@ -10,7 +10,7 @@ start_clock() {
 
 run_clock() {
     local never stopped=''
-    exec {never}<> <(:)
+    exec {never}<>"/dev/fd/$kept" # The keeper has said all that it will.
     while read -r -t 1 -u "$never" || is_alive $$; do
         if is_stopped $$; then
             share_stop

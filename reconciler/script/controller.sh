@@ -7,11 +7,13 @@ slurm_state='' slurm_reason='' slurm_preempted='' slurm_end='' slurm_restarts=''
 job_ref() { echo "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"; }
 
 # slurm_says ID FIELDS: ask by a task's own id. Given ARRAY_TASK, squeue fetches the whole array.
-slurm_says() (
+# It takes the place of the process, so call it as `$(slurm_says ...)`.
+slurm_says() {
+    take_shelter
     unset "${!SQUEUE_@}"
     export SQUEUE_LOCAL=1 # Or it would first ask about the federation.
-    SLURM_TIME_FORMAT=%s timeout --signal=KILL 30 squeue --noheader --states=all --jobs="$1" --Format="$2" 2>&1
-)
+    SLURM_TIME_FORMAT=%s exec timeout --signal=KILL 30 squeue --noheader --states=all --jobs="$1" --Format="$2" 2>&1
+}
 
 # Sets the slurm_ variables, or fails with no `slurm_state`. Slurm may signal every process of a job that it
 # ends, and so kill the very question.
@@ -21,7 +23,7 @@ ask_slurm() {
     for _ in 1 2 3; do
         while IFS= read -r line; do
             [[ $line == "$SLURM_JOB_ID|"*'|'*'|'*'|'*'|'*'|'*'|' ]] && take_answer "$line" && return
-        done <<<"$(sheltered slurm_says "$SLURM_JOB_ID" "$fields" 2>/dev/null)"
+        done <<<"$(slurm_says "$SLURM_JOB_ID" "$fields")"
         ((SECONDS - asked < 5)) || break
     done
     return 1

@@ -14,10 +14,14 @@ isolate_shell() {
     PATH+=:/usr/bin:/bin
 }
 
-# Whether bash would not pass this variable on as it is given.
+# Whether bash would not pass this variable on as it is given. Bash would compile a regular expression at each call.
 is_special() {
-    [[ $1 =~ ^(BASH[A-Z_]*|SHELLOPTS|SHLVL|POSIXLY_CORRECT|FUNCNEST|FUNCNAME|TMOUT|PATH|OLDPWD|IFS|PS[0-4]|OPT(IND|ERR)|_)$ ||
-        $1 =~ ^(E?UID|PPID|GROUPS|S?RANDOM|SECONDS|EPOCH(SECONDS|REALTIME)|LINENO|HISTCMD|DIRSTACK|PIPESTATUS)$ ]]
+    case $1 in
+        BASH* | SHELLOPTS | SHLVL | POSIXLY_CORRECT | FUNCNEST | FUNCNAME | TMOUT | PATH | OLDPWD | IFS | PS[0-4] | \
+            OPTIND | OPTERR | _ | UID | EUID | PPID | GROUPS | RANDOM | SRANDOM | SECONDS | EPOCHSECONDS | \
+            EPOCHREALTIME | LINENO | HISTCMD | DIRSTACK | PIPESTATUS) [[ $1 != BASH*[^A-Z_]* ]] ;;
+        *) false ;;
+    esac
 }
 
 # become COMMAND...: replaces this process. Each exported local hides whatever we have under that name. Values stay
@@ -31,7 +35,8 @@ become() {
             RECONCILER_SPECIAL=(-u "$RECONCILER_ENTRY" "${RECONCILER_SPECIAL[@]}")
         elif is_special "${RECONCILER_ENTRY%%=*}"; then
             RECONCILER_SPECIAL+=("$RECONCILER_ENTRY")
-        elif [[ $RECONCILER_ENTRY =~ ^[A-Za-z_][A-Za-z0-9_]*= ]]; then # Bash passes any other name on by itself.
+        elif [[ $RECONCILER_ENTRY == [A-Za-z_]* && ${RECONCILER_ENTRY%%=*} != *[^A-Za-z0-9_]* ]]; then
+            # Bash passes any other name on by itself.
             local -x "$RECONCILER_ENTRY"
         fi
     done 2>/dev/null

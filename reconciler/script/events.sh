@@ -31,6 +31,7 @@ take_shelter() {
     [[ ! $witnesses || $witnesses == "$events" ]] || exec {witnesses}>&-
 }
 
+# `sheltered exec PROGRAM` takes one process, and without the `exec` two.
 sheltered() (take_shelter && "$@")
 
 # Starts a helper. It lets go of our output, whose end Slurm waits for. Unless disowned, its death would be logged.

@@ -3,9 +3,12 @@
 source shared_files.sh
 
 make_folders() {
-    mkdir -p "$state" "$workdir" || return
-    [[ ! $link ]] || ln -sfn "$workdir" "$link" || return
-    [[ $files ]] || return 0
+    sheltered exec mkdir -p "$state" "$workdir" ${mark:+"${mark%/*}"} || return
+    [[ ! $link ]] || sheltered exec ln -sfn "$workdir" "$link" || return
+    [[ ! $files ]] || sheltered place_files
+}
+
+place_files() {
     await_file "$files.list"
     { [[ -d $files ]] && is_whole "$files"; } || assemble_files || return
     [[ ! $make_workdir ]] || { [[ -e $workdir.ready ]] && is_whole "$workdir"; } || copy_files

@@ -79,6 +79,7 @@ write_lists() {
     for i in "${!lists_of_one[@]}"; do
         path=${lists_of_one[i]#*=}
         { [[ $path == /dev/null ]] || printf '%s\n' "$path"; } >"$folder/list.$slot.$i" || return
+        scratch+=("$folder/list.$slot.$i")
         variables+=("${lists_of_one[i]%%=*}=$folder/list.$slot.$i")
     done
 }

@@ -4,7 +4,7 @@
 log_start=0
 
 # A log may hold the job's earlier runs.
-mark_log() { log_start=$(stat -L -c %s "/proc/$$/fd/2" 2>/dev/null) || log_start=0; }
+mark_log() { [[ ! -s /proc/$$/fd/2 ]] || log_start=$(stat -L -c %s "/proc/$$/fd/2" 2>/dev/null) || log_start=0; }
 
 # Whether the kernel killed a process of the batch step. Slurm then ends the job as OUT_OF_MEMORY, whatever its code.
 batch_ran_out() {

@@ -10,6 +10,7 @@ guard_siblings() {
     printf '#!/bin/bash -p\n%s\nby_own_id %s %s "$@"\n' "$(declare -f by_own_id names_a_job)" "$SLURM_JOB_ID" "$ref" \
         >"$commands/.script" && chmod +x "$commands/.script" || return
     for name in sacct sbatch scancel scontrol squeue; do ln -sfn .script "$commands/$name" || return; done
+    scratch+=("$commands"/* "$commands/.script" "$commands")
     variables+=("PATH=$commands:$(work_path)")
 }
 

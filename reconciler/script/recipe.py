@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 
 from reconciler.model.job import Cause, File, Job, variable_name
-from reconciler.model.layout import output_path, result_folder, state_folder, work_folder
+from reconciler.model.layout import log_folder, output_path, result_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.schedule import slot_text
@@ -41,7 +41,8 @@ class Recipes:
         texts = {programs.path(program, layout): programs.text(program) for program in programs.OF_EVERY_JOB}
         files: dict[str, File] = {}
         recipes = _as_file({attempt.slot or 0: self._recipe(attempt, texts) for attempt in attempts})
-        path = f"{layout.attempt_folder(token)}/recipes.{_digest(recipes)}"
+        # The 2 tells `retire`, in cluster/storage.sh, that their wrapper reads lists of retired slots.
+        path = f"{layout.attempt_folder(token)}/recipes.2.{_digest(recipes)}"
         texts[path] = recipes
 
         jobs = {attempt.job: self._jobs[attempt.job] for attempt in attempts}.values()
@@ -68,6 +69,8 @@ class Recipes:
             "make_workdir": "" if attempt.workdir else "1",
             "link": "" if result_folder(attempt) == folder else result_folder(attempt),
             "state": state_folder(attempt),
+            "own_folders": "1" if job.point and not job.indices else "",
+            "logs": "" if attempt.slot is None else log_folder(attempt),
             "files": _files_folder(attempt),
             "secrets": layout.secrets_file(attempt.token) if job.handling.secrets else "",
             "signal": job.checkpoint.signal if job.checkpoint else "",

@@ -5,6 +5,7 @@
 clear_recipe() {
     workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
     prepare='' launch='' kind='' direct='' relay='' mark='' in_array='' stdin='' stdout='' stderr='' append=''
+    logs='' own_folders=''
     awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=()
     lists_of_one=() required=() required_lists=() stamps=() watched=() retried=() unfinished='' shares_outputs=''
     early_code=''
@@ -28,7 +29,7 @@ load_replay() {
     local _ name own
     own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions checked stalls)
     own+=$'\n'$(declare -p in_array stdin stdout stderr append watched retried unfinished shares_outputs early_code)
-    own+=$'\n'$(declare -p watchdog)
+    own+=$'\n'$(declare -p watchdog logs)
     read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
         load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
         eval "${own//declare -/declare -g -}"

@@ -24,7 +24,13 @@ mark_unfinished() {
 unmark_if_last() {
     local cause=${verdict:-failed}
     [[ $cause != terminated ]] || cause=cancelled
-    [[ ! $unfinished || $requeued || " requeued early ${retried[*]} " == *" $cause "* ]] || rm -f "$unfinished"
+    [[ ! -e $unfinished || $requeued || " requeued early ${retried[*]} " == *" $cause "* ]] || scratch+=("$unfinished")
+}
+
+mark_success() {
+    [[ $mark ]] || return 0
+    [[ -d ${mark%/*} ]] || mkdir -p "${mark%/*}"
+    : >>"$mark"
 }
 
 # Counts what each folder holds, so that a purge can be told, and notes the outputs that the work never wrote.

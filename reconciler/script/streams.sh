@@ -1,11 +1,10 @@
 # shellcheck shell=bash disable=SC2154 # Its variables are the recipe's.
 # Opens the streams that Slurm could not: it opens them before any folder is made or any file is unpacked.
 
-# Slurm sets HOSTNAME to the node's name, which need not be the host's.
-short_hostname() {
-    local name
-    read -r name </proc/sys/kernel/hostname
-    echo "${name%%.*}"
+# read_hostname VARIABLE: the short one. Slurm sets HOSTNAME to the node's name, which need not be the host's.
+read_hostname() {
+    local _
+    IFS=. read -r "$1" _ </proc/sys/kernel/hostname
 }
 
 # file_name PATTERN: what Slurm would make of it. See slurm/filenames.py.
@@ -19,7 +18,7 @@ file_name() {
             b) value=$((${SLURM_ARRAY_TASK_ID:-0} % 10)) ;;
             j | J) value=$SLURM_JOB_ID ;;
             n | t) value=0 ;;
-            N) value=$(short_hostname) width=0 ;;
+            N) read_hostname value && width=0 ;;
             s) value='batch' width=0 ;;
             u) value=${SLURM_JOB_USER:-$USER} width=0 ;;
             x) value=$SLURM_JOB_NAME width=0 ;;

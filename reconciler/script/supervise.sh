@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034 # `keeper` is for clock.sh.
+# shellcheck shell=bash disable=SC2034 # `keeper` and `kept` are for clock.sh.
 # Runs the work as the leader of its own process group, as Slurm would have, and handles events until it has ended.
 # Whoever includes this defines `take_signal NAME REACH`.
 source say.sh
@@ -6,7 +6,7 @@ source environment.sh
 source signals.sh
 source processes.sh
 
-child='' keeper='' code='' ended=''
+child='' keeper='' kept='' code='' ended=''
 
 # The processes that were given the checkpoint signal. They may outlive the work's shell, and are waited for.
 declare -A told=()
@@ -16,7 +16,8 @@ start_work() {
     local input output errors name early=("${!heard[@]}")
     start_witnesses
     exec {input}<&0 {output}>&1 {errors}>&2
-    read -r keeper child < <(keep "$@" 2>/dev/null {witnesses}>&-)
+    exec {kept}< <(keep "$@" 2>/dev/null {witnesses}>&-)
+    read -r -u "$kept" keeper child
     exec {input}<&- {output}>&- {errors}>&-
     # A signal that came while we prepared would have come as long after the work's own start.
     for name in "${early[@]}"; do later 1 early "$name"; done

@@ -86,7 +86,7 @@ may_requeue() {
         stalled) budget=$stalls ;;
         *) return 1 ;;
     esac
-    [[ $budget ]] && ! exists "$folder/retired.$slot" || return
+    [[ $budget ]] && ! is_retired || return
     # A job that ends some time after its preemption began may have been cancelled meanwhile.
     ! is_ending || [[ $slurm_reason == TimeLimit ]] || ((slurm_end - slurm_preempted < 2)) || return
     while IFS= read -r line; do
@@ -132,8 +132,7 @@ judge() {
 
 # Our exit code is the verdict, so that `afterok` agrees with it.
 conclude() {
-    [[ $verdict != succeeded ]] || take_stock
-    [[ $verdict == succeeded && $mark ]] && mkdir -p "${mark%/*}" && : >>"$mark"
+    [[ $verdict != succeeded ]] || { take_stock; mark_success; sweep_after_success; }
     note_verdict end
     [[ $verdict == succeeded && $secrets && $ref == "$me" ]] && rm -f "$secrets"
     case $verdict in

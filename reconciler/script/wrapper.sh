@@ -11,6 +11,7 @@ source claims.sh
 source folders.sh
 source given.sh
 source results.sh
+source leavings.sh
 source streams.sh
 source own_id.sh
 source verdict.sh
@@ -47,7 +48,10 @@ gather_variables() {
 }
 
 # A script may start itself again, as "$0".
-write_work() { printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" && chmod +x "$work_file"; }
+write_work() {
+    scratch+=("$work_file")
+    printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" && sheltered exec chmod +x "$work_file"
+}
 
 prepare_work() {
     [[ ! $replays ]] || load_replay || give_up "the recipe of the earlier attempt $replays is gone."
@@ -57,12 +61,12 @@ prepare_work() {
     step_aside_if_early
     check_needs
     check_given
-    sheltered make_folders || give_up "cannot prepare the work folder $workdir."
+    make_folders || give_up "cannot prepare the work folder $workdir."
     open_input
     gather_variables || give_up "cannot read its secrets."
     write_lists || give_up "cannot write to $folder."
     guard_siblings || give_up "cannot write to $folder."
-    [[ $direct ]] || sheltered write_work || give_up "cannot write to $folder."
+    [[ $direct ]] || write_work || give_up "cannot write to $folder."
     mark_log
 }
 
@@ -93,7 +97,8 @@ run_work() {
 clean_up() {
     end_work
     unmark_if_last
-    rm -rf "$work_file" "$task_report"{,.*} "$folder/commands.$SLURM_JOB_ID" "$folder/list.$slot".*
+    sweep
+    [[ $kind != steps && $kind != container ]] || rm -rf "$task_report"{,.*}
     close_logs
 }
 
@@ -102,6 +107,7 @@ main() {
     hear_signals
     clear_recipe
     load_recipe "$recipes" "$slot" || give_up "$recipes has no recipe for index $slot."
+    trap sweep EXIT
     claim_attempt
     trap clean_up EXIT
     take_over

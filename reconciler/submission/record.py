@@ -8,7 +8,7 @@ from itertools import count
 
 from reconciler.model.actions import Action, Ending, Submit
 from reconciler.model.job import Job
-from reconciler.model.layout import file_name
+from reconciler.model.layout import log_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, Setback, Ticket
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
@@ -112,7 +112,7 @@ def _with_logs(attempt: Attempt, job: Job) -> Attempt:
     if not stdout and job.work.script and not job.point:
         stdout = "slurm-%j.out" if attempt.slot is None else "slurm-%A_%a.out"
     elif not stdout:
-        folder = filenames.literal(f"{attempt.base}/logs/{file_name(job.manifest)}")
+        folder = filenames.literal(log_folder(attempt))
         stem = f"{folder}/{attempt.token}{'' if attempt.slot is None else '.%a'}"
         stdout, stderr = f"{stem}.out", stderr or f"{stem}.err"
     return attempt._replace(stdout=stdout, stderr=stderr)

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -57,6 +57,27 @@ def test_each_goes_on_where_the_other_left_off(project, release, tmp_path):
     with running(project, release):
         assert project.reconcile() == {}
     assert {len(project.starts(name)) for name in [*states, "failed"]} == {1}
+
+
+@pytest.mark.parametrize("release_submits", [True, False])
+def test_points_that_one_queued_obey_the_other_that_retires_them(project, release, release_submits):
+    def reconcile(by_release):
+        with running(project, release) if by_release else nullcontext():
+            project.run("reconcile", expect=None)
+
+    project.job("sweep", matrix={"n": [0, 1, 2]}, partition="parked")
+    reconcile(release_submits)
+    [array] = {slurm_id.partition("_")[0] for slurm_id in project.queue()}
+    project.job("sweep", matrix={"n": [0]}, partition="parked")
+    passes.wrap(project, scancel="exit 0")
+    reconcile(not release_submits)
+    project.slurm.run("scontrol", "update", f"JobId={array}", "Partition=batch").check_returncode()
+    project.await_empty_queue()
+    assert [len(project.starts(f"sweep.n={n}")) for n in range(3)] == [1, 0, 0]
+
+    passes.wrap(project, squeue='"$real" "$@" --name=none', sacct="exit 1")  # Only the record can tell.
+    with running(project, release):
+        assert project.status()["sweep.n=0"]["state"] == "succeeded"
 
 
 def test_work_that_is_kept_from_it_still_checkpoints(project, release):

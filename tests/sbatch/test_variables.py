@@ -16,7 +16,8 @@ BASHS_OWN = {"IFS", "PS1", "PS2", "PS4", "OPTIND", "RANDOM", "SECONDS", "LINENO"
 SET_FOR_US = re.compile(
     r"(SLURM|SRUN|RECONCILER|SQUEUE|SCANCEL|LD_).*|PATH|HOME|(OLD)?PWD|SHLVL|TMPDIR|HOSTNAME|_|ZE_.*"
 )
-NAMES = sorted(name for name in OUR_WORDS | BASHS_OWN if not SET_FOR_US.fullmatch(name))
+# Each bash that starts would complain of an LC_ALL that names no locale.
+NAMES = sorted(name for name in (OUR_WORDS | BASHS_OWN) - {"LC_ALL"} if not SET_FOR_US.fullmatch(name))
 
 DUMP = """#!/usr/bin/python3 -S
 #SBATCH --nodelist=n1 {}

@@ -112,6 +112,9 @@ class PaperSite:
     def ship(self, layout, bundles, read):
         self.before_write()
 
+    def forget_marks(self, layout, attempts):
+        pass
+
     def retire(self, layout, tickets):
         self.before_write()
         self.retired.update(map(ticket_text, tickets))

@@ -52,7 +52,7 @@ class Reader:
                 raise Permanent(f"Attempt {attempt.number} of {history.name} has not started, so it has no log.", fix)
             self._tell(f"Attempt {attempt.number} has not started. This is attempt {earlier[-1].number}.")
             attempt = earlier[-1]
-        if not self._read(path := self._path_of(history, attempt)):
+        if not self._read(path := self._path_of(history, attempt)) and not self._was_empty(attempt):
             raise Permanent(f"The log {path} is not there.", "It was deleted, or Slurm could not make it.")
         if attempt.outcome == "failed" and attempt.stderr not in ("", attempt.stdout) and not self._is_stderr:
             self._tell(f"Attempt {attempt.number} failed. --stderr shows its other log.")
@@ -94,9 +94,14 @@ class Reader:
                     growing.append(path)
                 else:
                     finished.add(attempt.ticket)
-                    if not there:
+                    if not there and not self._was_empty(attempt):
                         self._tell_once(f"The log {path} is not there.")
         return growing
+
+    def _was_empty(self, attempt: Attempt) -> bool:
+        """Whether this log is one that the wrapper removes if the work succeeds and has left it empty."""
+        is_ours = attempt.stderr.endswith(f"/{attempt.token}.%a.err")
+        return self._is_stderr and is_ours and attempt.outcome in ("succeeded", "")
 
     def _read_build_log(self, history: JobHistory) -> list[str]:
         """Gives its path, if there is one."""
