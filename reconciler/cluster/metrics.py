@@ -14,6 +14,7 @@ _AT_ONCE = 250
 _PROBLEMS = {
     b"absent": "is not there",
     b"unreadable": "is not a file that you can read",
+    b"binary": "is not UTF-8 text",
     b"large": f"is larger than the limit of {_LIMIT >> 20} MiB",
 }
 

@@ -10,10 +10,12 @@ show() {
         printf 'absent\0\0'
     elif [[ ! -f $1 || ! -r $1 ]]; then
         printf 'unreadable\0\0'
-    elif read -r -N "$((limit + 1))" content <"$1"; then
+    elif ! IFS='' read -r -d '' -n "$((limit + 1))" content <"$1"; then # It succeeds at the limit, and at a NUL.
+        printf 'read\0%s\0' "$content"
+    elif ((${#content} > limit)); then
         printf 'large\0\0'
     else
-        printf 'read\0%s\0' "$content"
+        printf 'binary\0\0'
     fi
 }
 

@@ -1,8 +1,10 @@
 """results: the metrics that jobs left, beside their points' keys. No fault of a job's file fails it."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from posixpath import normpath
 
 from reconciler.cluster.metrics import read_metrics
 from reconciler.commands import lookup
@@ -37,20 +39,51 @@ def results_of(workspace: Workspace, plan: Plan, selection: Selection) -> list[J
 
     own = [each.member for each in statuses if each.member in paths and writers[paths[each.member]] == 1]
     contents = read_metrics(workspace.shell(plan.cluster), [paths[member] for member in own])
-    found: dict[Member, dict[str, object] | str] = {
-        member: parse_metrics(content, secrets) if isinstance(content, bytes) else content
-        for member, content in zip(own, contents, strict=True)
-    }
+    found = dict(zip(own, contents, strict=True))
+    read = (each for each in statuses if isinstance(found.get(each.member), bytes))
+    changed = _times_of_change(workspace, plan, {paths[each.member] for each in read if _is_shared(each, paths)})
 
     def result(status: Status) -> JobResult:
         if not (status.job and status.member in paths):
             return job_result(status, {})
-        metrics = found.get(status.member, "is written by other jobs too; put `%a` or a matrix key in its path")
+        content = found.get(status.member, "is written by other jobs too; put `%a` or a matrix key in its path")
+        if isinstance(content, bytes):
+            content = _not_its_own(status, plan, content, changed.get(paths[status.member])) or content
+        metrics = parse_metrics(content, secrets) if isinstance(content, bytes) else content
         if isinstance(metrics, str):
             return job_result(status, {}, f"{status.job.handling.metrics} {metrics}")
         return job_result(status, metrics)
 
     return list(map(result, statuses))
+
+
+def _is_shared(status: Status, paths: Mapping[Member, str]) -> bool:
+    """Whether other versions of the job write to the same file."""
+    attempt, path = status.attempt, paths[status.member]
+    return bool(attempt and (attempt.workdir or not path.startswith(work_folder(attempt))))
+
+
+def _times_of_change(workspace: Workspace, plan: Plan, paths: Collection[str]) -> dict[str, float]:
+    files = workspace.sites[plan.cluster].files
+    stamps = files.stamps(paths)() if files and paths else {}
+    return {path: float(stamp.split()[1]) for path, stamp in stamps.items()}
+
+
+def _not_its_own(status: Status, plan: Plan, content: bytes, changed: float | None) -> str:
+    """Why these values cannot be the attempt's, as the end of a sentence. `changed` is known of a shared file."""
+    job, attempt = status.job, status.attempt
+    assert job and attempt
+    shipped = (file.sha256 for file in job.files.files if file.path == normpath(job.handling.metrics))
+    if changed is None:
+        is_copy = any(digest == hashlib.sha256(content).hexdigest() for digest in shipped)
+        return "is the same as the copy that `files` ships" if is_copy else ""
+    history = [each for each in plan.ledger.attempts.get(status.member, ()) if each.workdir == attempt.workdir]
+    began = min(each.created for each in (attempt, *history) if each.version == attempt.version)
+    if changed < began and not attempt.adopted:
+        return "is older than this run"
+    others = (each for each in history if each.version != attempt.version and each.number > attempt.number)
+    writer = max((each.number for each in others if each.runs and each.created <= changed), default=0)
+    return f"was written by attempt {writer}, which is of another version" if writer else ""
 
 
 def _as_of_its_last_run(status: Status) -> Status:

@@ -3,6 +3,7 @@ import csv
 import pytest
 
 import reconciler
+from tests.support import passes
 from tests.support.project import HOLD, eventually
 
 WRITE = """
@@ -14,12 +15,13 @@ WRITE = """
     huge) printf '{"loss": 0, "pad": "%01048576d"}' 0 ;;
     pipe) rm m.json; mkfifo m.json ;;
     missing) rm m.json ;;
+    zeros) truncate --size 100G m.json ;;
     esac >m.json
 """
 
 
 def test_every_kind_of_file_is_shown_and_fails_nothing(project):
-    matrix = {"case": ["nan", "missing", "good", "broken", "huge", "pipe", "best"]}
+    matrix = {"case": ["nan", "missing", "good", "broken", "huge", "pipe", "zeros", "best"]}
     project.job("fit", WRITE, matrix=matrix)
     project.job("own", 'echo "{\\"n\\": $SLURM_ARRAY_TASK_ID}" | tee m.json > m.$SLURM_ARRAY_TASK_ID.json', array="1-2")
     project.finish()
@@ -36,6 +38,7 @@ def test_every_kind_of_file_is_shown_and_fails_nothing(project):
         ("broken", {}, "m.json is not JSON: expecting value at line 2, column 1"),
         ("huge", {}, "m.json is larger than the limit of 1 MiB"),
         ("pipe", {}, "m.json is not a file that you can read"),
+        ("zeros", {}, "m.json is not UTF-8 text"),
     ]
     assert {job["state"] for job in jobs} == {"succeeded"}
     assert project.run("results", "--sort", "-loss").stdout.splitlines()[1].split()[0] == "fit.case=good"
@@ -66,3 +69,24 @@ def test_a_running_job_shows_its_own_values_and_a_queued_one_not_those_of_the_la
     project.reconcile()
     (job,) = project.json("results")["jobs"]
     assert (job["state"], job["metrics"], job["problem"]) == ("queued", {}, None)
+
+
+@pytest.mark.slow
+def test_values_that_a_job_did_not_write_are_not_shown_as_its_own(project):
+    def problems():
+        passes.finish(project)
+        jobs = project.json("results")["jobs"]
+        assert all(bool(job["metrics"]) != bool(job["problem"]) for job in jobs)
+        return {job["name"]: job["problem"] for job in jobs}
+
+    project.write("m.json", '{"loss": 0}')
+    project.job("ships", "exit 1", files=["m.json"], metrics="m.json")
+    keys = {"workdir": str(project.here), "metrics": "m.json"}
+    project.job("fit", first := "echo '{\"loss\": 1}' > m.json; sleep 1", **keys)
+    assert problems() == {"fit": None, "ships": "m.json is the same as the copy that `files` ships"}
+    project.job("fit", "true", **keys)
+    assert problems()["fit"] == "m.json is older than this run"
+    project.job("fit", "echo '{\"loss\": 3}' > m.json", **keys)
+    assert problems()["fit"] is None
+    project.job("fit", first, **keys)
+    assert problems()["fit"] == "m.json was written by attempt 3, which is of another version"
