@@ -14,8 +14,8 @@ from reconciler.transport.shell import Shell
 
 _LOG_LINES = 15
 _TAKEN_OVER = ("partition", "constraint", "account", "qos", "reservation", "exclude", "mem", "mem-per-cpu")
-_OWN = {"nodes": "1", "ntasks": "1", "time": "60", "time-min": "15"}
-"""`time-min` lets it into a partition whose limit is less than an hour."""
+_LEAST_MINUTES = 15
+"""A build job gets into a partition whose time limit is less than its own, down to this."""
 
 
 class Builder:
@@ -29,10 +29,11 @@ class Builder:
         name = environment.name
         given_up = environment.build.number if environment.state == "to build" else 0
         places = programs.path("build", layout), layout.sources_folder(digest_of(name)), layout.tools_folder
-        options = arguments(_job_options(environment.options)) if is_built_in_a_job(name) or self._is_in_a_job() else []
+        options = arguments(_job_options(environment)) if is_built_in_a_job(name) or self._is_in_a_job() else []
         stdin = b"".join(os.fsencode(f"{key}={value}\0") for key, value in variables.items())
         folder = layout.environment_folder(name)
-        return self._run("start", folder, environment.settings, str(given_up), *places, *options, stdin=stdin)[name]
+        words = folder, environment.settings, str(given_up), *places, str(environment.time_limit), *options
+        return self._run("start", *words, stdin=stdin)[name]
 
     def _is_in_a_job(self) -> bool:
         """Whatever a pass starts inside an allocation is ended with it."""
@@ -59,8 +60,10 @@ def _build(facts: str, log: str) -> Build:
     return Build(state, number, tries, since, settings, "\n".join(lines[-_LOG_LINES:]))
 
 
-def _job_options(of_job: Options) -> Options:
+def _job_options(environment: Environment) -> Options:
     """For a node like the job's. Some sites let a job onto a node with GPUs only if it asks for one."""
-    first = {name.removeprefix("0/"): value for name, value in of_job.items()}
+    first = {name.removeprefix("0/"): value for name, value in environment.options.items()}
     has_gpus = any(name.startswith("gpus") for name in first) or "gpu" in first.get("gres", "")
-    return {name: first[name] for name in _TAKEN_OVER if name in first} | _OWN | ({"gres": "gpu:1"} if has_gpus else {})
+    minutes = environment.time_limit // 60 + 2  # The build ends itself first, and says why.
+    own = {"nodes": "1", "ntasks": "1", "time": str(minutes), "time-min": str(min(minutes, _LEAST_MINUTES))}
+    return {name: first[name] for name in _TAKEN_OVER if name in first} | own | ({"gres": "gpu:1"} if has_gpus else {})

@@ -48,7 +48,8 @@ def start_builds(site: Site, source: Source, plan: Plan, secrets: Secrets) -> se
     for environment in wanted:
         job = jobs[environment.built_for]
         handed = {name: secrets[name] for name in job.handling.secrets if name in secrets}
-        if site.builder.start(layout, environment, for_installers({**job.work.env, **handed})).state != "ready":
+        variables = for_installers({**job.work.env, **handed}, job.packages)
+        if site.builder.start(layout, environment, variables).state != "ready":
             unready.add(environment.name)
     return unready
 

@@ -31,7 +31,7 @@ _T = TypeVar("_T")
 
 _FILE_KEYS = frozenset(("files",))
 _NEED_KEYS = frozenset(("needs",))
-_PACKAGE_KEYS = frozenset(("packages", "modules", "container", "components", "files"))
+_PACKAGE_KEYS = frozenset(("packages", "modules", "container", "components", "files", "env"))
 _WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
 
 

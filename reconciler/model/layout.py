@@ -65,8 +65,11 @@ class Layout:
     def environment_folder(self, name: str) -> str:
         return f"{self.base}/envs/{name}"
 
+    def build_folder(self, name: str, number: int) -> str:
+        return f"{self.environment_folder(name)}/{number}"
+
     def build_log(self, name: str, number: int) -> str:
-        return f"{self.environment_folder(name)}/{number}/log"
+        return f"{self.build_folder(name, number)}/log"
 
     def sources_folder(self, digest: str) -> str:
         """What an environment is built from. It lies under `root`, so that it outlasts a purge."""

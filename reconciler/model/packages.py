@@ -8,6 +8,12 @@ from typing import Literal, NamedTuple
 
 _PLACEMENT = ("partition", "constraint", "0/partition", "0/constraint")
 _FOR_INSTALLERS = re.compile(r"(UV|PIP|CONDA|MAMBA|SSL_CERT)_\w+|(?i:(HTTPS?|ALL|NO)_PROXY)|NETRC|CONDARC")
+_NO_SAY_IN_CONTENT = re.compile(
+    r"(?i)CACHE|PKGS_DIRS|LINK_MODE|TIMEOUT|RETRIES|CONCURRENT|USERNAME|PASSWORD|PROXY|CERT"
+)
+
+TIME_LIMIT = 3600
+"""Seconds for a build, unless the manifest says otherwise."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +26,10 @@ class Packages:
     """All that a build reads, by its path in the folder of sources."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """By package, for showing what an edit changed."""
+    named: frozenset[str] = frozenset()
+    """The variables that its lines name, as `${TOKEN}`."""
     in_a_job: bool = False
+    time_limit: int = TIME_LIMIT
 
     def name_for(self, options: Mapping[str, str]) -> str:
         """Of their environment. One that is built in a job is for that kind of node, whose platform may be its own."""
@@ -67,6 +76,7 @@ class Environment(NamedTuple):
     settings: str
     options: Mapping[str, str]
     """The resources of that job."""
+    time_limit: int
 
     @property
     def is_coming(self) -> bool:
@@ -81,6 +91,13 @@ def is_built_in_a_job(name: str) -> bool:
     return "-" in name
 
 
-def for_installers(variables: Mapping[str, str]) -> dict[str, str]:
+def for_installers(variables: Mapping[str, str], packages: Packages | None) -> dict[str, str]:
     """Those of a job's variables that a build is given too."""
-    return {name: value for name, value in variables.items() if _FOR_INSTALLERS.fullmatch(name)}
+    named = packages.named if packages else ()
+    return {name: value for name, value in variables.items() if name in named or _FOR_INSTALLERS.fullmatch(name)}
+
+
+def choosing_content(variables: Mapping[str, str], packages: Packages) -> list[str]:
+    """Those of them that may change what is installed, as `UV_TORCH_BACKEND=cpu` does."""
+    given = sorted(for_installers(variables, packages).items())
+    return [f"{name}={value}" for name, value in given if not _NO_SAY_IN_CONTENT.search(name)]

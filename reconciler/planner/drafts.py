@@ -33,7 +33,7 @@ class Drafts:
             forced = decision.order == "retry-force"
             draft = draft._replace(needed=decision.cause.needed, cause=decision.root_cause, forced=forced)
         if history.current and carry != "nothing":
-            draft = _with_work_of(history.current, draft)
+            draft = _with_work_of(history.current, draft, job)
         if history.current and carry == "work and retries":
             draft = draft._replace(spent=dict(retries.spent(history.current)), streak=retries.streak(history.current))
         if history.current and situation.row and is_held(situation.row) and "hold" not in history.current.options:
@@ -129,10 +129,11 @@ def _spec_key(fields: tuple[tuple[str, str], ...]) -> str:
     return hashlib.sha256(json.dumps(dict(fields), sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _with_work_of(last: Attempt, draft: Attempt) -> Attempt:
+def _with_work_of(last: Attempt, draft: Attempt, job: Job) -> Attempt:
     declared_files = draft.files
     if not last.adopted:
-        draft = draft._replace(files=last.files, packages=last.packages, base=last.base)
+        packages = environments.kept_from(last, job, draft.version)
+        draft = draft._replace(files=last.files, packages=packages, base=last.base)
     if last.version != draft.version:
         draft = draft._replace(
             version=last.version,

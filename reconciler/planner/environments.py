@@ -10,7 +10,7 @@ from reconciler.model.actions import Action, Submit
 from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.observation import Survey
-from reconciler.model.packages import Build, Environment, digest_of, for_installers
+from reconciler.model.packages import TIME_LIMIT, Build, Environment, digest_of, for_installers
 from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.planner import resources
@@ -27,6 +27,15 @@ _State = Literal["to build", "building", "ready", "failed"]
 def declared_by(job: Job) -> str:
     """The name of the job's environment, if it has one."""
     return job.packages.name_for(resources.in_force(job)) if job.packages else ""
+
+
+def kept_from(last: Attempt, job: Job, version: str) -> str:
+    """The environment of an attempt that goes on with the last one's work, whose `version` is declared.
+
+    While the packages are the same, `build` and the kind of node are the manifest's, as other resources are.
+    """
+    is_same = job.packages and job.packages.digest == digest_of(last.packages) and last.version == version
+    return declared_by(job) if is_same else last.packages
 
 
 def in_question(jobs: Iterable[Job], ledger: Ledger) -> set[str]:
@@ -109,6 +118,7 @@ class Environments:
             changes=resources.differences(before, declared.versions) if declared else (),
             settings=self._settings(job),
             options=resources.in_force(job),
+            time_limit=_time_limit(job),
         )
 
     def _last_versions(self, users: Collection[Decision]) -> Mapping[str, str]:
@@ -142,13 +152,18 @@ class Environments:
 
     def _settings(self, job: Job) -> str:
         """What a user would edit to mend a build, other than the packages."""
-        variables = for_installers({**dict.fromkeys(job.handling.secrets, ""), **job.work.env})
-        return hashlib.sha256(json.dumps([self._login_setup, variables], sort_keys=True).encode()).hexdigest()[:16]
+        variables = for_installers({**dict.fromkeys(job.handling.secrets, ""), **job.work.env}, job.packages)
+        settings = [self._login_setup, variables, _time_limit(job)]
+        return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _time_limit(job: Job) -> int:
+    return job.packages.time_limit if job.packages else TIME_LIMIT
 
 
 def _wanted_by(decision: Decision) -> str:
     """By the member's next attempt, which keeps the environment of the last wherever it keeps its files."""
     last = decision.situation.history.current
     if last and decision.rule.carry != "nothing" and not last.adopted:
-        return last.packages
+        return kept_from(last, decision.situation.job, decision.version)
     return declared_by(decision.situation.job)

@@ -61,9 +61,23 @@ check_stamp() {
         give_up "its input ${stamp[2]} has changed or gone since the job was submitted, so the work was not started."
 }
 
+# With a file less, Python might run on another copy of a package, or without an optional one, and still exit 0.
+check_packages() {
+    ((${#packages_check[@]})) || return 0
+    sheltered "${packages_check[@]}"
+    case $? in
+        0) return ;;
+        75) verdict=transient ;;
+        *) verdict=failed ;;
+    esac
+    note end "verdict=$verdict" code=1
+    exit 1
+}
+
 # Work that has begun may have moved its inputs, and older work is kept whatever became of them.
 check_given() {
     local each path
+    check_packages
     ((restart == 0)) && [[ ! $replays ]] || return 0
     for each in "${stamps[@]}"; do check_stamp "$each"; done
     for path in "${required[@]}"; do require "$path"; done

@@ -10,7 +10,7 @@ from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.schedule import slot_text
 from reconciler.model.submission import Bundle
-from reconciler.script import programs, shell, streams, watchdog, work
+from reconciler.script import packages, programs, shell, streams, watchdog, work
 from reconciler.script.given import Given, input_variables, retried_causes
 from reconciler.script.quoting import word, words
 
@@ -72,6 +72,7 @@ class Recipes:
             "own_folders": "1" if job.point and not job.indices else "",
             "logs": "" if attempt.slot is None else log_folder(attempt),
             "files": _files_folder(attempt),
+            "packages_check": packages.in_a_job("check", attempt.packages, layout) if attempt.packages else [],
             "secrets": layout.secrets_file(attempt.token) if job.handling.secrets else "",
             "signal": job.checkpoint.signal if job.checkpoint else "",
             "timeouts": _retries_left(job, attempt, "timeout"),

@@ -1,5 +1,6 @@
 """A package index on this machine, with wheels that are made on the spot."""
 
+import base64
 import hashlib
 import io
 import threading
@@ -31,11 +32,12 @@ def wheel(name, version, requires=(), files=None):
 
 
 class Index:
-    """It also answers as a proxy for itself. While `open` is clear, downloads wait."""
+    """It also answers as a proxy for itself. While `open` is clear, downloads wait. `login` is USER:PASSWORD."""
 
     def __init__(self):
         self.wheels, self.requests, self.open = {}, [], threading.Event()
         self.open.set()
+        self.login = ""
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         self.address = f"http://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.address}/simple"
@@ -66,6 +68,10 @@ class Index:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 index.requests.append(self.path)
+                wanted = f"Basic {base64.b64encode(index.login.encode()).decode()}"
+                if index.login and self.headers["Authorization"] != wanted:
+                    self.send_error(401)
+                    return
                 body = index._answer(urlsplit(self.path).path)
                 self.send_response(404 if body is None else 200)
                 self.send_header("Content-Type", "application/zip" if ".whl" in self.path else "text/html")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from reconciler.cluster.files import Files
 from reconciler.commands import lookup
-from reconciler.commands.gc import garbage
+from reconciler.commands.gc import environments, garbage
 from reconciler.commands.gc.garbage import Piece, Sorting
 from reconciler.commands.plan import look
 from reconciler.engine.guard import guard
@@ -75,7 +75,7 @@ def _of_cluster(workspace: Workspace, plan: Plan) -> dict[str, Piece]:
     if ledger.archive:
         ledger = ledger.recall(workspace.sites[plan.cluster].ledger.recall(plan.survey.layout, ledger, None))
     sorting = garbage.sort_out(workspace.project, plan, ledger)
-    pieces = dict(sorting.garbage)
+    pieces = {**sorting.garbage, **_earlier_builds(workspace, plan, sorting)}
     if sorting.shipping:
         pieces = {path: piece for path, piece in pieces.items() if piece.kind != "shipped files"}
     pieces = _blobs(workspace, plan, sorting, pieces) | pieces  # Blobs go first: only their lists lead to them.
@@ -83,6 +83,15 @@ def _of_cluster(workspace: Workspace, plan: Plan) -> dict[str, Piece]:
         return pieces
     bases = {piece.attempt.base for piece in pieces.values()}
     return garbage.clear_of(pieces, sorting.untouchable, files.resolve([*{*pieces, *bases, *sorting.untouchable}]))
+
+
+def _earlier_builds(workspace: Workspace, plan: Plan, sorting: Sorting) -> dict[str, Piece]:
+    """Of the environments that stay."""
+    layout, builder = plan.survey.layout, workspace.sites[plan.cluster].builder
+    users = {each.packages: each for each in sorting.kept if each.packages}
+    names = [name for name in users if layout.environment_folder(name) not in sorting.garbage]
+    newest = builder.builds(layout, names) if builder and names else {}
+    return {path: Piece("environment", each) for path, each in environments.earlier_builds(plan, users, newest).items()}
 
 
 def _blobs(workspace: Workspace, plan: Plan, sorting: Sorting, pieces: Mapping[str, Piece]) -> dict[str, Piece]:

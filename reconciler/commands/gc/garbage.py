@@ -6,18 +6,18 @@ The attempts' own folders are never named: their claims and rows keep finished w
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
+from reconciler.commands.gc import environments
 from reconciler.errors import Refused
 from reconciler.model import spec
 from reconciler.model.layout import result_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Restart
-from reconciler.model.plan import ENDED_BADLY, Plan
+from reconciler.model.plan import Plan
 from reconciler.model.project import Project
-from reconciler.planner.environments import declared_by
 from reconciler.planner.versions import declared_versions
 from reconciler.slurm import filenames
 from reconciler.slurm.states import is_alive
@@ -62,7 +62,8 @@ def sort_out(project: Project, plan: Plan, ledger: Ledger) -> Sorting:
             elif path not in garbage or not garbage[path].succeeded:
                 garbage[path] = Piece(kind, attempt, kind == "work folder" and attempt.has_succeeded)
 
-    garbage |= _unused_environments(project, plan, ledger)
+    unused = environments.unused(project, plan, ledger, kept)
+    garbage |= {path: Piece("environment", attempt) for path, attempt in unused.items()}
     layout, here = plan.survey.layout, [job for job in project.jobs if job.cluster == plan.cluster]
     untouchable = {each.workdir for each in ledger if each.workdir}
     untouchable |= {layout.absolute(job.work.workdir) for job in here if job.work.workdir}
@@ -121,21 +122,6 @@ def _kept(project: Project, plan: Plan, ledger: Ledger, versions: Mapping[Member
         or any_might_be
         or not needed.isdisjoint([each.manifest, each.home])
     ]
-
-
-def _unused_environments(project: Project, plan: Plan, ledger: Ledger) -> dict[str, Piece]:
-    """A job that has ended needs its environment no more. Should it be retried, that is built again."""
-    unfinished = [
-        each.attempt for each in plan.statuses if each.attempt and each.state not in ("succeeded", *ENDED_BADLY)
-    ]
-    alive = [attempt for pairs in plan.live.values() for attempt, _ in pairs]
-    in_use = {each.packages for each in (*unfinished, *alive, *(each for each in ledger if each.may_work))}
-    in_use |= {declared_by(job) for job in project.jobs if job.cluster == plan.cluster}
-    return {
-        replace(plan.survey.layout, base=each.base).environment_folder(each.packages): Piece("environment", each)
-        for each in ledger
-        if each.packages and each.packages not in in_use and each.base.startswith("/")
-    }
 
 
 def _paths(attempt: Attempt) -> Iterator[tuple[str, Kind]]:

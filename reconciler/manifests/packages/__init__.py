@@ -3,18 +3,21 @@
 import hashlib
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from reconciler.manifests.document import Values
 from reconciler.manifests.files import PATH_FIX, inside
 from reconciler.manifests.layers import Origin, listed
 from reconciler.manifests.packages.conda import read_environment
-from reconciler.manifests.packages.reading import Reading
+from reconciler.manifests.packages.other_installers import warn_of_other_installers
+from reconciler.manifests.packages.reading import Reading, with_variables
 from reconciler.manifests.packages.requirements import read_requirements
 from reconciler.manifests.packages.uv_lock import read_lock
 from reconciler.manifests.source import Source, Unreadable
 from reconciler.model.job import FileSet, Work
-from reconciler.model.packages import Packages
+from reconciler.model.packages import TIME_LIMIT, Packages
+from reconciler.slurm.units import parse_duration
 
 _KINDS = "Name a `uv.lock`, a `requirements.txt` or an `environment.yml`."
 _OTHER_TOOLS = {
@@ -50,7 +53,11 @@ class PackageFiles:
         except Unreadable as error:
             origin.error(("packages", "file"), f"`{keys['file']}` {error}.", PATH_FIX)
             return None
-        return packages and replace(packages, in_a_job=keys.get("build") == "job")
+        if not packages:
+            return None
+        warn_of_other_installers(work, origin)
+        packages = with_variables(packages, work.env)
+        return replace(packages, in_a_job=keys.get("build") == "job", time_limit=_time_limit(keys.get("time"), origin))
 
     def _packages(
         self, path: str, modules: tuple[str, ...], extras: tuple[str, ...], origin: Origin
@@ -82,6 +89,14 @@ def as_map(values: Values) -> Values:
     """With `packages: FILE` spelled out, so that it merges with an inherited `build`."""
     written = values.get("packages")
     return values | {"packages": {"file": written}} if isinstance(written, str) else values
+
+
+def _time_limit(written: str | None, origin: Origin) -> int:
+    with suppress(ValueError):
+        if seconds := parse_duration(written) if written else TIME_LIMIT:
+            return seconds
+    origin.error(("packages", "time"), f"`{written}` is no time limit for a build.", "Write one such as `90m` or `3h`.")
+    return TIME_LIMIT
 
 
 def _reader_of(name: str) -> Callable[[Reading], None] | None:

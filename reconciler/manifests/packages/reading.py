@@ -6,6 +6,8 @@ import posixpath
 import re
 import shlex
 import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
 
 from reconciler.manifests import limits
 from reconciler.manifests.document import Values
@@ -14,7 +16,7 @@ from reconciler.manifests.files import inside, read_file
 from reconciler.manifests.layers import Origin
 from reconciler.manifests.source import Source, Unreadable, walk
 from reconciler.manifests.text import read_text, tidy
-from reconciler.model.packages import Packages
+from reconciler.model.packages import Packages, choosing_content
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
@@ -29,6 +31,8 @@ class Reading:
         self.words: dict[str, str] = {"file": path}
         self.lists: dict[str, list[str]] = {}
         """With `words`, the variables that tell the build what to do."""
+        self.named: set[str] = set()
+        """The variables that the installer will fill in."""
         self._files: dict[str, bytes] = {}
         self._meanings: dict[str, object] = {}
 
@@ -97,7 +101,20 @@ class Reading:
         sources = {"settings.sh": "".join(lines).encode()} | {
             f"tree/{path}": each for path, each in self._files.items()
         }
-        return Packages(self.path, hashlib.sha256(meaning.encode()).hexdigest()[:16], sources, self.versions)
+        return Packages(self.path, _digest(meaning), sources, self.versions, frozenset(self.named))
+
+
+def with_variables(packages: Packages, variables: Mapping[str, str]) -> Packages:
+    """Jobs that tell the installer different things must not share an environment."""
+    if not (chosen := choosing_content(variables, packages)):
+        return packages
+    line = f"for_installer=({shlex.join(chosen)})\n"
+    sources = {**packages.sources, "settings.sh": packages.sources["settings.sh"] + line.encode()}
+    return replace(packages, digest=_digest(packages.digest + line), sources=sources)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def normal_name(name: str) -> str:

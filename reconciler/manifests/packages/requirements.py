@@ -12,6 +12,8 @@ from reconciler.manifests.source import Unreadable
 
 _COMMENT = re.compile(r"(^|\s)#.*")
 _OPTION = re.compile(r"(-[a-z]|--[a-z-]+)[\s=]*(.*)")
+_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
+_RELATIVE_URL = re.compile(r"^file:(?!/)")
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 _LOCAL = re.compile(r"(?:[\w.-]+\s*@\s*)?(?:file:)?(?P<path>[^\s\[;:$@]+)(?:\[(?P<extras>[^]]*)\])?(?:\s.*|;.*)?")
 
@@ -46,16 +48,22 @@ class Requirements:
 
     def sift(self, line: str, place: Place) -> list[str]:
         """What the installer is given for this line."""
+        self._reading.named.update(_VARIABLE.findall(line))
         option = _OPTION.fullmatch(line)
         try:
             if option and option[1] not in ("-e", "--editable"):
-                self._option(option[1], option[2], posixpath.dirname(place.file))
-                return [line]
+                value = _RELATIVE_URL.sub("", option[2])
+                self._option(option[1], value, posixpath.dirname(place.file))
+                return [line if value == option[2] else f"{option[1]} {value}"]
             if local := _local(option[2] if option else line, is_editable=bool(option)):
                 return self._of_repository(local, line, place)
         except Unreadable as error:
             self._reading.faults.error(place, f"`{line}` {error}.", PATH_FIX)
             return []
+        if (
+            option and "://" in line
+        ):  # uv refuses an editable URL, and pip would leave its code outside the environment.
+            line = option[2]
         self._note(line)
         return [line]
 

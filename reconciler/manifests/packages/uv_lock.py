@@ -22,7 +22,7 @@ def read_lock(reading: Reading) -> None:
         return
     try:
         settings = project.get("tool", {}).get("uv", {})
-        reading.keep(reading.path, lock_text, lock)
+        reading.keep(reading.path, lock_text, _without_own_versions(lock))
         reading.keep(project_path, project_text, settings)  # The lock has the rest that matters.
         _note_indexes(reading, settings)
         for package in lock["package"]:
@@ -34,12 +34,19 @@ def read_lock(reading: Reading) -> None:
     reading.note_python()
 
 
+def _without_own_versions(lock: Values) -> Values:
+    """The project's own code is not installed, so a release of it is no edit of the packages."""
+    own = {"editable", "virtual"}
+    packages = [each | {"version": ""} if own & each["source"].keys() else each for each in lock["package"]]
+    return lock | {"package": packages}
+
+
 def _note_indexes(reading: Reading, settings: Values) -> None:
     """A site's index stands in for the default one, and for no other."""
-    others = [index["url"] for index in settings.get("index", ()) if not index.get("default")]
-    for url in (*others, *settings.get("extra-index-url", ())):
-        if urlsplit(url).netloc:
-            reading.add("indexes", url)
+    others = [index for index in settings.get("index", ()) if not index.get("default")]
+    for index in (*others, *({"url": url} for url in settings.get("extra-index-url", ()))):
+        if urlsplit(url := index["url"]).netloc:  # uv finds an index's password by its name.
+            reading.add("indexes", f"{index['name']}={url}" if "name" in index else url)
 
 
 def _note_package(reading: Reading, package: Values) -> None:

@@ -12,7 +12,7 @@ Program = Literal["activate", "build", "manage"]
 
 _PARTS = {
     "activate": ("builds", "activate"),
-    "build": ("pip_config", "uv", "conda", "build"),
+    "build": ("pip_config", "pins", "uv", "conda", "build"),
     "manage": ("builds", "manage"),
 }
 
@@ -31,5 +31,9 @@ def path(program: Program, layout: Layout) -> str:
 
 def activation(name: str, layout: Layout) -> str:
     """The line that makes an environment active, or else fails the job."""
-    arguments = words([path("activate", layout), layout.environment_folder(name)])
-    return f'__activation=$(bash {arguments}); eval "$__activation"'
+    return f'__activation=$({words(in_a_job("activation", name, layout))}); eval "$__activation"'
+
+
+def in_a_job(verb: Literal["check", "activation"], name: str, layout: Layout) -> list[str]:
+    """With -p, bash reads no BASH_ENV, which might print."""
+    return ["bash", "-p", path("activate", layout), verb, layout.environment_folder(name)]

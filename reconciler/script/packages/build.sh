@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2154,SC2034,SC2317,SC2329 # settings.sh and the other parts share variables; traps call functions.
-# build.sh SOURCES TOOLS BUILD: builds an environment in the folder BUILD, which a pass has claimed for it.
+# build.sh SOURCES TOOLS SECONDS BUILD: builds an environment in the folder BUILD, which a pass has claimed for it.
 # No job uses it until `ready` is there, and that is written last.
 
-sources=$1 tools=$2 build=$3 environment=$3/env
+sources=$1 tools=$2 limit=$3 build=$4 environment=$4/env
+folder=${build%/*}
+pins=$sources/pins.${folder##*/}.$(uname -m)
 local_cache=${TMPDIR:-/tmp}/reconciler-cache.$$.$RANDOM
 
 say() { echo "reconciler: $*"; }
@@ -23,8 +25,9 @@ load_modules() {
 # A build that never became ready has no job that uses it.
 clear_earlier_builds() {
     local other
-    for other in "${build%/*}"/[1-9]*; do
-        if ((${other##*/} < ${build##*/})) && [[ -e $other/alive ]]; then rm -rf "$other"/{env,scratch}; fi
+    for other in "$folder"/[1-9]*; do
+        [[ $other != *.gc && -e $other/alive ]] || continue
+        if ((${other##*/} < ${build##*/})); then rm -rf "$other"/{env,scratch}; fi
     done
 }
 
@@ -39,10 +42,19 @@ write_activation() {
     done
 }
 
-# What a later pass looks for, to tell whether a purge has been at it. Python makes its caches again.
+# A module or a login may put the site's packages on PYTHONPATH, where they would hide the versions that were asked for.
+put_before_other_packages() {
+    local packages order='key=lambda path: "-packages" in path and not path.startswith(sys.prefix)'
+    for packages in "$environment"/lib/python3*/site-packages; do
+        [[ ! -d $packages ]] || echo "import sys; sys.path.sort($order)" >"$packages/reconciler.pth"
+    done
+}
+
+# What passes and jobs look for, to tell whether a purge has been at it. Python makes its caches again.
 list_contents() (
     local path
     cd "$build"
+    [[ ! -e env/bin/python ]] || realpath --zero --relative-base=. env/bin/python
     shopt -s globstar dotglob nullglob
     for path in env/**; do
         [[ ! -f $path || $path == */__pycache__/* ]] || printf '%s\0' "$path"
@@ -55,7 +67,8 @@ install() {
     [[ -e $sources/settings.sh ]] || fail "what these packages were built from is gone from $sources."
     # shellcheck disable=SC1091
     source "$sources/settings.sh"
-    say "building from $file on $HOSTNAME."
+    say "building from $file on $HOSTNAME, as process $$."
+    ((${#for_installer[@]} == 0)) || export "${for_installer[@]?}"
     load_modules
     unset VIRTUAL_ENV CONDA_PREFIX PYTHONHOME
     export NO_COLOR=1
@@ -63,6 +76,8 @@ install() {
     cp -R "$sources/tree" "$build/scratch/tree"
     cd "$build/scratch/tree"
     "install_$kind"
+    keep_pins
+    put_before_other_packages
     write_activation >"$build/activate.sh"
     list_contents >"$build/contents"
 }
@@ -82,6 +97,22 @@ conclude() {
 
 show_life() { mark alive "$(date +%s) $HOSTNAME $$"; }
 
+# Once `gc` has taken its folder, or a pass has given it up for dead, no job would ever use it.
+is_wanted() { [[ -e $build/alive && ! -e $folder/$((${build##*/} + 1)) ]]; }
+
+watch_installer() {
+    local shown=0
+    while sleep 0.5 && kill -0 "$installer" 2>/dev/null; do
+        if ((SECONDS >= limit)); then
+            say "the build was ended at its limit of $limit s. If it needs longer, raise \`time\` under \`packages\`."
+            conclude failed "$(date +%s)"
+        elif ((SECONDS >= shown + 5)); then
+            is_wanted || conclude killed "$(date +%s)"
+            shown=$SECONDS && show_life
+        fi
+    done
+}
+
 main() {
     local status
     cd "$build" && [[ -e alive && ! -e failed ]] || exit 1 # sbatch can report a failure, and queue the job all the same.
@@ -91,9 +122,7 @@ main() {
     installer=$!
     set +m
     trap 'say "the build was ended by a signal."; conclude killed "$(date +%s)"' TERM HUP INT XCPU
-    while sleep 0.5 && kill -0 "$installer" 2>/dev/null; do
-        ((SECONDS < ${shown:-0} + 5)) || { shown=$SECONDS && show_life; }
-    done
+    watch_installer
     wait "$installer"
     status=$?
     ((status != 0)) || { say "ready after $SECONDS s." && conclude ready "$(uname -m)"; }

@@ -46,3 +46,11 @@ builder_lives() {
     queued=$(unset "${!SQUEUE_@}" && timeout 30 squeue --all --noheader --name="$(<"$build/job")" --format=%i) || return 0
     [[ $queued ]]
 }
+
+# A purge takes old files one by one, and leaves their folders. Sets `missing` to one that the inspected build has lost.
+is_whole() {
+    local paths
+    missing=contents
+    cd "$build" && mapfile -d '' paths <contents || return
+    for missing in "${paths[@]}"; do [[ -e $missing ]] || return; done
+}

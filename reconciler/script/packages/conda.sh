@@ -9,9 +9,21 @@ install_conda() {
     # A cache that outlived the build could be half purged by the next, and it is locked by flock.
     export CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$build/scratch/cache} MAMBA_USE_LOCKFILES=false CONDA_ALLOW_SOFTLINKS=false
     export MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$build/scratch/mamba} CONDA_REGISTER_ENVS=false
-    export PYTHONNOUSERSITE=1 PIP_NO_CACHE_DIR=1 # pip must not take what lies in ~/.local for installed.
+    # pip must not take for installed what lies in ~/.local, or what a module brings.
+    export PYTHONNOUSERSITE=1 PIP_NO_CACHE_DIR=1 PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0
+    unset PYTHONPATH
     cd "$(dirname "./$file")" || exit
+    if fetch_pins; then add_pins "./${file##*/}"; fi
     "$program" env create --yes --prefix "$environment" --file "./${file##*/}"
+}
+
+# The installers share no option for pins. The file is ours, and is JSON.
+add_pins() {
+    local text pin pinned='' conda='"dependencies": [' pip='"pip": ['
+    while read -r pin; do pinned+="\"$pin\", "; done <"$pins/conda"
+    text=$(<"$1")
+    text=${text/"$conda"/"$conda$pinned"}
+    echo "${text/"$pip"/"$pip\"-c .pins.txt\", "}" >"$1"
 }
 
 conda_activation() {

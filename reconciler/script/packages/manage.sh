@@ -20,13 +20,6 @@ survey() {
     done
 }
 
-# A purge takes old files one by one, and leaves their folders.
-is_whole() (
-    local path paths
-    cd "$build" && mapfile -d '' paths <contents || exit
-    for path in "${paths[@]}"; do [[ -e $path ]] || exit; done
-)
-
 suits_this_node() { [[ -e $build/job || $(<"$build/ready") == "$(uname -m)" ]]; }
 
 # claim FOLDER SETTINGS JOB_NAME: a folder cannot be renamed to one that holds anything, so one pass wins.
@@ -60,14 +53,14 @@ submit() (
         --export=ALL --no-requeue "$@" </dev/null >>"$build/log" 2>&1 || date +%s >"$build/failed"
 )
 
-# start FOLDER SETTINGS GIVEN_UP PROGRAM SOURCES TOOLS [SBATCH_OPTION]...
+# start FOLDER SETTINGS GIVEN_UP PROGRAM SOURCES TOOLS SECONDS [SBATCH_OPTION]...
 # Builds unless the environment is whole or on its way. Of builds that failed, only the number GIVEN_UP is made again.
 # Stdin holds the variables for the installers.
 start() {
-    local folder=$1 settings=$2 given_up=$3 arguments=("${@:4:3}") options=("${@:7}") variables
+    local folder=$1 settings=$2 given_up=$3 arguments=("${@:4:4}") options=("${@:8}") variables
     mapfile -d '' variables < <(cat)
     inspect "$folder"
-    if [[ $state == ready ]] && ! { is_whole && suits_this_node; }; then
+    if [[ $state == ready ]] && ! { (is_whole) && suits_this_node; }; then
         mv -f "$build/ready" "$build/superseded" 2>/dev/null
         inspect "$folder"
     fi

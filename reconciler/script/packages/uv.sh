@@ -46,8 +46,10 @@ run_uv() {
 }
 
 install_requirements() {
+    local pinned=()
     prepare_uv --no-project
-    run_uv pip install --python "$environment" "${index_options[@]}" --requirement "./$file"
+    if fetch_pins; then pinned=(--constraint .pins.txt); fi
+    run_uv pip install --python "$environment" "${index_options[@]}" "${pinned[@]}" --requirement "./$file"
 }
 
 install_lock() {

@@ -66,6 +66,56 @@ def test_uv_is_fetched_through_the_sites_proxy_and_python_comes_from_its_modules
     assert all(path.startswith(lab.index.address) for path in lab.index.requests), "one passed the proxy by"
 
 
+def test_secrets_open_private_indexes(project, lab, new_index):
+    private = new_index().add("inhouse", "1.0")
+    source = f"""
+    [[tool.uv.index]]
+    name = "lab"
+    url = "{private.url}"
+    explicit = true
+    [tool.uv.sources]
+    inhouse = {{index = "lab"}}
+    """
+    project.write("pyproject.toml", PYPROJECT.replace('["tiny', '["inhouse", "tiny') + source)
+    lab.lock(lab.index)
+    private.login = "me:hunter2"
+    project.env |= {"UV_INDEX_LAB_PASSWORD": "hunter2", "TOKEN": "hunter2"}
+    run, user = "python -c 'import inhouse'", {"UV_INDEX_LAB_USERNAME": "me"}
+    lab.job("locked", run, packages="uv.lock", env=user, secrets=["UV_INDEX_LAB_PASSWORD"])
+    project.write("requirements.txt", f"--extra-index-url {private.url.replace('//', '//me:${TOKEN}@')}\ntiny\ninhouse")
+    lab.job("listed", run, secrets=["TOKEN"])
+    assert {job["state"] for job in project.finish().values()} == {"succeeded"}
+    assert [path for path in project.root.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []
+
+
+def test_jobs_that_name_different_indexes_get_different_environments(project, lab, new_index):
+    project.write("requirements.txt", "tiny")
+    lab.job("stable")
+    lab.job("nightly", env={"UV_DEFAULT_INDEX": new_index().add("tiny", "9.0").url})
+    project.finish()
+    assert (lab.saw("stable"), lab.saw("nightly")) == (["2.0"], ["9.0"])
+
+
+def test_the_sites_packages_do_not_hide_those_that_were_asked_for(project, lab):
+    theirs = project.here / "module/lib/site-packages"
+    theirs.mkdir(parents=True)
+    (theirs / "tiny.py").write_text("VERSION = 'of the site'")
+    (theirs / "mpi.py").touch()
+    lab.site(f"index-url = {lab.index.url}", f"module() {{ export PYTHONPATH={theirs}; }}; export -f module")
+    lab.job("fit", "python -c 'import mpi'", modules=["stack"])
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert lab.saw("fit") == ["1.0"]
+
+
+def test_a_pass_that_runs_in_a_job_builds_in_another(project, lab):
+    project.transport = "local"
+    lab.site(f"index-url = {lab.index.url}")
+    project.env["SLURM_JOB_ID"] = "1"
+    lab.job("fit")
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert [(build / "job").exists() for build in lab.builds()] == [True]
+
+
 NO_FLOCK = """
     #include <errno.h>
     #include <stdio.h>
@@ -96,10 +146,10 @@ def test_uv_builds_on_a_file_system_without_flock(project, lab, file):
 
 def test_of_twenty_claims_at_once_one_starts_a_build(tmp_path):
     (tmp_path / "manage.sh").write_bytes(programs.text("manage"))
-    (tmp_path / "build.sh").write_text(f'echo "$3" >> {tmp_path}/started')
+    (tmp_path / "build.sh").write_text(f'echo "$4" >> {tmp_path}/started')
     for number in range(10):
         folder = tmp_path / f"envs/{number}"
-        command = ["bash", tmp_path / "manage.sh", "start", folder, "-", "0", tmp_path / "build.sh", "-", "-"]
+        command = ["bash", tmp_path / "manage.sh", "start", folder, "-", "0", tmp_path / "build.sh", "-", "-", "9"]
         racers = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(20)]
         for racer in racers:
             racer.stdin.close()  # Each waits for the end of its variables.
@@ -157,34 +207,36 @@ def test_what_slurm_says_against_a_build_job_is_shown(project, lab):
     assert "invalid partition" in project.finish(expect=3)["fit"]["stderr"].lower()
 
 
-def write_channel(folder):
-    """With one package, which has a program and a script that activation must run."""
-    about = {"name": "greet", "version": "1.0", "build": "0", "build_number": 0, "depends": [], "noarch": "generic"}
+def write_channel(folder, version):
+    """Adds a release of its one package, which has a program and a script that activation must run."""
+    about = {"name": "greet", "version": version, "build": "0", "build_number": 0, "depends": [], "noarch": "generic"}
     files = {
-        "bin/greet": '#!/bin/sh\necho "$GREETING $WHOM"\n',
+        "bin/greet": '#!/bin/sh\necho "$GREETING $WHOM" ' + version,
         "etc/conda/activate.d/greet.sh": "export GREETING=hello\n",
     }
     paths = [{"_path": path, "path_type": "hardlink", "size_in_bytes": len(text)} for path, text in files.items()]
     info = {"info/index.json": json.dumps(about), "info/paths.json": json.dumps({"paths": paths, "paths_version": 1})}
-    package = folder / "noarch/greet-1.0-0.tar.bz2"
-    package.parent.mkdir(parents=True)
+    package = folder / f"noarch/greet-{version}-0.tar.bz2"
+    package.parent.mkdir(parents=True, exist_ok=True)
     with tarfile.open(package, "w:bz2") as archive:
         for path, text in (files | info).items():
             entry = tarfile.TarInfo(path)
             entry.size, entry.mode = len(text), 0o755
             archive.addfile(entry, io.BytesIO(text.encode()))
     about |= {"sha256": hashlib.sha256(package.read_bytes()).hexdigest(), "size": package.stat().st_size}
-    (folder / "noarch/repodata.json").write_text(json.dumps({"packages": {package.name: about}}))
+    listing = folder / "noarch/repodata.json"
+    earlier = json.loads(listing.read_text())["packages"] if listing.exists() else {}
+    listing.write_text(json.dumps({"packages": earlier | {package.name: about}}))
 
 
 def test_an_environment_file_is_built_by_micromamba_and_activated(project, lab):
     micromamba = shutil.which("micromamba")
     assert micromamba, "micromamba is not on PATH; conda-forge has it"
-    write_channel(project.here / "channel")
+    write_channel(project.here / "channel", "1.0")
     channels = f"channels: ['file://{project.here}/channel', nodefaults]"
     project.write(
         "environment.yml",
-        f"name: mine\nprefix: /Users/me\n{channels}\ndependencies: [greet=1.0]\nvariables: {{WHOM: you}}",
+        f"name: mine\nprefix: /Users/me\n{channels}\ndependencies: [greet]\nvariables: {{WHOM: you}}",
     )
     project.job("fit", 'greet > "$HERE/saw.fit"', packages="environment.yml")
     assert "there is no micromamba" in project.finish(expect=3)["fit"]["stderr"]
@@ -192,4 +244,10 @@ def test_an_environment_file_is_built_by_micromamba_and_activated(project, lab):
     shutil.copy(micromamba, project.here / "bin")
     project.run("retry", "fit")
     assert project.finish()["fit"]["state"] == "succeeded"
-    assert lab.saw("fit") == ["hello", "you"]
+    assert lab.saw("fit") == ["hello", "you", "1.0"]
+
+    write_channel(project.here / "channel", "2.0")
+    next(lab.envs.rglob("bin/greet")).unlink()
+    project.run("retry", "fit", "--force")
+    assert project.finish()["fit"]["state"] == "succeeded"
+    assert (lab.saw("fit"), len(lab.builds())) == (["hello", "you", "1.0"], 3)

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import psutil
 import pytest
 
 from tests.support import passes
@@ -83,6 +84,34 @@ def test_track_files_reruns_and_gc_frees_only_what_nothing_uses(project, lab):
     assert old not in lab.builds()
     assert len(lab.builds()) == 1
 
+    home = lab.envs.parent
+    assert len(list(home.glob("packages/*"))) == 2, "a retry of `runs` would need the old sources"
+    (home / "tools/python").mkdir(parents=True)
+    (home / "tools/micromamba").touch()
+    project.slurm.run("chown", "-R", project.slurm.user, home / "tools", admin=True)
+    project.run("gc", "--yes")
+    assert (home / "tools/python").exists()
+    project.remove("tracked")
+    project.remove("runs")
+    project.job("plain")
+    project.finish()
+    project.run("gc", "--yes")
+    assert [path.name for name in ("envs", "packages", "tools") for path in (home / name).iterdir()] == ["micromamba"]
+
+
+@longer
+def test_a_build_that_hangs_is_ended_at_its_time_limit(project, lab):
+    lab.index.open.clear()
+    lab.job("fit", packages={"file": "requirements.txt", "time": "3s"})
+    job = project.finish(expect=3)["fit"]
+    assert job["state"] == "blocked"
+    assert "ended at its limit of 3 s" in job["stderr"]
+    assert [each for each in psutil.process_iter(["cwd"]) if str(lab.envs) in (each.info["cwd"] or "")] == []
+
+    lab.index.open.set()
+    lab.job("fit", packages={"file": "requirements.txt", "time": "10m"})
+    assert project.finish()["fit"]["state"] == "succeeded"
+
 
 @longer
 def test_a_failed_build_blocks_only_its_jobs_and_shows_its_log(project, lab):
@@ -128,16 +157,38 @@ def test_a_killed_build_is_made_again_and_three_block(project, lab):
 
 @longer
 def test_a_purged_environment_is_built_again_even_after_its_file_has_changed(project, lab):
+    project.write("requirements.txt", "tiny\n")
     lab.job("fit", HOLD, retries={"cancelled": 1})
     eventually(lambda: passes.reconcile(project) is not None and lab.saw("fit"))
-    project.write("requirements.txt", "tiny==2.0\n")
+    lab.index.add("tiny", "3.0")
+    project.write("requirements.txt", "tiny==1.0\n")
     next(lab.envs.rglob("tiny/core.py")).unlink()
     project.slurm.run("scancel", project.starts("fit")[0])
     project.await_empty_queue()
     project.release()
     assert project.finish()["fit"]["state"] == "succeeded"
-    assert lab.saw("fit") == ["1.0", "1.0"]
+    assert lab.saw("fit") == ["2.0", "2.0"]
     assert [build.name for build in lab.builds()] == ["1", "2"]
+
+
+@longer
+def test_a_queued_job_does_not_start_on_a_half_purged_environment(project, lab):
+    """Without that link, `python3` would be the system's."""
+    lab.job("first", HOLD)
+    lab.job("fit", needs=["first"])
+    project.job("after", 'test -e "$HERE/saw.fit"', needs=[{"job": "fit", "allow_failed": True}])
+    eventually(lambda: passes.reconcile(project) is not None and lab.saw("first"))
+    (old,) = lab.builds()
+    (old / "env/bin/python3").unlink()
+    project.release()
+    project.await_empty_queue()
+    assert project.starts("fit") == []
+    assert "have lost " in project.run("logs", "fit", "--stderr").stdout
+
+    assert {job["state"] for job in project.finish().values()} == {"succeeded"}
+    assert lab.saw("fit") == ["1.0"]
+    project.run("gc", "--yes")
+    assert [build.name for build in lab.builds()] == ["2"]
 
 
 @longer

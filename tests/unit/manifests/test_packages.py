@@ -52,6 +52,10 @@ def test_packages_are_no_work_and_count_as_files(project):
         ({"src/mine/other.py": ""}, False),
         ({"pyproject.toml": PYPROJECT + "[tool.uv]\ndefault-groups = []"}, True),
         ({"uv.lock": LOCK.replace("1.0", "1.1")}, True),
+        ({"uv.lock": LOCK.replace('version = "0"', 'version = "1"')}, False),
+        ({"jobs/a.yaml": "run: x\npackages: {file: uv.lock, time: 3h}"}, False),
+        ({"jobs/a.yaml": "run: x\npackages: uv.lock\nenv: {LR: 1, UV_CACHE_DIR: /c, https_proxy: p}"}, False),
+        ({"jobs/a.yaml": "run: x\npackages: uv.lock\nenv: {UV_TORCH_BACKEND: cpu}"}, True),
         ({".python-version": "3.12"}, True),
         ({"jobs/a.yaml": "run: x\npackages: uv.lock\nmodules: [python/3.12]"}, True),
         ({"jobs/a.yaml": "run: x\npackages: {file: uv.lock, extras: gpu}"}, True),
@@ -76,6 +80,35 @@ def test_requirements_bring_what_they_name_but_not_the_projects_own_code(project
     assert sources.keys() == {"settings.sh", "tree/deps/r.txt", "tree/base.txt", "tree/wheels/w.whl"}
     assert sources["tree/deps/r.txt"].decode().splitlines() == [*kept, "Tiny>=1"]
     assert b"own_code=(.)" in sources["settings.sh"]
+
+
+def test_the_spellings_of_pip_freeze_and_of_conda_are_understood(project):
+    files = {"r.txt": "-e git+https://git.example.org/lib#egg=lib\n-r file:base.txt", "base.txt": "a==1"}
+    sources = packages_of(project, "r.txt", files).sources
+    assert sources["tree/r.txt"] == b"git+https://git.example.org/lib#egg=lib\n-r base.txt\n"
+    assert "tree/base.txt" in sources
+
+
+def test_a_variable_that_a_line_names_tells_environments_apart(project):
+    project.write({"r.txt": "-f https://wheels.example.org/${CUDA}\ntorch"})
+    jobs = project.jobs("run: x\npackages: r.txt\nmatrix: {c: [a, b], n: [1, 2]}\nenv: {CUDA: '${{ matrix.c }}'}")
+    assert len({job.packages.digest for job in jobs.values()}) == 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("run: uv sync && uv run t", "`uv sync` may change"),
+        ("run: t\nsetup: python -m pip install -U numpy", "`python -m pip install` may change"),
+        ("script: s.sh", "`conda activate` leaves"),
+        ("run: cd x; . .venv/bin/activate", "`. .venv/bin/activate` leaves"),
+        ("run: uv pip install --target own numpy; echo pip install it", ""),
+    ],
+)
+def test_a_command_that_changes_or_leaves_the_environment_gets_a_warning(project, keys, words):
+    project.write({"r.txt": "a", "s.sh": "#!/bin/bash\n# first; pip install a\nconda activate mine\n"})
+    project.job(f"packages: r.txt\n{keys}")
+    assert [words in each.message for each in project.load().project.warnings] == [True] * bool(words)
 
 
 def test_an_environment_file_loses_its_place_and_keeps_its_versions_as_typed(project):
@@ -107,6 +140,8 @@ def test_a_default_merges_and_a_matrix_chooses(project):
         ("{build: job}", {}, "jobs/a.yaml:2", "names no file"),
         ("r.txt\ncontainer: {image: i}", {"r.txt": ""}, "jobs/a.yaml:2", "in a container"),
         ("{file: r.txt, extras: [a]}", {"r.txt": ""}, "jobs/a.yaml:2", "are for a `uv.lock`"),
+        ("{file: r.txt, time: soon}", {"r.txt": "a"}, "jobs/a.yaml:2", "no time limit"),
+        ("{file: r.txt, time: unlimited}", {"r.txt": "a"}, "jobs/a.yaml:2", "no time limit"),
         ("r.txt", {"r.txt": "a\n-r r.txt"}, "r.txt:2", "includes itself"),
         ("r.txt", {"r.txt": "a\n-r ../x.txt"}, "r.txt:2", "outside the project"),
         ("r.txt", {"r.txt": "a\n-e ./absent"}, "r.txt:2", "does not exist"),
