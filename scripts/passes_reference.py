@@ -28,6 +28,8 @@ YES_OR_NO = {
     "rescheduled": ("its attempt is of another slot", "its attempt is of this slot"),
     "due": ("its back-off is over", "it is backing off"),
     "lost": ("its outputs were overwritten, or are to be made again", "its outputs are not lost"),
+    "outgrown": ("it ran out of memory or time, and can grow", "it cannot grow"),
+    "misplaced": ("other nodes are to be avoided than Slurm was told", "it avoids the right nodes"),
 }
 ONE_OF = {"mode": "the mode is {}", "state": "it is {}", "on_change": "`on_change` is {}"}
 SPECIAL = {
@@ -53,6 +55,7 @@ REASONS = {
     "{again}": "run again on request",
     "{retried}": "retried on request",
     "{retry}": "how it ended, and which retry this is",
+    "{growth}": "what ran out, and how much it gets now",
     "{removal}": "its manifest, point or index is gone, or it has moved",
 }
 STATES = "queued", "running", "succeeded", "failed", "cancelled"

@@ -21,6 +21,7 @@ from reconciler.cli import (
     init,
     ledger,
     logs,
+    nodes,
     offline,
     orders,
     planning,
@@ -42,7 +43,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _LOOP = planning, reconcile, ci, offline
-_SEEING = status, logs, results, history, access, report
+_SEEING = status, logs, results, history, access, report, nodes
 _FIXING = orders, gc
 _STARTING = init, doctor, convert, adopt
 for module in (*_LOOP, *_SEEING, *_FIXING, *_STARTING):

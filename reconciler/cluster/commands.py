@@ -1,6 +1,5 @@
 """Slurm by its commands, in a shell on the login node."""
 
-import re
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -8,14 +7,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from reconciler.cluster.calls import Calls
-from reconciler.cluster.limits import Limits
-from reconciler.errors import OutcomeUnknown, Temporary
+from reconciler.cluster.limits import Limits, unless_private
+from reconciler.errors import Temporary
 from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
 from reconciler.slurm import forecast, queries, submit
+from reconciler.slurm.capacity import Capacity
 from reconciler.transport.shell import Shell
 
 _IDS_PER_CALL = 8000
@@ -78,6 +78,9 @@ class Commands:
             fault = forecast.over_limits(parts, limits.partitions, limits.accounts)
             forecasts.append(forecast.judge(receipt if status else None, output, fault))
         return forecasts
+
+    def capacity(self) -> Capacity:
+        return self._limits.capacity()
 
     def max_array_size(self) -> int | None:
         return queries.parse_max_array_size(self._limits.config)
@@ -159,12 +162,7 @@ class Commands:
 
     def _config(self) -> str:
         """Empty where the site keeps it from its users, so that Slurm's defaults are assumed."""
-        try:
-            return self._calls.query("scontrol", "show", "config")
-        except Temporary as trouble:
-            if isinstance(trouble, OutcomeUnknown) or re.search(submit.NO_ANSWER, trouble.cause):
-                raise
-            return ""
+        return unless_private(lambda: self._calls.query("scontrol", "show", "config")) or ""
 
     def _own_name(self) -> str:
         return queries.parse_cluster_name(self._limits.config)

@@ -4,14 +4,17 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import TypeVar
 
-from reconciler.errors import ReconcilerError
+from reconciler.errors import OutcomeUnknown, ReconcilerError, Temporary
 from reconciler.model.job import Options
 from reconciler.model.submission import Receipt, Submission
-from reconciler.slurm import accounts, forecast, queries, submit
+from reconciler.slurm import accounts, forecast, nodes, queries, submit
 from reconciler.slurm.accounts import Accounts
+from reconciler.slurm.capacity import Capacity
 
 Query = Callable[..., str]
+_T = TypeVar("_T")
 
 
 class Limits:
@@ -40,6 +43,15 @@ class Limits:
         except ReconcilerError:
             return None
         return Accounts.parse(queries.parse_cluster_name(self.config), *replies)
+
+    def capacity(self) -> Capacity:
+        return Capacity(
+            unless_private(lambda: self.partitions) or {},
+            nodes.parse_nodes(unless_private(lambda: self._query("sinfo", *nodes.QUERY)) or ""),
+            nodes.parse_reservations(unless_private(lambda: self._query("scontrol", "-o", "show", "res")) or ""),
+            self.accounts,
+            self._login_defaults,
+        )
 
     def with_defaults(self, options: Options) -> Options:
         """With the account, QOS and partition that the login's variables give a job which names none."""
@@ -109,6 +121,16 @@ class Limits:
         names = ("account", "qos", "partition")
         values = self._query("login_defaults").splitlines()[-len(names) :]
         return {name: value for name, value in zip(names, values, strict=False) if value}
+
+
+def unless_private(ask: Callable[[], _T]) -> _T | None:
+    """None where the site keeps the answer from its users. A controller that gives no answer at all is still raised."""
+    try:
+        return ask()
+    except Temporary as trouble:
+        if isinstance(trouble, OutcomeUnknown) or re.search(submit.NO_ANSWER, trouble.cause):
+            raise
+        return None
 
 
 def _refusal(cause: str, receipt: Receipt) -> Receipt:

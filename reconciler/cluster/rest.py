@@ -7,6 +7,7 @@ from functools import cache
 from urllib.parse import quote
 
 from reconciler.cluster.bootstrap import Bootstrap
+from reconciler.cluster.limits import unless_private
 from reconciler.cluster.slurmrestd import Slurmrestd
 from reconciler.errors import OutcomeUnknown, ReconcilerError, Temporary
 from reconciler.model.job import Job, Options
@@ -15,7 +16,8 @@ from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
 from reconciler.slurm import forecast, submit
-from reconciler.slurm.rest import jobs, payloads, replies
+from reconciler.slurm.capacity import Capacity
+from reconciler.slurm.rest import jobs, nodes, payloads, replies
 from reconciler.slurm.rest.jobs import Entry
 from reconciler.slurm.states import is_alive, phase
 
@@ -61,6 +63,14 @@ class Rest:
             return forecast.over_limits(parts, partitions)
 
         return [Forecast(fault=fault(parts)) for parts in requests]
+
+    def capacity(self) -> Capacity:
+        read, now = self._server.read, self._server.now()
+        return Capacity(
+            unless_private(lambda: read("partitions", jobs.parse_partitions)) or {},
+            unless_private(lambda: read("nodes", nodes.parse_nodes)) or (),
+            unless_private(lambda: read("reservations", lambda body: nodes.parse_reservations(body, now))) or {},
+        )
 
     def max_array_size(self) -> int | None:
         try:

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # slurm.sh VERB ARGS...: Slurm's commands, free of any setting of the user's that would change their meaning.
-unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}" "${!SCONTROL_@}"
+unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}" "${!SCONTROL_@}" "${!SINFO_@}"
 unset SBATCH_WAIT SBATCH_ARRAY_INX SBATCH_TEST_ONLY SBATCH_INPUT SBATCH_ERROR
 # A job would inherit these, and take them for its own. The login's other SLURM_* are settings, and stay.
 unset SLURM_JOBID SLURM_RESTART_COUNT "${!SLURM_ARRAY_@}" SLURM_JOB_ID

@@ -39,7 +39,7 @@ def plan_cluster(
 def _plan_and_fetch(
     project: Project, site: SiteReader, findings: Findings, request: Request, surroundings: Surroundings
 ) -> Plan:
-    """The archive and the outputs are read only where a plan rests on them.
+    """The archive, the nodes and the outputs are read only where a plan rests on them.
 
     What is found of one job can put those that it needs, or that need it, in doubt in turn. So this goes in rounds.
     """
@@ -52,6 +52,8 @@ def _plan_and_fetch(
         elif past := _overwriters(site, findings, paths := _recalled_paths(planned) - searched):
             searched.update(paths)
             findings = replace(findings, ledger=findings.ledger.recall(past))
+        elif planned.needs_capacity:
+            surroundings = replace(surroundings, capacity=site.scheduler.capacity())
         elif gone := _gone(site, {key: each for key, each in planned.relies_on.items() if key not in looked_at}):
             recalled.update(planned.unproven)
             looked_at.update(planned.relies_on)

@@ -14,6 +14,7 @@ from reconciler.model.project import Project
 from reconciler.model.publication import Holding, Publication
 from reconciler.model.request import Selection
 from reconciler.model.submission import Bundle, Forecast, JobUpdate, Receipt, Submission, Target
+from reconciler.slurm.capacity import Capacity
 
 _T = TypeVar("_T")
 
@@ -33,6 +34,8 @@ class SchedulerReader(Protocol):
 
     def forecast(self, requests: Sequence[Sequence[Options]]) -> list[Forecast]:
         """What Slurm would make of each job, given as the options of its parts. It queues nothing."""
+
+    def capacity(self) -> Capacity: ...
 
     def max_array_size(self) -> int | None:
         """What every index of an array must be below, if the site tells."""

@@ -1,5 +1,6 @@
 """How a job is looked after, from its merged values."""
 
+from reconciler.manifests import growth
 from reconciler.manifests.document import Values
 from reconciler.manifests.layers import Origin, is_off, is_on, listed
 from reconciler.manifests.schedules import read_schedule
@@ -10,8 +11,8 @@ from reconciler.model.project import Config
 _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
 _WHEN = ("schedule", "timezone")
 _DATA = ("metrics", "on_missing", "publish", "publish_from")
-KEYS = frozenset(("retries", "restart", "checkpoint", *_EDITS, *_DATA, *_WHEN, "description", "labels", "secrets"))
-KEYS |= {"watchdog"}
+_FAULTS = ("retries", "restart", "checkpoint", "grow", "exit_codes", "node_check", "watchdog")
+KEYS = frozenset((*_FAULTS, *_EDITS, *_DATA, *_WHEN, "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -39,6 +40,9 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         on_missing=values.get("on_missing", "block"),
         publish=values.get("publish", {}),
         publish_from=values.get("publish_from", "cluster"),
+        grow=growth.caps(values, origin),
+        exit_codes={int(code): meaning for code, meaning in values.get("exit_codes", {}).items()},
+        node_check=values.get("node_check", ""),
         checked=bool(values.get("node_check")) or not is_off(values.get("watchdog", "false")),
     )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from reconciler.manifests import handling, inputs, publish, resources, watchdog, work
+from reconciler.manifests import growth, handling, inputs, publish, resources, watchdog, work
 from reconciler.manifests.columns import ColumnReader
 from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
@@ -32,6 +32,7 @@ _T = TypeVar("_T")
 _FILE_KEYS = frozenset(("files",))
 _NEED_KEYS = frozenset(("needs",))
 _PACKAGE_KEYS = frozenset(("packages", "modules", "container", "components", "files", "env"))
+_GROWTH_KEYS = resources.KEYS | {"grow"}
 _WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
 
 
@@ -72,6 +73,8 @@ class Template:
         patterns, files = self._section(_FILE_KEYS, point, self._files)
         wanted = self._section(_NEED_KEYS, point, self._wanted)
         looked_after = self._section(handling.KEYS, point, self._handling)
+        if looked_after.grow:
+            self._section(_GROWTH_KEYS, point, lambda _: growth.check(looked_after.grow, asked, self._origin))
         script_digest = asked.batch.digest if asked.batch else ""
 
         def build(point: Point) -> tuple[Work, str]:
@@ -172,7 +175,7 @@ class Template:
             return values
         filled = {key: substitute(values[key], (key,), point, self._origin) for key in templated}
         # Code may be any text. Elsewhere the schema has so far seen only the expression, not what it stands for.
-        code = {key: filled.pop(key) for key in ("run", "setup") if key in filled}
+        code = {key: filled.pop(key) for key in ("run", "setup", "node_check") if key in filled}
         sound = sound_values("job", filled, places, self._origin.faults) if filled else {}
         if "${{" in repr(sound):
             self._origin.error((templated[0],), "The matrix's values put a new `${{` together here.", "Remove it.")

@@ -26,7 +26,7 @@ FORMAT = 2
 
 NOTES = frozenset(
     {"declared", "policy", "held", "told", "writes", "forced", "voided", "left", "untouched", "needed", "cause"}
-    | {"cells", "unrecorded"}
+    | {"cells", "unrecorded", "failed_on", "avoids"}
 )
 """Fields without which an older release does no worse than it ever did, so that they call for no newer format.
 
@@ -46,7 +46,7 @@ _WORDS = {
 _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*"), "packages": re.compile("[0-9a-f-]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
 _MAPS = {"options": str, "updating": str, "spent": int, "requeues": int, "left": int, "inputs": str, "point": str}
-_MAPS |= {"cells": str}
+_MAPS |= {"cells": str, "grown": str}
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
 
@@ -75,6 +75,7 @@ def encode(ledger: Ledger, writer: str = "") -> bytes:
         "moved_to": ledger.moved_to,
         "specs": ledger.specs,
         **({"listings": ledger.listings} if ledger.listings else {}),
+        **({"nodes_cleared": ledger.nodes_cleared} if ledger.nodes_cleared else {}),
         **({"notes": notes} if notes else {}),
     }
     body = "".join(f"{_dump(line)}\n" for line in (header, *rows)).encode()
@@ -101,6 +102,7 @@ def decode(data: bytes) -> Ledger:
             elsewhere=_map(header["elsewhere"], str),
             archive=tuple(map(str, header["archive"])),
             moved_to=str(header["moved_to"]),
+            nodes_cleared=int(header.get("nodes_cleared", 0)),
         )
     except _MALFORMED:
         raise Damaged("it is not in the form of a ledger" if data else "it is empty") from None

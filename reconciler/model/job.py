@@ -17,6 +17,7 @@ Cause = Literal["preempted", "node_fail", "timeout", "oom", "failed", "cancelled
 Runtime = Literal["apptainer", "singularity", "pyxis", "podman"]
 OnChange = Literal["replace", "wait", "keep"]
 OnMissing = Literal["block", "remake", "ignore"]
+Meaning = Literal["retry", "fail", "ok", "oom"]
 
 DEFAULT_RETRIES: Mapping[Cause, int | None] = {
     "preempted": 20,
@@ -29,6 +30,9 @@ DEFAULT_RETRIES: Mapping[Cause, int | None] = {
     "transient": 20,
     "bad_node": 5,
 }
+
+GROWS: Mapping[str, tuple[str, ...]] = {"oom": ("mem", "mem-per-cpu", "mem-per-gpu"), "timeout": ("time",)}
+"""The options that `grow` may raise after each cause."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +158,10 @@ class Handling:
     publish: Mapping[str, str] = field(default_factory=dict)
     """For an output, the path or URL that is kept equal to it."""
     publish_from: Literal["cluster", "runner"] = "cluster"
+    grow: Mapping[str, int] = field(default_factory=dict)
+    """The caps, by option, in MiB or seconds."""
+    exit_codes: Mapping[int, Meaning] = field(default_factory=dict)
+    node_check: str = ""
     checked: bool = False
     """Whether it has a `watchdog` or a `node_check`, for each of which the wrapper has an exit code."""
 

@@ -142,8 +142,16 @@ class Attempt(NamedTuple):
     """What its work read of its sheet, beside the keys."""
     unrecorded: bool = False
     """It may step aside where no pass can read its record, so `ExitCode.STEPPED_ASIDE` is ours."""
+    failed_on: str = ""
+    """The nodes on which the attempts that it retries failed, the latest first, with commas between."""
+    avoids: str = ""
+    """The nodes that Slurm was told to exclude, beside those in `options`."""
 
     # What only format 2 holds.
+    grown: Options = _NOTHING
+    """Those of `options` that have grown, as they were before that."""
+    bad_nodes: str = ""
+    """Those that failed its `node_check`."""
     inputs: Mapping[str, str] = _NOTHING
     """The stamp of each of its `inputs`."""
     point: Mapping[str, str] = _NOTHING
@@ -223,6 +231,8 @@ class Ledger:
     archive: tuple[str, ...] = ()
     moved_to: str = ""
     """The store that has taken over. A pass must not use a ledger that has one."""
+    nodes_cleared: int = 0
+    """When the nodes to avoid were last forgotten. No failure until then counts against a node."""
     recalled: frozenset[Ticket] = frozenset()
     """Which of `attempts` are copies from the archive. Never stored."""
     listings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

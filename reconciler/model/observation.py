@@ -57,6 +57,8 @@ class Restart(NamedTuple):
     """For each output that is a folder, how many files and folders it came to."""
     untouched: str = ""
     """The outputs that were there before, and that the work did not write."""
+    bad_nodes: str = ""
+    """Those that failed its `node_check`."""
 
 
 class Record(NamedTuple):

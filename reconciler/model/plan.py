@@ -68,6 +68,16 @@ class Output(NamedTuple):
     """How many files and folders it must come to."""
 
 
+class BadNode(NamedTuple):
+    """A node that the whole project avoids."""
+
+    name: str
+    cause: Literal["node_check", "failures"]
+    members: tuple[Member, ...]
+    """Those that failed on it."""
+    until: int
+
+
 @dataclass(frozen=True, slots=True)
 class Plan:
     """One cluster's share of a pass."""
@@ -93,6 +103,9 @@ class Plan:
     """The members that `only: succeeded` passes over."""
     publications: Sequence[Publication] = ()
     """The targets that do not hold their outputs."""
+    bad_nodes: Sequence[BadNode] = ()
+    needs_capacity: bool = False
+    """Whether it rests on the cluster's nodes and limits, and was made without them."""
 
     @property
     def submissions(self) -> list[Submit]:

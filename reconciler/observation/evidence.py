@@ -181,15 +181,17 @@ def _ended(
         return attempt
     ended = (row.ended if row else 0) or last.ended or now
     runs = tuple(_runs(record, row, outcome, ended))
+    did_work = bool(runs) and outcome != "bad_node"
     return attempt._replace(
         outcome=outcome,
         stop="" if outcome == "succeeded" or (attempt.stop == "withdrawn" and _ran_on(outcome, last)) else attempt.stop,
-        exit_code=last.exit_code if last.exit_code is not None else _exit_code(row) if runs else None,
+        exit_code=last.exit_code if last.exit_code is not None else _exit_code(row) if did_work else None,
         detail=_detail(attempt, outcome, row, last),
         ended=ended,
         runs=runs,
         left=dict(last.left),
         untouched=last.untouched,
+        bad_nodes=last.bad_nodes if outcome == "bad_node" else "",
         requeues=dict(Counter(each.verdict for each in record.restarts[:-1] if each.requeued_itself)),
     )
 

@@ -105,7 +105,9 @@ class Actions:
             job, attempt, row, "the jobs that it waits for have changed", (), None, repoint, upstream.awaits
         )
         if decision.rule.do == "update":
-            changes, updated = resources.update(attempt, job), resources.given_to(attempt, job)
+            updated = resources.given_to(attempt, job) if decision.facts.updatable else attempt._replace(updating={})
+            updated = self.drafts.placed(updated)
+            changes = resources.update(attempt, updated)
             return update._replace(reason=reasons.why(decision), changes=changes, updated=updated)
         return update if repoint else None
 

@@ -14,6 +14,7 @@ from reconciler.planner.decisions import Decision
 from reconciler.planner.environments import Environments
 from reconciler.planner.needs import Readiness, Upstream, Upstreams
 from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
+from reconciler.slurm.capacity import Capacity
 from reconciler.slurm.states import is_held
 
 
@@ -31,6 +32,8 @@ class Surroundings:
     """The size and time of each declared input that is there, by path. None if nothing was looked at."""
     gone: Mapping[Member, str] = field(default_factory=dict)
     """Finished members that were found to lack an output, and which."""
+    capacity: Capacity | None = field(default=None, kw_only=True)
+    """None if the cluster was not asked."""
 
 
 class Admission(NamedTuple):

@@ -14,7 +14,9 @@ from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import History
 from reconciler.planner.needs import Versions
 from reconciler.planner.outdated import Outdated
+from reconciler.planner.remedies import Remedies
 from reconciler.planner.rules import Rule, rule_for
+from reconciler.slurm.states import phase
 
 _STRENGTH = "", "retry", "retry-latest", "retry-force"
 
@@ -109,12 +111,13 @@ def decide(
     histories: Mapping[Member, History],
     flaws: Flaws,
     edits: Edits,
+    remedies: Remedies,
     now: int,
     request: Request,
     premises: Premises,
 ) -> list[Decision]:
     """`jobs` has each job after those that it needs."""
-    walk, decisions = _Walk(jobs, flaws, edits, now, premises.left_out), []
+    walk, decisions = _Walk(jobs, flaws, edits, remedies, now, premises.left_out), []
     for job in jobs.values():
         selected = request.selection.holds_job(job)
         for task in job.tasks:
@@ -129,10 +132,16 @@ def decide(
 
 class _Walk:
     def __init__(
-        self, jobs: Mapping[str, Job], flaws: Flaws, edits: Edits, now: int, left_out: frozenset[Member]
+        self,
+        jobs: Mapping[str, Job],
+        flaws: Flaws,
+        edits: Edits,
+        remedies: Remedies,
+        now: int,
+        left_out: frozenset[Member],
     ) -> None:
         self._versions, self._outdated, self._now = Versions(jobs, left_out), Outdated(jobs, flaws), now
-        self._causes, self._edits = Causes(jobs, self._versions), edits
+        self._causes, self._edits, self._remedies = Causes(jobs, self._versions), edits, remedies
 
     def decide(self, member: Member, job: Job, history: History, request: Request, is_reached: bool) -> Decision:
         decision = _look_up(self._situation(member, editions.in_force(job, history), history), request, is_reached)
@@ -158,7 +167,9 @@ class _Walk:
         attempt = history.current if row or not done else done
         is_same = job.needs and attempt and attempt.version == version
         ill_timed = self._outdated.by_timing(job, member[1], history, attempt) if is_same and attempt else ""
-        return Situation(member, job, version, history, done, row, self._now, ill_timed, self._edits)
+        growth = self._remedies.growth(None if done else history.current, job)
+        avoids = self._remedies.avoids(attempt) if attempt and row and phase(row.state) == "queued" else ""
+        return Situation(member, job, version, history, done, row, self._now, ill_timed, self._edits, growth, avoids)
 
 
 def _needs_another_edition(decision: Decision) -> bool:

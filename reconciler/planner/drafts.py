@@ -12,33 +12,39 @@ from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.packages import digest_of
 from reconciler.model.project import Checkout
-from reconciler.planner import environments, reasons, resources, retries
+from reconciler.planner import environments, growth, reasons, resources, retries
 from reconciler.planner.decisions import Decision
 from reconciler.planner.edits import cells_of
+from reconciler.planner.remedies import Remedies
 from reconciler.slurm.states import is_held
 
 
 class Drafts:
     """A draft has no token yet: those are drawn when the plan is carried out."""
 
-    def __init__(self, survey: Survey, checkout: Checkout, ledger: Ledger) -> None:
-        self._survey, self._checkout, self._ledger = survey, checkout, ledger
+    def __init__(self, survey: Survey, checkout: Checkout, ledger: Ledger, remedies: Remedies) -> None:
+        self._survey, self._checkout, self._ledger, self._remedies = survey, checkout, ledger, remedies
 
     def following(self, decision: Decision) -> Attempt:
         """The attempt that the decision calls for, which an earlier pass may have put on record."""
-        situation, carry = decision.situation, decision.rule.carry
+        situation = decision.situation
         job, history = situation.job, situation.history
         draft = self.of(job, situation.member[1], situation.version, history.attempts, reasons.why(decision))
         if decision.cause.needed or decision.root_cause or decision.order == "retry-force":
             forced = decision.order == "retry-force"
             draft = draft._replace(needed=decision.cause.needed, cause=decision.root_cause, forced=forced)
-        if history.current and carry != "nothing":
-            draft = _with_work_of(history.current, draft, job)
-        if history.current and carry == "work and retries":
-            draft = draft._replace(spent=dict(retries.spent(history.current)), streak=retries.streak(history.current))
+        if history.current:
+            draft = self._after(history.current, draft, decision)
+        if not (history.successor and history.successor.setback == "refused"):  # Perhaps for want of nodes.
+            draft = self.placed(draft)
         if history.current and situation.row and is_held(situation.row) and "hold" not in history.current.options:
             draft = draft._replace(held=True)  # By hand. A hold of the manifest's is the manifest's to lift.
         return history.successor if history.successor and _will_do(history.successor, draft, job) else draft
+
+    def placed(self, attempt: Attempt) -> Attempt:
+        """With the nodes that it is to avoid now."""
+        avoids = self._remedies.avoids(attempt)
+        return attempt if avoids == attempt.avoids else attempt._replace(avoids=avoids)
 
     def of(self, job: Job, task: int | None, version: str, earlier: tuple[Attempt, ...], why: str) -> Attempt:
         """An attempt of just what the manifest declares."""
@@ -79,13 +85,26 @@ class Drafts:
     def changes(self, before: Attempt | None, after: Attempt, job: Job) -> tuple[Change, ...]:
         if before is None:
             return ()
-        changes = resources.differences(before.options, after.options)
+        changes = resources.differences(before.options, resources.as_told(after))
         if before.files != after.files:
             what = "files" if digest_of(before.packages) == digest_of(after.packages) else "files and packages"
             changes = (Change(f"content of {what}", before.files[:8] or None, after.files[:8] or None), *changes)
         if before.fingerprint != after.fingerprint and before.spec in self._ledger.specs:
             changes = (*resources.differences(self._ledger.specs[before.spec], job.fields), *changes)
         return changes
+
+    def _after(self, last: Attempt, draft: Attempt, decision: Decision) -> Attempt:
+        """With what it takes over from the last attempt. Growth lasts until the work is edited."""
+        situation, carry = decision.situation, decision.rule.carry
+        if carry != "nothing":
+            draft = _with_work_of(last, draft, situation.job)._replace(failed_on=self._remedies.failed_on(last))
+        if carry == "work and retries":
+            counted = last._replace(outcome="") if decision.facts.outgrown else last  # Growth brings its own retries.
+            draft = draft._replace(spent=dict(retries.spent(counted)), streak=retries.streak(counted))
+        if situation.job.handling.grow and last.spec == draft.spec:
+            kept = growth.kept(last, situation.job, draft.options)
+            draft = resources.grown_to(draft, {**kept, **situation.growth.more})
+        return draft
 
     def _home(self, job: Job, earlier: tuple[Attempt, ...]) -> str:
         """A state folder that is in use stays where it is. A new revision has a new one, in the plain spelling.
@@ -162,5 +181,8 @@ def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
         return False
     # What Slurm refused may be the policy's doing, which is not sent again as it was.
     if recorded.setback == "refused":
-        return recorded.options == draft.options
+        return resources.as_told(recorded) == resources.as_told(draft)
+    grown = recorded.grown.keys() | draft.grown.keys()
+    if not recorded.slurm_id and any(recorded.options.get(key) != draft.options.get(key) for key in grown):
+        return False
     return not resources.fall_short(recorded, job)

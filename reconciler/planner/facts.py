@@ -9,6 +9,7 @@ from reconciler.model.packages import digest_of
 from reconciler.model.request import Mode
 from reconciler.planner import inputs, resources, retries
 from reconciler.planner.edits import Edits, columns, some
+from reconciler.planner.growth import Growth
 from reconciler.planner.history import History
 from reconciler.slurm.states import phase
 
@@ -47,6 +48,10 @@ class Facts(NamedTuple):
     """It has succeeded, but its outputs have been overwritten, or are gone and are to be made again."""
     rescheduled: bool = False
     """It recurs, and its attempt is of another slot than its series is at."""
+    outgrown: bool = False
+    """It ran out of memory or time, and can be given more."""
+    misplaced: bool = False
+    """It is queued, other nodes are to be avoided than Slurm was told, and Slurm can be told so."""
 
 
 class Situation(NamedTuple):
@@ -65,6 +70,10 @@ class Situation(NamedTuple):
     ill_timed: str = ""
     """How what it needs was different when its attempt ran, though its version is the same."""
     edits: Edits = Edits({})
+    growth: Growth = Growth()
+    """What follows from the end of the current attempt."""
+    avoids: str = ""
+    """The nodes that the current attempt is to keep away from, while it is queued."""
 
     def edited(self, attempt: Attempt) -> str:
         """The columns or tracked files that make its work another than the attempt's, after a colon, if any do."""
@@ -137,6 +146,8 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
         due=state == "retrying" and retries.due_at(attempt) <= situation.now,
         lost=state == "succeeded" and situation.history.is_voided(attempt),
         rescheduled=bool(job.series) and attempt.scheduled != job.scheduled,
+        outgrown=bool(situation.growth.more),
+        misplaced=queued is not None and attempt.avoids != situation.avoids and resources.can_avoid(attempt),
     )
 
 
@@ -155,10 +166,11 @@ def _after_colon(text: str) -> str:
 def _comes_back(situation: Situation, attempt: Attempt) -> bool:
     """Whether an attempt that has ended is followed by another of the same work."""
     job = situation.job
-    if not retries.allow(job.handling, attempt):
+    if not (situation.growth.more or retries.allow(job.handling, attempt)):
         return False
     if attempt.version != situation.version:
         interrupted = attempt.outcome in retries.INTERRUPTIONS and bool(attempt.runs or attempt.replays)
+        interrupted |= bool(situation.growth.more)
         holds_on = job.handling.protect or on_change(job, attempt) == "keep"
         return interrupted and holds_on and not attempt.adopted
     if attempt.outcome in ("failed", "oom"):  # Once it has been mended, a retry would repeat the fault.

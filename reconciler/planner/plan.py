@@ -11,7 +11,7 @@ from reconciler.model.plan import Plan
 from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
-from reconciler.planner import inputs, keys, moves, outputs, retries, upkeep, warnings
+from reconciler.planner import blame, inputs, keys, moves, outputs, retries, upkeep, warnings
 from reconciler.planner.actions import Actions
 from reconciler.planner.admission import Admission, Surroundings, admit
 from reconciler.planner.decisions import Decision, Premises, decide
@@ -22,6 +22,7 @@ from reconciler.planner.environments import Environments
 from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import sort_out
 from reconciler.planner.needs import members_of
+from reconciler.planner.remedies import Remedies
 from reconciler.planner.removed import removals
 from reconciler.planner.renames import follow, former_name
 from reconciler.planner.schedules import Slots
@@ -56,10 +57,14 @@ def _plan(
 
     lingering = [status for removal in removed if (status := removal.status())]
 
+    bad_nodes = blame.bad_nodes(ledger, jobs, findings.rows, findings.survey.now)
+    remedies = Remedies(bad_nodes, ledger.nodes_cleared, surroundings.capacity)
+
     # Which members are blocked, or wanted again, shows only in admission. Each round settles one more step of `needs`.
     flaws, premises = Flaws(Writers(histories, ledger.specs, jobs, findings.survey)), Premises({}, frozenset())
+    edits = Edits(ledger.listings)
     while True:
-        decisions = decide(jobs, histories, flaws, Edits(ledger.listings), findings.survey.now, request, premises)
+        decisions = decide(jobs, histories, flaws, edits, remedies, findings.survey.now, request, premises)
         environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
         admissions = admit(
             decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments
@@ -67,7 +72,7 @@ def _plan(
         if premises == (premises := _premises(jobs, admissions, request, premises)):
             break
 
-    drafts = Drafts(findings.survey, project.checkout, ledger)
+    drafts = Drafts(findings.survey, project.checkout, ledger, remedies)
     current = _current(admissions, drafts)
     act = Actions(findings, drafts, current, Dependencies(current, _ending_twins(findings, request)), request.mode)
     effects = [*(removal.effect(findings) for removal in removed), *map(act.of, admissions)]
@@ -92,6 +97,8 @@ def _plan(
         warnings=[*warnings.about(actions, findings, histories, declared), *moves.stranded(project, surroundings.away)],
         relies_on=outputs.relied_on(admissions, request),
         left_out=premises.left_out,
+        bad_nodes=bad_nodes,
+        needs_capacity=remedies.needs_capacity,
     )
 
 

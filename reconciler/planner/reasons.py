@@ -45,6 +45,8 @@ def how_it_ended(attempt: Attempt) -> str:
         return f"{words} {attempt.detail or 'by someone else'}"
     if attempt.outcome in ("failed", "transient") and attempt.exit_code:
         words += f" with exit code {attempt.exit_code}"
+    if attempt.bad_nodes:
+        words += f" on {attempt.bad_nodes}"
     return f"{words} ({attempt.detail})" if attempt.detail else words
 
 
@@ -54,6 +56,11 @@ def retry(decision: Decision, attempt: Attempt) -> str:
         return f"{ending}; a service comes back"
     used, budget = retries.spent(attempt)[attempt.outcome], retries.budget(handling, attempt)
     return f"{ending}; retry {used}" if budget is None else f"{ending}; retry {used} of {budget}"
+
+
+def growth(decision: Decision, attempt: Attempt) -> str:
+    more = decision.situation.growth.more.items()
+    return f"{how_it_ended(attempt)}; " + ", ".join(f"{key} grows to {value}" for key, value in more)
 
 
 def _arrival(decision: Decision, attempt: Attempt) -> str:
@@ -106,4 +113,5 @@ WORDS: Mapping[str, Callable[[Decision, Attempt], str]] = {
     "again": _again,
     "retried": _retried,
     "retry": retry,
+    "growth": growth,
 }

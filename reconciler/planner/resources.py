@@ -12,9 +12,11 @@ from reconciler.model.actions import Change
 from reconciler.model.job import Job, Options
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
+from reconciler.planner import growth
 from reconciler.slurm.options import seen_by_work
 from reconciler.slurm.states import is_held
 from reconciler.slurm.submit import THROTTLE, can_update
+from reconciler.slurm.usage import option_name
 
 
 def in_force(job: Job) -> Options:
@@ -34,22 +36,44 @@ def declared(job: Job) -> Options:
 
 
 def given_to(attempt: Attempt, job: Job) -> Attempt:
-    """The attempt with the job's resources."""
-    digest = _digest(declared(job)) if job.policy else ""
-    return attempt._replace(options=in_force(job), declared=digest, policy=job.policy, updating={})
+    """The attempt with the job's resources, and with what still holds of its growth."""
+    digest, options = _digest(declared(job)) if job.policy else "", in_force(job)
+    given = attempt._replace(options=options, grown={}, declared=digest, policy=job.policy, updating={})
+    return grown_to(given, growth.kept(attempt, job, options))
+
+
+def grown_to(attempt: Attempt, more: Options) -> Attempt:
+    """Of an attempt that has not grown."""
+    if not more:
+        return attempt
+    return attempt._replace(options={**attempt.options, **more}, grown={key: attempt.options[key] for key in more})
+
+
+def as_told(attempt: Attempt) -> Options:
+    """With the nodes that it avoids, which stand apart in the ledger lest an older release see an edit."""
+    if not attempt.avoids:
+        return attempt.options
+    parts = {key.removesuffix(option_name(key)) for key in attempt.options}
+    keys = [f"{part}exclude" for part in sorted(parts - {""}) or [""]]
+    return {**attempt.options, **{key: f"{attempt.options.get(key, '')},{attempt.avoids}".lstrip(",") for key in keys}}
+
+
+def can_avoid(attempt: Attempt) -> bool:
+    """Whether Slurm can be told of other nodes to avoid, while the attempt is queued."""
+    return not attempt.fixed and not any("/" in key for key in attempt.options)
 
 
 def are_edited(attempt: Attempt, job: Job) -> bool:
     """Whether the manifest has changed its resources since the attempt, in a way that Slurm would hear of."""
-    wanted = in_force(job)
-    if attempt.options == wanted:
+    wanted, options = in_force(job), _before_growth(attempt)
+    if options == wanted:
         return False
     if attempt.declared:
         return attempt.declared != _digest(declared(job))
     # It has no note, but a policy may have been at work all the same: an older release keeps none.
     own = declared(job)
-    names = (attempt.options.keys() | own.keys()) - (wanted.keys() - own.keys())
-    return any(attempt.options.get(name) not in (own.get(name), wanted.get(name)) for name in names)
+    names = (options.keys() | own.keys()) - (wanted.keys() - own.keys())
+    return any(options.get(name) not in (own.get(name), wanted.get(name)) for name in names)
 
 
 def values_are_edited(attempt: Attempt, job: Job) -> bool:
@@ -59,20 +83,19 @@ def values_are_edited(attempt: Attempt, job: Job) -> bool:
 
 def fall_short(attempt: Attempt, job: Job) -> bool:
     """Whether a job that has yet to start should get other resources. It also follows a new policy, at no loss."""
-    wanted = in_force(job)
-    if _in_doubt(attempt, wanted):
+    if attempt.updating and _in_doubt(attempt, as_told(given_to(attempt, job))):
         return True
-    return attempt.options != wanted and (attempt.policy != job.policy or are_edited(attempt, job))
+    return _before_growth(attempt) != in_force(job) and (attempt.policy != job.policy or are_edited(attempt, job))
 
 
 def are_updatable(attempt: Attempt, row: Row, job: Job) -> bool:
-    wanted = in_force(job)
+    wanted = as_told(given_to(attempt, job))
     return not attempt.fixed and can_update(_with_slurm(attempt, wanted), wanted, is_held(row))
 
 
-def update(attempt: Attempt, job: Job) -> tuple[Change, ...]:
-    """What Slurm must be told, to give a queued job the resources in force."""
-    wanted = in_force(job)
+def update(attempt: Attempt, updated: Attempt) -> tuple[Change, ...]:
+    """What Slurm must be told, to make the one of the other while it is queued."""
+    wanted = as_told(updated)
     return differences(_with_slurm(attempt, wanted), wanted)
 
 
@@ -83,8 +106,12 @@ def differences(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[Ch
     return tuple(change for change in changes if change.before != change.after)
 
 
+def _before_growth(attempt: Attempt) -> Options:
+    return {**attempt.options, **attempt.grown} if attempt.grown else attempt.options
+
+
 def _with_slurm(attempt: Attempt, wanted: Options) -> Options:
-    return {**attempt.options, **_in_doubt(attempt, wanted)}
+    return {**as_told(attempt), **_in_doubt(attempt, wanted)}
 
 
 def _in_doubt(attempt: Attempt, wanted: Options) -> Options:

@@ -1,6 +1,7 @@
 """How often, and how soon, an attempt that ended is followed by another."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import cast
 
 from reconciler.model.job import Cause, Handling
@@ -8,6 +9,7 @@ from reconciler.model.ledger import Attempt
 
 INTERRUPTIONS = "preempted", "node_fail", "timeout", "stalled", "transient", "bad_node"
 """The ends that say nothing against the work itself."""
+_CAUSES: Mapping[str, Cause] = {"retry": "transient", "oom": "oom"}
 QUICK = 60
 """A run of fewer seconds is a quick end."""
 FIRST_PAUSE = 5
@@ -15,7 +17,7 @@ LONGEST_PAUSE = 600
 
 
 def allow(handling: Handling, attempt: Attempt) -> bool:
-    if attempt.stop or attempt.is_open:
+    if attempt.stop or attempt.is_open or is_final(handling, attempt):
         return False
     if is_restart(handling, attempt):
         return True
@@ -23,6 +25,21 @@ def allow(handling: Handling, attempt: Attempt) -> bool:
         return False
     limit = budget(handling, attempt)
     return limit is None or spent(attempt)[attempt.outcome] <= limit
+
+
+def is_final(handling: Handling, attempt: Attempt) -> bool:
+    """Whether `exit_codes` says that no retry would help."""
+    return attempt.outcome == "failed" and handling.exit_codes.get(attempt.exit_code or 0) == "fail"
+
+
+def reinterpreted(handling: Handling, attempt: Attempt) -> Attempt:
+    """The wrapper does this too, but REST alone cannot read its record, and `exit_codes` may be newer than it."""
+    cause = _CAUSES.get(handling.exit_codes.get(attempt.exit_code or 0, ""))
+    if attempt.outcome != "failed" or not cause:
+        return attempt
+    return attempt._replace(
+        outcome=cause, runs=(*attempt.runs[:-1], *(run._replace(cause=cause) for run in attempt.runs[-1:]))
+    )
 
 
 def is_restart(handling: Handling, attempt: Attempt) -> bool:

@@ -62,6 +62,7 @@ RULES: Mapping[str, tuple[Rule, ...]] = {
     "A pass that only tends": (
         Rule(when(mode="tend", state="new", first=True), "submit", "{arrival}"),
         Rule(when(mode="tend", state=UNSUCCESSFUL, order="retry", edited=False), "resubmit", "{retried}", "work"),
+        Rule(when(mode="tend", state="retrying", order="", outgrown=True), "resubmit", "{growth}", "work and retries"),
         Rule(when(mode="tend", state="retrying", order="", due=True), "resubmit", "{retry}", "work and retries"),
         Rule(when(mode="tend"), "leave", "the manifests may be out of date"),
     ),
@@ -111,10 +112,12 @@ RULES: Mapping[str, tuple[Rule, ...]] = {
             "resources changed, and Slurm cannot change them in place",
             "work and retries",
         ),
+        Rule(when(state="queued", misplaced=True), "update", "the nodes to avoid changed"),
         Rule(when(state=ALIVE), "leave", "it goes on"),
     ),
     "Not in the queue": (
         Rule(when(state="new"), "submit", "{arrival}"),
+        Rule(when(state="retrying", outgrown=True), "resubmit", "{growth}", "work and retries"),
         Rule(when(state="retrying", due=True), "resubmit", "{retry}", "work and retries"),
         Rule(when(state="retrying"), "leave", "it is backing off"),
         Rule(when(state=ENDED, edited=True), "submit", "{edit}"),

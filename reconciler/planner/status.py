@@ -84,11 +84,17 @@ def _own_reason(decision: Decision) -> str:
     if facts.state == "running":
         waits = facts.resources_edited and decision.rule.do == "leave"
         return "its new resources wait for the next attempt" if waits else ""
+    if facts.state == "retrying" and facts.outgrown:
+        return reasons.growth(decision, attempt)
     if facts.state == "retrying":
         pause = "" if facts.due else f", in {retries.due_at(attempt) - situation.now} s"
         return reasons.retry(decision, attempt) + pause
     ending = reasons.how_it_ended(attempt)
     is_last_try = facts.state == "failed" and not (facts.edited or facts.files_edited or facts.resources_edited)
+    if is_last_try and situation.growth.limit:
+        return f"{ending}; {situation.growth.limit}"
+    if is_last_try and retries.is_final(situation.job.handling, attempt):
+        return f"{ending}, which `exit_codes` says is not to be retried"
     if is_last_try and (budget := retries.budget(situation.job.handling, attempt)):
         return f"{ending}; all {budget} retries are spent"
     return ending

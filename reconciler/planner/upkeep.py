@@ -7,7 +7,7 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
-from reconciler.planner import inputs, keys, renames, writers
+from reconciler.planner import inputs, keys, renames, retries, writers
 
 ARCHIVE_AT = 1000
 """How many attempts that no decision needs may gather before they are moved to the archive."""
@@ -20,6 +20,8 @@ def refresh(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     for member, history in attempts.items():
         if (job := jobs.get(member[0])) and any(e.is_open and e.protect != job.handling.protect for e in history):
             attempts[member] = tuple(e._replace(protect=job.handling.protect) if e.is_open else e for e in history)
+        if job and job.handling.exit_codes:
+            attempts[member] = (*attempts[member][:-1], retries.reinterpreted(job.handling, attempts[member][-1]))
     return replace(ledger, attempts=attempts)
 
 

@@ -12,9 +12,10 @@ from typing import Any
 
 from reconciler.manifests.faults import Faults, Place, printable
 from reconciler.manifests.resources import job_wide
-from reconciler.model.job import Job, Options
+from reconciler.model.job import Component, Job, Options
 from reconciler.policy.description import Description, describe, edited
 from reconciler.policy.runtime import surroundings
+from reconciler.slurm.doubling import amount, at_caps
 from reconciler.slurm.ranges import compress
 
 Edits = dict[str, tuple[str | None, str | None]]
@@ -47,6 +48,9 @@ def apply_policy(
         for job in jobs:
             messages.clear()
             try:
+                if job.handling.grow:
+                    job = hook.limit_growth(job)
+                    messages.clear()
                 job = hook.submit(job)
             except _Rejected as rejected:
                 faults.error(Place(job.path, job.line), f"The policy {rejected}.", " ".join(messages))
@@ -73,6 +77,23 @@ class _Hook:
                 components.append(replace(part, options=options, env=env))
             options, work = job_wide(components[0].options), replace(work, components=tuple(components))
         return replace(job, options=options, work=work, policy_edits=edits, before_policy=job) if edits else job
+
+    def limit_growth(self, job: Job) -> Job:
+        """The hook also sees the job at its caps, so that `grow` is no way around it. What it cuts down is a cap."""
+        caps = dict(job.handling.grow)
+        for part in job.work.components or [Component(job.work.run, job.options, job.work.env)]:
+            if not (most := at_caps(caps, part.options)):
+                continue
+            try:
+                allowed, _ = self._call(job, {**part.options, **most}, part.env, part.run, {}, "")
+            except _Rejected as rejected:
+                raise _Rejected(f"{rejected}, at the caps of its `grow`") from None
+            caps |= {
+                name: amount(name, allowed)
+                for name in most
+                if name in allowed and 0 < amount(name, allowed) < amount(name, most)
+            }
+        return replace(job, handling=replace(job.handling, grow=caps))
 
     def _call(
         self, job: Job, options: Options, env: Mapping[str, str], run: str, edits: Edits, prefix: str

@@ -48,14 +48,16 @@ signal_steps() {
     scancel --signal="$1" "$(job_ref)" &>/dev/null
 }
 
+# Whether srun needs this variable to find its job.
+finds_the_job() {
+    [[ $1 =~ ^SLURM_(JOB_?ID|CONF.*|CLUSTERS|CLUSTER_NAME|WORKING_CLUSTER|STEPMGR|SACK_.*|JWT|ROOT|HOME|DIR|PATH)$ ]]
+}
+
 # side_step NAME CODE: runs bash in a step that takes nothing from the work's. srun would inherit the job's task
 # counts, GPUs and --export from its variables. Before Slurm 22.05, only --mem=0 leaves the memory to others.
 side_step() (
     local name
-    for name in "${!SLURM_@}" "${!SRUN_@}"; do
-        [[ $name =~ ^SLURM_(JOB_?ID|CONF.*|CLUSTERS|CLUSTER_NAME|WORKING_CLUSTER|STEPMGR|SACK_.*|JWT|ROOT|HOME|DIR|PATH)$ ]] ||
-            unset "$name"
-    done
+    for name in "${!SLURM_@}" "${!SRUN_@}"; do finds_the_job "$name" || unset "$name"; done
     srun --overlap --nodes=1 --ntasks=1 --cpus-per-task=1 --mem=0 --gres=none --mpi=none --cpu-bind=none --export=ALL \
         --job-name="$1" "$BASH" -p -c "$2" </dev/null
 )

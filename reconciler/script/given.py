@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 
-from reconciler.model.job import Job, Need, variable_name
+from reconciler.model.job import GROWS, Job, Need, variable_name
 from reconciler.model.layout import Layout, output_path, result_folder
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.verdict import ExitCode
+from reconciler.slurm.doubling import times_left
 
 _Listing = tuple[str, bytes]
 """A file of paths: where it goes, and its content."""
@@ -96,4 +97,6 @@ def input_variables(attempt: Attempt, job: Job) -> dict[str, str]:
 def retried_causes(job: Job, attempt: Attempt) -> list[str]:
     """The ends of this attempt that another would follow."""
     budgets = () if job.handling.service else job.handling.retries.items()
-    return [cause for cause, budget in budgets if budget is None or attempt.spent.get(cause, 0) < budget]
+    caps = job.handling.grow
+    growing = [cause for cause in GROWS if times_left(cause, caps, attempt.options)] if caps else []
+    return growing + [cause for cause, budget in budgets if budget is None or attempt.spent.get(cause, 0) < budget]

@@ -11,6 +11,7 @@ take_variables() {
     while IFS= read -rd '' entry; do
         variables+=("$entry")
         [[ $entry != RECONCILER_REPORT=* ]] || RECONCILER_REPORT=${entry#*=}
+        [[ $entry != RECONCILER_EXIT_CODES=* ]] || RECONCILER_EXIT_CODES=${entry#*=}
     done <"$1" || exit
     rm -f "$1"
 }

@@ -80,6 +80,8 @@ class Recipes:
             "checked": "1" * attempt.checked,
             "stalls": _retries_left(job, attempt, "stalled"),
             "watchdog": watchdog.for_wrapper(job, attempt, layout),
+            "meanings": [f"{code}={meaning}" for code, meaning in job.handling.exit_codes.items()],
+            "node_check": job.handling.node_check * attempt.checked,
             "replays": attempt.replays,
             "kind": kind,
             "direct": "1" * direct,

@@ -41,6 +41,7 @@ def _restarts(events: str) -> tuple[Restart, ...]:
                 missing=get("missing", ""),
                 left=_counts(get("left", "")),
                 untouched=get("untouched", ""),
+                bad_nodes=get("bad_nodes", ""),
             )
     return tuple(restarts)
 

@@ -52,6 +52,10 @@ exit_task() {
         report interrupted
         exit
     fi
+    if [[ " ${RECONCILER_EXIT_CODES-} " == *" $code=ok "* ]]; then
+        say "a task exited $code, which exit_codes calls ok"
+        code=0
+    fi
     ((code == 0)) || report failed "$code"
     exit "$code"
 }

@@ -15,7 +15,8 @@ note() {
 
 note_verdict() {
     note "$1" "verdict=$verdict" "code=$code" "missing=$missing" "state=$slurm_state" "reason=$slurm_reason" \
-        "preempted=$slurm_preempted" "terminated=${heard[TERM]-}" "requeued=$requeued" "left=$left" "untouched=$untouched"
+        "preempted=$slurm_preempted" "terminated=${heard[TERM]-}" "requeued=$requeued" "left=$left" "untouched=$untouched" \
+        ${bad_nodes:+"bad_nodes=$bad_nodes"}
 }
 
 # Takes in what the tasks reported: of several, the first to be interrupted or to fail speaks for all.
@@ -24,6 +25,17 @@ read_report() {
     exists "$task_report" && read -r what its_code <"$task_report"
     [[ $what == interrupted ]] && interrupted=1
     [[ $what == failed && $code != 0 && $its_code =~ ^[0-9]+$ ]] && code=$its_code
+}
+
+# Whether `exit_codes` gives the work's code this meaning.
+code_means() { [[ " ${meanings[*]} " == *" $code=$1 "* ]]; }
+
+# Only the work can be `ok`: not `setup`, srun or a container's runtime, whatever their code. Tasks judge their own.
+accept_code() {
+    code_means ok && [[ $kind != steps && $kind != container ]] || return 0
+    [[ $direct || -e $task_report.launched ]] && ! step_ran_out || return 0
+    say "the work exited $code, which exit_codes calls ok"
+    code=0
 }
 
 find_missing() {
@@ -68,8 +80,10 @@ was_untouched() {
 }
 
 judge_work() {
-    if batch_ran_out || { [[ $code != 0 ]] && step_ran_out; }; then
+    if batch_ran_out || { [[ $code != 0 ]] && step_ran_out; } || code_means oom; then
         verdict=oom
+    elif code_means retry; then
+        verdict=transient
     elif [[ $code == 0 && ! $missing ]]; then
         verdict=succeeded
     else
@@ -115,6 +129,7 @@ note_ending() {
 judge() {
     local _
     read_report
+    accept_code
     if [[ ! $interrupted && ! $stalled && ! ${heard[TERM]-} ]]; then
         find_missing
         printf -v exited '%(%s)T' -1

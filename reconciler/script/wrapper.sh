@@ -15,6 +15,7 @@ source leavings.sh
 source streams.sh
 source own_id.sh
 source verdict.sh
+source node_check.sh
 
 recipes=$1 folder=${1%/*} slot=${SLURM_ARRAY_TASK_ID:-0} restart=${SLURM_RESTART_COUNT:-0}
 attempts=${folder%/*} me=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} started=''
@@ -42,6 +43,7 @@ gather_variables() {
     variables+=("${exports[@]}" "${identity[@]}")
     for entry in "${inputs[@]}"; do variables+=("${entry%%=*}=$(realpath -m -- "${entry#*=}")"); done
     [[ $kind != steps && $kind != container ]] || variables+=("RECONCILER_REPORT=$task_report")
+    [[ ${meanings[*]} != *=ok* ]] || variables+=("RECONCILER_EXIT_CODES=${meanings[*]}")
     [[ $secrets ]] || return 0
     await_file "$secrets"
     mapfile -d '' -O "${#variables[@]}" variables <"$secrets"
@@ -50,6 +52,9 @@ gather_variables() {
 # A script may start itself again, as "$0".
 write_work() {
     scratch+=("$work_file")
+    if [[ ${meanings[*]} == *=ok* ]]; then # See `accept_code`.
+        prepare+=$'\n'": >${task_report@Q}.launched" scratch+=("$task_report.launched")
+    fi
     printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" && sheltered exec chmod +x "$work_file"
 }
 
@@ -67,6 +72,7 @@ prepare_work() {
     write_lists || give_up "cannot write to $folder."
     guard_siblings || give_up "cannot write to $folder."
     [[ $direct ]] || write_work || give_up "cannot write to $folder."
+    [[ ! $node_check ]] || check_nodes
     mark_log
 }
 

@@ -22,6 +22,8 @@ class Partition(NamedTuple):
     max_nodes: int | None = None
     min_nodes: int = 0
     qos: str = ""
+    max_mem: int | None = None
+    """In MiB a node."""
 
 
 def trial_arguments(parts: Sequence[Options]) -> list[str]:
@@ -41,6 +43,7 @@ def parse_partitions(text: str) -> dict[str, Partition]:
                 max_nodes=_count(fields.get("MaxNodes", "")),
                 min_nodes=_count(fields.get("MinNodes", "")) or 0,
                 qos=fields.get("QoS", "").removeprefix("N/A"),
+                max_mem=_count(fields.get("MaxMemPerNode", "")),
             )
     return partitions
 
@@ -71,14 +74,32 @@ def over_limits(parts: Sequence[Options], partitions: Mapping[str, Partition], a
             continue
         faults = []
         for name in candidates(options, partitions):
-            partition = partitions.get(name, Partition())
-            qos = accounts.qos(options) if accounts else Qos("")
-            of_partition = accounts.qualities.get(partition.qos, Qos("")) if accounts else Qos("")
-            lifted = _lifted(partition, f"{qos.flags},{of_partition.flags}")
-            faults.append(_over_partition(options, name, lifted) or _over_qos(options, qos, of_partition))
+            partition, qos = _in_force(options, name, partitions, accounts)
+            over_qos = _over_time(options, f"QOS {qos.name}", _seconds(qos.max_wall))
+            faults.append(_over_partition(options, name, partition) or over_qos)
         if faults and all(faults):
             return f"it would pend for ever: {faults[0]}"
     return ""
+
+
+def time_limits(
+    options: Options, name: str, partitions: Mapping[str, Partition], accounts: Accounts | None
+) -> dict[str, int]:
+    """In seconds, by who sets each, for a job in the partition of this name."""
+    partition, qos = _in_force(options, name, partitions, accounts)
+    limits = {f"partition {name}": partition.max_seconds, f"QOS {qos.name}": _seconds(qos.max_wall)}
+    return {holder: seconds for holder, seconds in limits.items() if seconds}
+
+
+def _in_force(
+    options: Options, name: str, partitions: Mapping[str, Partition], accounts: Accounts | None
+) -> tuple[Partition, Qos]:
+    """The partition without the limits that a QOS lifts, and the first of the two QOS that sets a time limit."""
+    partition = partitions.get(name, Partition())
+    own = accounts.qos(options) if accounts else Qos("")
+    of_partition = accounts.qualities.get(partition.qos, Qos("")) if accounts else Qos("")
+    first, second = (own, of_partition) if "OverPartQOS" in own.flags else (of_partition, own)
+    return _lifted(partition, f"{own.flags},{of_partition.flags}"), first if first.max_wall else second
 
 
 def _lifted(partition: Partition, flags: str) -> Partition:
@@ -99,13 +120,6 @@ def _over_partition(options: Options, name: str, partition: Partition) -> str:
     if most and most < partition.min_nodes:
         return f"it asks for fewer nodes than the minimum of partition {name}, {partition.min_nodes}"
     return ""
-
-
-def _over_qos(options: Options, own: Qos, of_partition: Qos) -> str:
-    """The first of the two that sets a limit decides."""
-    first, second = (own, of_partition) if "OverPartQOS" in own.flags else (of_partition, own)
-    deciding = first if first.max_wall else second
-    return _over_time(options, f"QOS {deciding.name}", _seconds(deciding.max_wall))
 
 
 def _over_time(options: Options, holder: str, limit: int | None) -> str:

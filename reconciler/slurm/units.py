@@ -48,3 +48,12 @@ def format_memory(mebibytes: int) -> str:
         return "0"
     unit = next(unit for unit in "tgm" if mebibytes * 1024 % _KIBIBYTES[unit] == 0)
     return f"{mebibytes * 1024 // _KIBIBYTES[unit]}{unit.upper()}"
+
+
+def parse_amount(option: str, text: str) -> int:
+    """Of `time` in seconds, rounded up to Slurm's minutes, or of a memory option in MiB. 0 is all that there is."""
+    return -(-(parse_duration(text) or 0) // 60) * 60 if option == "time" else parse_memory(text)
+
+
+def format_amount(option: str, amount: int) -> str:
+    return format_duration(amount) if option == "time" else format_memory(amount)

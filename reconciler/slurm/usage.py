@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from reconciler.model.job import Options
-from reconciler.slurm.units import parse_duration
+from reconciler.slurm.units import parse_duration, parse_memory
 
 
 class Usage(NamedTuple):
@@ -15,19 +15,66 @@ class Usage(NamedTuple):
     """None without a time limit."""
 
 
+class Share(NamedTuple):
+    """What a job, or a part of one, needs of each of its nodes."""
+
+    nodes: int
+    cpus: int
+    gpus: int
+    mem: int
+    """In MiB, or 0 if it does not say."""
+    gpu_type: str
+    other_gres: set[str]
+
+
 def usage(options: Options) -> Usage:
     """Of an attempt's options, in which those of a heterogeneous job's parts are spelled `1/nodes`."""
-    parts: dict[str, dict[str, str]] = {}
-    for key, value in options.items():
-        part, _, name = key.rpartition("/")
-        parts.setdefault(part, {})[name] = value
-    shared = parts.pop("", {})
-    each = [_part({**shared, **own}) for own in parts.values() or [{}]]
+    each = [_part(part)[1] for part in parts(options)]
     limits = [part.seconds for part in each if part.seconds]
     return Usage(sum(part.cpus for part in each), sum(part.gpus for part in each), max(limits, default=None))
 
 
-def _part(options: Options) -> Usage:
+def parts(options: Options) -> list[Options]:
+    """The complete options of each part. Only a heterogeneous job has several."""
+    prefixes = dict.fromkeys(key.rpartition("/")[0] for key in options if "/" in key)
+    return [part_with(f"{prefix}/", options) for prefix in prefixes] or [options]
+
+
+def part_with(key: str, options: Options) -> Options:
+    """The complete options of the part that has this key, such as `1/mem`."""
+    prefix = key.removesuffix(option_name(key))
+    shared = {name: value for name, value in options.items() if "/" not in name}
+    return shared | {option_name(name): value for name, value in options.items() if prefix and name.startswith(prefix)}
+
+
+def option_name(key: str) -> str:
+    return key.rpartition("/")[2]
+
+
+def share_of_node(part: Options) -> Share:
+    """Tasks that may be spread at will are taken to share one node."""
+    nodes, size = _part(part)
+    cpus, gpus = -(-size.cpus // nodes), -(-size.gpus // nodes)
+    times = {"mem": 1, "mem-per-cpu": cpus, "mem-per-gpu": gpus}
+    mem = sum(parse_memory(part[name]) * count for name, count in times.items() if name in part)
+    gres = part.get("gres", "").split(",")
+    asked = [part.get(name, "") for name in ("gpus", "gpus-per-node", "gpus-per-task")]
+    asked += [item for item in gres if item.startswith("gpu:")]
+    types = (word for item in asked for word in item.split(":") if word not in ("", "gpu") and not word.isdecimal())
+    return Share(
+        nodes, cpus, gpus, mem, next(types, ""), {item.partition(":")[0] for item in gres} - {"", "gpu", "none"}
+    )
+
+
+def times_per_node(option: str, part: Options) -> int:
+    """How many times a node gives the memory that this option asks for."""
+    share = share_of_node(part)
+    return {"mem-per-cpu": share.cpus, "mem-per-gpu": share.gpus}.get(option) or 1
+
+
+def _part(options: Options) -> tuple[int, Usage]:
+    """With the least number of nodes."""
+
     def number(name: str) -> int:
         found = re.match(r"[0-9]{1,9}", options.get(name, ""))
         return int(found[0]) if found else 0
@@ -41,7 +88,7 @@ def _part(options: Options) -> Usage:
     gres = _count(item for item in options.get("gres", "").split(",") if item.partition(":")[0] == "gpu")
     gpus = gpus_in("gpus") or nodes * (gpus_in("gpus-per-node") or gres) or tasks * gpus_in("gpus-per-task")
     cpus = gpus * number("cpus-per-gpu") or tasks * (number("cpus-per-task") or 1)
-    return Usage(cpus, gpus, parse_duration(options["time"]) if "time" in options else None)
+    return nodes, Usage(cpus, gpus, parse_duration(options["time"]) if "time" in options else None)
 
 
 def _count(items: Iterable[str]) -> int:

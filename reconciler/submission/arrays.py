@@ -23,8 +23,8 @@ def can_join(job: Job) -> bool:
 def group_of(job: Job, draft: Attempt, array_limit: int) -> object:
     """Drafts of one group share a token."""
     if array_limit > 1 and can_join(job):
-        return job.manifest, job.ordinal // array_limit, tuple(draft.options.items())
-    return job.name
+        return job.manifest, job.ordinal // array_limit, tuple(draft.options.items()), draft.avoids
+    return job.name, tuple(draft.options[key] for key in draft.grown), tuple(draft.grown), draft.avoids
 
 
 def as_own_jobs(options: Options) -> Options:

@@ -11,6 +11,7 @@ from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
 from reconciler.planner.dependencies import Dependencies, combine
+from reconciler.planner.resources import as_told
 from reconciler.script import streams
 from reconciler.slurm import ranges
 from reconciler.slurm.dependency import Term
@@ -43,11 +44,15 @@ def waves(submissions: Iterable[Submit]) -> list[list[Submit]]:
     depths: dict[Member, int] = {}
     below: dict[Awaited, int] = {}
     grouped: dict[int, list[Submit]] = defaultdict(list)
+    tokens: dict[str, dict[str, int]] = {}
     for step in submissions:
         for awaited in step.awaits:
             if awaited not in below:
                 below[awaited] = max(depths.get(member, -1) for member in awaited.members)
         depths[step.member] = max((below[awaited] + 1 for awaited in step.awaits), default=0)
+        if step.job.throttle:  # Slurm throttles each submission by itself, so each must know of those before it.
+            order = tokens.setdefault(step.job.name, {})
+            depths[step.member] += order.setdefault(step.draft.token, len(order))
         grouped[depths[step.member]].append(step)
     return [grouped[depth] for depth in sorted(grouped)]
 
@@ -68,7 +73,7 @@ def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt
     ready, predecessors = [], Predecessors(plan)
     for attempts, step, terms in groups.values():
         earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt))
-        earlier |= dict.fromkeys(predecessors.under_throttle(attempts))
+        earlier |= dict.fromkeys(predecessors.under_throttle(attempts, current))
         ready.append(_batch(attempts, step, layout, [*terms, *earlier]))
     return ready, deferred
 
@@ -112,7 +117,7 @@ def _split(options: Options) -> tuple[dict[str, str], tuple[Options, ...]]:
 
 def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Term]) -> Batch:
     first = attempts[0]
-    whole, components = _split(first.options)
+    whole, components = _split(as_told(first))
     whole = {name: value for name, value in whole.items() if name not in _STREAMS}
     options = {"job-name": first.manifest, **whole, "chdir": layout.attempt_folder(first.token)}
     options |= streams.for_slurm(first, layout)

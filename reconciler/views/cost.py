@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from reconciler.model.actions import Action, Ending, Submit, Update
 from reconciler.model.job import Options
+from reconciler.slurm.doubling import worst_seconds
 from reconciler.slurm.states import phase
 from reconciler.slurm.usage import usage
 
@@ -18,6 +19,9 @@ class Cost(TypedDict):
     lost_gpu_hours: float
     lost_cpu_hours: float
     without_time_limit: int
+    worst_gpu_hours: float
+    worst_cpu_hours: float
+    """Hours asked for by all the attempts that `grow` could take."""
 
 
 class _Hours(NamedTuple):
@@ -28,6 +32,7 @@ class _Hours(NamedTuple):
 
 def cost_of(actions: Sequence[Action], now: int) -> Cost:
     asked = list(map(_asked, actions))
+    worst = list(map(_worst, actions, asked))
     lost = [_lost(ending, now) for action in actions for ending in action.endings]
     return Cost(
         gpu_hours=round(sum((hours.gpu for hours in asked), 0.0), 4),
@@ -35,6 +40,8 @@ def cost_of(actions: Sequence[Action], now: int) -> Cost:
         lost_gpu_hours=round(sum((hours.gpu for hours in lost), 0.0), 4),
         lost_cpu_hours=round(sum((hours.cpu for hours in lost), 0.0), 4),
         without_time_limit=sum(hours.is_endless for hours in asked),
+        worst_gpu_hours=round(sum((hours.gpu for hours in worst), 0.0), 4),
+        worst_cpu_hours=round(sum((hours.cpu for hours in worst), 0.0), 4),
     )
 
 
@@ -46,6 +53,8 @@ def total(costs: Iterable[Cost]) -> Cost:
         lost_gpu_hours=round(sum(cost["lost_gpu_hours"] for cost in each), 4),
         lost_cpu_hours=round(sum(cost["lost_cpu_hours"] for cost in each), 4),
         without_time_limit=sum(cost["without_time_limit"] for cost in each),
+        worst_gpu_hours=round(sum(cost["worst_gpu_hours"] for cost in each), 4),
+        worst_cpu_hours=round(sum(cost["worst_cpu_hours"] for cost in each), 4),
     )
 
 
@@ -56,6 +65,13 @@ def _asked(action: Action) -> _Hours:
         after, before = _price(action.updated.options), _price(action.attempt.options)
         return _Hours(after.gpu - before.gpu, after.cpu - before.cpu)
     return _Hours()
+
+
+def _worst(action: Action, asked: _Hours) -> _Hours:
+    if not (isinstance(action, Submit) and (caps := action.job.handling.grow)):
+        return asked
+    size, hours = usage(action.draft.options), worst_seconds(caps, action.draft.options) / 3600
+    return _Hours(size.gpus * hours, size.cpus * hours)
 
 
 def _lost(ending: Ending, now: int) -> _Hours:

@@ -124,7 +124,7 @@ def _request(group: Sequence[Action]) -> Iterator[Line]:
         yield Line(f"secrets: {', '.join(first['secrets'])}", "warning")
     cost = total(action["cost"] for action in group)
     if asked_for := _hours(cost["gpu_hours"], cost["cpu_hours"]):
-        yield Line(f"asks for up to {asked_for}{' more' * (first['action'] == 'update')}", "note")
+        yield Line(f"asks for up to {asked_for}{' more' * (first['action'] == 'update')}{_if_grown(cost)}", "note")
     if lost := _hours(cost["lost_gpu_hours"], cost["lost_cpu_hours"]):
         yield Line(f"throws away {lost} already spent", "warning")
 
@@ -255,12 +255,17 @@ def outcome(document: PlanDocument) -> str:
 def price(cost: Cost) -> str:
     sentences = []
     if asked := _hours(cost["gpu_hours"], cost["cpu_hours"]):
-        sentences.append(f"Asks for up to {asked}.")
+        sentences.append(f"Asks for up to {asked}{_if_grown(cost)}.")
     if count := cost["without_time_limit"]:
         sentences.append(f"Not priced: {_count(count, 'job')} with no time limit.")
     if lost := _hours(cost["lost_gpu_hours"], cost["lost_cpu_hours"]):
         sentences.append(f"Throws away {lost} already spent.")
     return " ".join(sentences)
+
+
+def _if_grown(cost: Cost) -> str:
+    worst = _hours(cost["worst_gpu_hours"], cost["worst_cpu_hours"])
+    return f", or {worst} with all that `grow` allows" if cost["worst_cpu_hours"] > cost["cpu_hours"] else ""
 
 
 def shorten(text: str, width: int) -> str:

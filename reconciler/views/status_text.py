@@ -34,7 +34,8 @@ def troubles(document: StatusDocument) -> Iterator[Line]:
     """For each job that ended badly: why, and its last words."""
     bad = [job for job in document["jobs"] if job["state"] in ("failed", "cancelled", "unknown") or job["stderr"]]
     for job in bad[:_TROUBLES]:
-        slurm = f" (job {job['slurm_id']}, {job['slurm_state']})" if job["slurm_state"] else ""
+        where = f" on {job['nodes']}" if job["nodes"] else ""
+        slurm = f" (job {job['slurm_id']}, {job['slurm_state']}{where})" if job["slurm_state"] else ""
         yield Line(f"{job['name']}{slurm}: {job['reason']}", "fault")
         for text in (job["stderr"] or "").splitlines():
             yield Line(f"  │ {text}", "note")
@@ -85,7 +86,8 @@ def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[s
         if worst["last"]:
             yield f"last run {worst['last']} {worst['last_state']}"
         yield f"next run {min(each['next'] for each in recurrences)}"
-    if not many and lead["nodes"] and lead["state"] == "running":
+    is_named = lead["reason"].startswith("failed its node check on")
+    if not many and lead["nodes"] and lead["state"] in ("running", "retrying", "failed") and not is_named:
         yield f"on {lead['nodes']}"
     if heard := [job for job in jobs if job["output_age"] is not None]:
         yield _silence(max(heard, key=lambda job: job["output_age"] or 0), many)

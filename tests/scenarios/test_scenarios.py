@@ -5,8 +5,9 @@
 `record`. A job that is not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are
 then planned.
 `inputs` has the size and time of the files that a pass finds, and `gone` the members whose outputs it does not.
-`plan` must hold exactly; `reruns`, `states`, `reasons`, `outdated`, `warning`, `look_again` and `next` are checked
-where given.
+The cluster is `CAPACITY` in tests/support/paper.py.
+`plan` and `bad_nodes` must hold exactly; `reruns`, `states`, `reasons`, `outdated`, `warning`, `look_again` and
+`next` are checked where given.
 """
 
 from dataclasses import replace
@@ -23,7 +24,7 @@ from tests.support.paper import LAYOUT, Paper, project_of, request_for
 
 HERE = Path(__file__).parent
 GIVEN = {"history", "manifests", "files", "config", "later", "order", "only", "inputs", "gone", "remake"}
-EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again", "reruns"}
+EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again", "reruns", "bad_nodes"}
 
 
 @pytest.mark.parametrize("path", sorted(HERE.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -51,6 +52,7 @@ def test_scenario(path):
     if "warning" in case:
         assert [case["warning"] in warning for warning in planned.warnings] == [True]
     assert planned.look_again == case.get("look_again", planned.look_again)
+    assert [node.name for node in planned.bad_nodes] == case.get("bad_nodes", [])
     if "outdated" in case:
         assert [name for name, status in statuses.items() if status.outdated] == case["outdated"]
     for name, wanted in case.get("next", {}).items():
@@ -59,6 +61,7 @@ def test_scenario(path):
             "number": draft.number,
             "options": draft.options,
             "held": draft.held,
+            "avoids": draft.avoids,
             "same": [field for field in ("token", "version", "files") if getattr(draft, field) == getattr(last, field)],
         }
         assert {key: found[key] for key in wanted} == wanted
@@ -87,6 +90,7 @@ def carry_out(paper, planned, answer):
             receipt = Receipt(answer, next(paper.ids), message="no")
             current |= {each.member: record.acknowledge(each, receipt, len(batch.attempts)) for each in batch.attempts}
     sent = [current[submit.member] for submit in planned.submissions]
+    sent += [update.updated for update in planned.updates if update.updated and update.updated.avoids]
     paper.amend([*sent, *record.stops(record.due_endings(planned.actions, current))])
 
 
@@ -109,6 +113,7 @@ def observations(paper, observed):
             given = what.get(source, [])
             found += map(row, given if isinstance(given, list) else [given])
         if "record" in what:
-            restarts = (Restart(**{"started": paper.now - 5, "ended": paper.now} | each) for each in what["record"])
+            ran = {"started": paper.now - 5, "ended": paper.now}
+            restarts = (Restart(**ran | each) for each in what["record"])
             records[attempt.ticket] = Record(what.get("claimant", slurm_id), tuple(restarts))
     return rows, records, accounting

@@ -18,10 +18,22 @@ from reconciler.observation import evidence
 from reconciler.planner.admission import Surroundings
 from reconciler.planner.plan import plan
 from reconciler.planner.upkeep import archive
+from reconciler.slurm.capacity import Capacity
+from reconciler.slurm.forecast import Partition
+from reconciler.slurm.nodes import Node
 from reconciler.submission import record
 from reconciler.workspace.project import load_project
 
 LAYOUT = Layout("/root/p/main", "/root/p/main")
+CAPACITY = Capacity(
+    {"batch": Partition(default=True, max_seconds=86_400), "small": Partition(max_mem=20 << 10)},
+    [
+        *(Node(name, "batch", mem=100 << 10, cpus=8) for name in ("n1", "n2")),
+        Node("n3", "batch", mem=100 << 10, cpus=8, gres="gpu:h100:2(S:0)", features="ib"),
+        Node("n4", "batch", mem=100 << 10, cpus=8, is_up=False),
+        Node("n1", "small", mem=100 << 10, cpus=8),
+    ],
+)
 
 
 def request_for(order, only=()):
@@ -61,7 +73,7 @@ class Paper:
         asked = {each.slurm_id for each in evidence.worth_asking(forgotten, read)}
         seen = Evidence(read, [row for row in accounting if row.slurm_id in asked])
         findings = evidence.settle(self.ledger, survey, seen)
-        return plan(project, "main", findings, request or Request(), Surroundings(secrets, **files))
+        return plan(project, "main", findings, request or Request(), Surroundings(secrets, capacity=CAPACITY, **files))
 
     def begin(self, planned):
         planned = record.intend(planned, str(self.ledger.serial), array_limit=1001)

@@ -18,9 +18,12 @@ from reconciler.model.submission import Receipt
 from reconciler.model.verdict import ExitCode
 from reconciler.script.recipe import fences_of
 from reconciler.slurm import dependency, ranges
-from tests.support.paper import LAYOUT
+from tests.support.paper import CAPACITY, LAYOUT
 
 VERDICTS = {"COMPLETED": "succeeded", "FAILED": "failed", "PREEMPTED": "preempted", "CANCELLED": "terminated"}
+VERDICTS |= {"OUT_OF_MEMORY": "oom", "TIMEOUT": "timeout", "bad_node": "bad_node", "transient": "transient"}
+"""By Slurm's state. Those in small letters are `FAILED` to Slurm."""
+NODES = "n1", "n2", "n3"
 STRANGER = Row("101", None, "RUNNING", "/home/me", "train")
 
 
@@ -45,6 +48,7 @@ class Entry:
     after: str
     fences: list
     inherits: list
+    options: dict
     state: str = "PENDING"
     exit_code: int = 0
     known: bool = True
@@ -88,6 +92,9 @@ class PaperSite:
     def objections(self, jobs):
         return []
 
+    def capacity(self):
+        return CAPACITY
+
     def array_limit(self):
         return 1001
 
@@ -127,6 +134,7 @@ class PaperSite:
             self.before_write()
             for entry in self._named(update.target):
                 entry.after = update.options.get("dependency", entry.after)
+                entry.options = {**entry.options, **update.options}
         return [""] * len(updates)
 
     def cancel(self, targets, only_if_queued):
@@ -142,6 +150,11 @@ class PaperSite:
     def ready(self):
         return [entry for entry in self.entries if entry.state == "PENDING" and not self._unmet(entry)]
 
+    def places(self, entry):
+        """Only n3 has GPUs."""
+        nodes = ["n3"] if "gpus" in entry.options else NODES
+        return [node for node in nodes if node not in entry.options.get("exclude", "").split(",")]
+
     def start(self, entry):
         """Says whether its work began."""
         if self.claims.setdefault(entry.ticket, entry) is not entry or entry.ticket in self.retired:
@@ -151,7 +164,7 @@ class PaperSite:
         if any(other.state == "RUNNING" and other.ticket in entry.fences for other in self.entries):
             return False
         entry.state = "RUNNING"
-        entry.restarts.append(Restart(self.now, "n1"))
+        entry.restarts.append(Restart(self.now, self.places(entry)[0]))
         if any(self.claims[ticket].state == "COMPLETED" for ticket in entry.inherits if ticket in self.claims):
             self.end(entry, "COMPLETED")
         return entry.state == "RUNNING"
@@ -160,7 +173,7 @@ class PaperSite:
         if entry.state == "RUNNING":
             verdict = VERDICTS.get(state, "requeued")
             entry.restarts[-1] = entry.restarts[-1]._replace(ended=self.now, verdict=verdict, asked_slurm=True)
-        entry.state = state
+        entry.state = "FAILED" if state.islower() else state
 
     # For a test that has nothing to choose.
 
@@ -184,7 +197,7 @@ class PaperSite:
         attempts = [attempt for attempt in self.stored if attempt.token == token and attempt.slot in slots]
         assert len(attempts) == len(slots), "it was submitted off the record"
         slurm_id, after = next(self._ids), options.get("dependency", "")
-        entries = [Entry(slurm_id, a, after, *fences_of(a, self.stored.attempts[a.member])) for a in attempts]
+        entries = [Entry(slurm_id, a, after, *fences_of(a, self.stored.attempts[a.member]), options) for a in attempts]
         if self.answer == "late":
             self.in_flight.append(entries)
         else:

@@ -13,6 +13,7 @@ from reconciler.model.plan import Plan
 from reconciler.model.project import Checkout
 from reconciler.observation.evidence import Findings
 from reconciler.planner.drafts import Drafts, specs_of
+from reconciler.planner.remedies import Remedies
 from reconciler.planner.upkeep import refresh
 from reconciler.planner.versions import declared_versions
 from reconciler.slurm import filenames, ranges
@@ -31,7 +32,7 @@ class Adoption:
         self._jobs = {each.job.name: each.job for each in plan.statuses if each.job}
         # Not the plan's ledger, which has closed attempts for actions that will not be taken.
         self._ledger = refresh(findings.ledger, self._jobs)
-        self._drafts = Drafts(findings.survey, checkout, self._ledger)
+        self._drafts = Drafts(findings.survey, checkout, self._ledger, Remedies())
 
     def ledger_with(self, adopted: Sequence[Attempt]) -> Ledger:
         """A submission that Slurm turned down is given up, or the next pass would try it again."""

@@ -7,6 +7,7 @@ A conversion raises ValueError for a value that its fields cannot hold.
 import re
 from collections.abc import Callable, Mapping
 
+from reconciler.slurm.nodes import hosts
 from reconciler.slurm.rest.dialect import Dialect, Json
 from reconciler.slurm.units import parse_duration, parse_memory
 
@@ -27,16 +28,6 @@ _HINTS: dict[str, Json] = {
 }
 """What a hint means for the allocation. srun reads the rest from a variable."""
 _GRES_FLAGS = {"enforce-binding": "GRES_BINDING_ENFORCED", "disable-binding": "GRES_BINDING_DISABLED"}
-
-
-def hosts(text: str) -> list[str]:
-    """`rack[0-1]_blade[0-1]` is four hosts."""
-    import hostlist
-
-    try:
-        return list(hostlist.expand_hostlist(text))
-    except hostlist.BadHostlist as error:
-        raise ValueError(f"it is not a list of hosts: {error}") from None
 
 
 def whole(text: str) -> int:

@@ -20,6 +20,9 @@ _SHOWN_FLAGS = (
 )
 """The flags that squeue shows in place of the state beneath them, in its order of preference."""
 
+_PER_CPU = 1 << 63
+"""Set in a limit on memory that is for each CPU."""
+
 
 class Entry(NamedTuple):
     """One of the controller's records: a job, a task, or all the tasks of an array that are still folded together."""
@@ -121,7 +124,14 @@ def parse_partitions(body: Json) -> dict[str, Partition]:
         limits = each.get("maximums") or {"time": each["max_time_limit"], "nodes": each["maximum_nodes_per_job"]}
         default = "DEFAULT" in map(str.upper, each.get("flags") or ())
         minutes, least = number(limits["time"]), each.get("minimums", {}).get("nodes", each.get("min nodes per job"))
-        partitions[each["name"]] = Partition(default, minutes and minutes * 60, number(limits["nodes"]), least or 0)
+        mem = number(limits.get("partition_memory_per_node", each.get("maximum_memory_per_node")))
+        partitions[each["name"]] = Partition(
+            default,
+            minutes and minutes * 60,
+            number(limits["nodes"]),
+            least or 0,
+            max_mem=mem if mem and mem < _PER_CPU else None,
+        )
     return partitions
 
 

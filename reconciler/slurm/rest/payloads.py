@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from reconciler.model.job import Options
+from reconciler.slurm.nodes import hosts
 from reconciler.slurm.rest.dialect import Dialect, Json
-from reconciler.slurm.rest.fields import fields, hosts
+from reconciler.slurm.rest.fields import fields
 from reconciler.slurm.submit import THROTTLE
 from reconciler.slurm.units import parse_memory
 

@@ -9,6 +9,7 @@ from hypothesis.stateful import initialize, invariant, rule
 from reconciler.manifests.faults import Faults
 from reconciler.planner.needs import Versions
 from reconciler.policy.hook import apply_policy
+from reconciler.slurm.units import parse_memory
 from tests.support.paper import project_of, request_for
 from tests.support.paper_machine import PaperMachine
 from tests.support.paper_site import VERDICTS, PaperSite, Source
@@ -32,13 +33,17 @@ picks = st.integers(0, 50)
 class Promises(PaperMachine):
     def __init__(self):
         super().__init__(PaperSite())
-        self.manifests = {name: {"run": "a", "retries": {"failed": 2}, **shape} for name, shape in SHAPES.items()}
+        self.manifests = {
+            name: {"run": "a", "retries": {"failed": 2}, "mem": "1G", **shape} for name, shape in SHAPES.items()
+        }
         self.removed, self.files, self.forced = set(), {"code": "a"}, False
         self.ended_by_us = set()
 
-    @initialize(max_active=st.sampled_from([None, None, 2, 3, 4]), has_policy=st.booleans())
-    def configure(self, max_active, has_policy):
+    @initialize(max_active=st.sampled_from([None, None, 2, 3, 4]), has_policy=st.booleans(), grows=st.booleans())
+    def configure(self, max_active, has_policy, grows):
         self.max_active, self.has_policy = max_active, has_policy
+        for keys in self.manifests.values() if grows else ():
+            keys["grow"] = {"mem": "5G"}
 
     # What people do.
 
@@ -49,6 +54,10 @@ class Promises(PaperMachine):
     @rule(name=names, key=st.sampled_from(["time", "gpus"]), value=st.sampled_from("12"))
     def edit_resources(self, name, key, value):
         self.manifests[name][key] = value
+
+    @rule(name=names, mem=st.sampled_from(["1G", "2G"]), cap=st.sampled_from(["2G", "5G", None]))
+    def edit_growth(self, name, mem, cap):
+        self.manifests[name] |= {"mem": mem, "grow": {"mem": cap}}
 
     @rule(code=st.sampled_from("ab"), tracked=st.booleans())
     def edit_files(self, code, tracked):
@@ -80,13 +89,15 @@ class Promises(PaperMachine):
     )
     def one_pass(self, answer="accepted", dies_at=None, meanwhile=None, order="reconcile", only=None):
         paper, request = self.paper, request_for(order, [only] if only else [])
-        source, before = self.source(), self.live_members()
+        source, before, known = self.source(), self.live_members(), {each.ticket for each in paper.stored}
         paper.now += 1000
         self.forced |= order in ("retry-latest", "retry-force")
         self.make_pass(request, answer, dies_at, lambda: meanwhile is None or self.start(meanwhile))
 
         if self.max_active and self.live_members() - before:
             assert len(self.live_members()) <= self.max_active, "it queued a job past max_active"
+        for entry in (each for each in paper.entries if each.attempt.ticket not in known):
+            self.check_growth(entry)
         for entry, state in paper.cancelled:
             self.ended_by_us.add(entry)
             self.check_cancellation(entry, state, source.project, request)
@@ -122,6 +133,23 @@ class Promises(PaperMachine):
     def no_member_runs_twice_at_once(self):
         running = [entry.attempt.member for entry in self.running()]
         assert len(running) == len(set(running))
+
+    @invariant()
+    def every_queued_job_has_a_place_to_run(self):
+        assert all(self.paper.places(entry) for entry in self.paper.entries if entry.state == "PENDING")
+
+    def check_growth(self, entry):
+        """It gets what is declared, or else twice what ran out, or what it had: never more than the cap."""
+        attempt, keys = entry.attempt, self.manifests[entry.attempt.manifest]
+        mem, declared = parse_memory(entry.options["mem"]), parse_memory(keys["mem"])
+        cap = parse_memory(keys.get("grow", {}).get("mem") or keys["mem"])
+        earlier = [each for each in self.paper.stored.attempts[attempt.member] if each.number < attempt.number]
+        reached = [parse_memory(each.options["mem"]) << (each.outcome == "oom") for each in earlier]
+        assert declared <= mem <= max(declared, min(cap, max(reached, default=0))), "it grew without cause"
+        if "grows to" in attempt.why or (
+            attempt.why.startswith("preempted") and earlier[-1].grown.get("mem") == keys["mem"]
+        ):
+            assert mem >= min(cap, reached[-1]), "it lost its growth"
 
     def check_needs(self, attempt):
         """It starts only after the very version that it was submitted for has succeeded or, if it may fail, ended."""
