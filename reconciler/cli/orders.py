@@ -39,6 +39,10 @@ def retry(
     remake: Annotated[
         bool, typer.Option("--remake", help="Make outputs that are gone again, theirs or those that they need.")
     ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="As --latest, with a copy of what the old code left in its work folder.")
+    ] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start over, with an empty state and work folder.")] = False,
     yes: NeverAsks = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
@@ -48,10 +52,13 @@ def retry(
     """Run jobs that ended badly again, in the same folder and with fresh retries."""
     if not (jobs or label or state):
         raise Permanent("Which jobs?", "Name them, or pass --state failed or --label.")
+    if resume and fresh:
+        raise Permanent("--resume and --fresh exclude each other.", "Keep one.")
     request = Request(
         options.selection(jobs, label, cluster),
         mode="retry",
-        order="retry-force" if force else "retry-latest" if latest else "retry",
+        order="retry-force" if force else "retry-latest" if latest or resume else "retry",
+        start="resume" if resume else "fresh" if fresh else "",
         states=frozenset(each.value for each in state or ()),
         indices=options.indices(index),
         overrides=Overrides(allow_mass_cancel, allow_rollback, allow_mass_rerun=allow_mass_rerun),

@@ -115,7 +115,14 @@ def _traces(site: SiteReader, findings: Findings, attempts: Sequence[Attempt]) -
     vague = [each for each, some in zip(attempts, runs, strict=True) if any(map(is_vague, some))]
     accounting = Rows(site.scheduler.accounting(vague) if vague else (), survey)
     return [
-        Trace(site.name, each, rows.get(each.ticket), tuple(explained(some, accounting.of(each))), survey.now)
+        Trace(
+            site.name,
+            each,
+            rows.get(each.ticket),
+            tuple(explained(some, accounting.of(each))),
+            survey.now,
+            each.saves or records.get(each.ticket, Record()).saves,
+        )
         for each, some in zip(attempts, runs, strict=True)
     ]
 

@@ -9,12 +9,13 @@ from reconciler.commands.controller.status import seen_in
 from reconciler.commands.logs.activity import last_outputs
 from reconciler.commands.logs.paths import last_words
 from reconciler.commands.plan import look
+from reconciler.commands.saves import unsaved
 from reconciler.errors import ReconcilerError, Temporary, causes
 from reconciler.model.ledger import Attempt, Member
-from reconciler.model.plan import ENDED_BADLY, Plan, Report
+from reconciler.model.plan import ENDED_BADLY, Plan, Report, Status
 from reconciler.model.request import Request, Selection
 from reconciler.views import escape
-from reconciler.views.status_document import StatusDocument, status_document
+from reconciler.views.status_document import Signs, StatusDocument, status_document
 from reconciler.workspace.project import load_project
 from reconciler.workspace.workspace import Workspace
 
@@ -58,7 +59,6 @@ def keep_looking(
 
 def _document(workspace: Workspace, plans: Sequence[Plan], selection: Selection) -> StatusDocument:
     stderr: dict[Member, str] = {}
-    outputs = {plan.cluster: last_outputs(workspace, plan, selection.of(plan)) for plan in plans}
     for plan in plans:
         if attempts := _first_failures(plan, selection):
             tails, secrets = (
@@ -67,7 +67,12 @@ def _document(workspace: Workspace, plans: Sequence[Plan], selection: Selection)
             )
             stderr |= {each.member: escape.redact(tail, secrets) for each, tail in zip(attempts, tails, strict=True)}
         stderr |= _logs_of_failed_builds(plan, workspace)
-    return status_document(workspace.project, plans, selection, stderr, outputs)
+    signs = {plan.cluster: _signs(workspace, plan, selection.of(plan)) for plan in plans}
+    return status_document(workspace.project, plans, selection, stderr, signs)
+
+
+def _signs(workspace: Workspace, plan: Plan, statuses: Sequence[Status]) -> Signs:
+    return Signs(last_outputs(workspace, plan, statuses), unsaved(workspace.sites[plan.cluster], plan, statuses))
 
 
 def _logs_of_failed_builds(plan: Plan, workspace: Workspace) -> dict[Member, str]:

@@ -9,6 +9,7 @@ from reconciler.manifests.faults import Faults
 from reconciler.manifests.layers import Layer, Origin, is_off, merge, own_values
 from reconciler.manifests.options import OPTION_OF, Setting, Stack, judge, stacked_parts
 from reconciler.manifests.scripts import Batch, Scripts
+from reconciler.manifests.watchdog import read_path
 from reconciler.model.job import Checkpoint, Options
 from reconciler.slurm import options as sbatch
 from reconciler.slurm import ranges
@@ -129,4 +130,5 @@ def _checkpoint(layers: Sequence[Layer], options: Options, origin: Origin) -> Ch
     if (limit := parse_duration(options.get("time", "unlimited"))) and before >= limit:
         message = f"The checkpoint signal is due {before} s before a limit of {limit} s, so it comes at once."
         origin.faults.warn(origin.place("checkpoint", "before"), message, "Raise `time`, or lower `before`.")
-    return Checkpoint(values.get("signal", "USR1").removeprefix("SIG"), before)
+    path = read_path(values.get("path", ""), ("checkpoint", "path"), origin)
+    return Checkpoint(values.get("signal", "USR1").removeprefix("SIG"), before, path)

@@ -19,7 +19,7 @@ from typing import Any, get_args
 from reconciler.errors import Permanent
 from reconciler.model import format1
 from reconciler.model.layout import home_of
-from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setback, Stop, Ticket, by_member
+from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setback, Start, Stop, Ticket, by_member
 
 FORMAT = 2
 """The newest that this release knows. It is format 1 with further fields and words in its rows."""
@@ -27,6 +27,7 @@ FORMAT = 2
 NOTES = frozenset(
     {"declared", "policy", "held", "told", "writes", "forced", "voided", "left", "untouched", "needed", "cause"}
     | {"cells", "unrecorded", "failed_on", "avoids"}
+    | {"saves", "ordered_start", "resumes", "resumes_files"}
 )
 """Fields without which an older release does no worse than it ever did, so that they call for no newer format.
 
@@ -41,12 +42,13 @@ _WORDS = {
     "outcome": {word for literal in get_args(Outcome) for word in get_args(literal)},
     "stop": set(get_args(Stop)),
     "ordered": set(get_args(Retry)),
+    "ordered_start": set(get_args(Start)),
     "setback": set(get_args(Setback)),
 }
 _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*"), "packages": re.compile("[0-9a-f-]*")}
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
 _MAPS = {"options": str, "updating": str, "spent": int, "requeues": int, "left": int, "inputs": str, "point": str}
-_MAPS |= {"cells": str, "grown": str}
+_MAPS |= {"cells": str, "grown": str, "saves": int}
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
 

@@ -121,6 +121,8 @@ class Checkpoint:
     signal: str = "USR1"
     before: int = 120
     """Seconds before the time limit."""
+    path: str = ""
+    """Where the program saves, if that is to be checked."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -139,7 +139,13 @@ def result_folder(attempt: Attempt) -> str:
 
 def state_folder(attempt: Attempt) -> str:
     revision = hashlib.sha256(attempt.revision.encode()).hexdigest()[:8]
-    return f"{attempt.base}/state/{attempt.home}/{revision}"
+    return f"{attempt.base}/state/{attempt.home}/{revision}" + f".{attempt.fresh}" * bool(attempt.fresh)
+
+
+def set_aside_folder(attempt: Attempt) -> str:
+    """Where `retry --fresh` puts what the work folder held, unless that folder is the user's or a whole array's."""
+    is_cleared = attempt.fresh and not attempt.workdir and attempt.task is None
+    return f"{work_folder(attempt)}.before.{attempt.fresh}" if is_cleared else ""
 
 
 def log_folder(attempt: Attempt) -> str:

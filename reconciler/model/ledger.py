@@ -25,6 +25,9 @@ Setback = Literal["", "refused", "limit", "deferred"]
 Retry = Literal["", "retry", "retry-latest", "retry-force"]
 """A user's order to run a member again."""
 
+Start = Literal["", "resume", "fresh"]
+"""With such an order: from the old work folder, or from nothing."""
+
 Phase = Literal["draft", "submitted", "given up", "unknown", "ended"]
 """How far an attempt has come. A draft is on record and wanted, but not known to have reached Slurm."""
 
@@ -146,12 +149,24 @@ class Attempt(NamedTuple):
     """The nodes on which the attempts that it retries failed, the latest first, with commas between."""
     avoids: str = ""
     """The nodes that Slurm was told to exclude, beside those in `options`."""
+    saves: Mapping[str, int] = _NOTHING
+    """When each run was last seen to save, by its position in `runs`."""
+    ordered_start: Start = ""
+    """It goes with `ordered`."""
+    resumes: str = ""
+    """The work folder of older work, which its own is to have a copy of."""
+    resumes_files: str = ""
+    """The shipped files of that work, which are left behind."""
 
     # What only format 2 holds.
     grown: Options = _NOTHING
     """Those of `options` that have grown, as they were before that."""
     bad_nodes: str = ""
     """Those that failed its `node_check`."""
+    fresh: int = 0
+    """The number of the attempt from which `retry --fresh` gave it another state folder."""
+    futile: bool = False
+    """Too many restarts in a row saved nothing under `checkpoint.path`, so no retry follows."""
     inputs: Mapping[str, str] = _NOTHING
     """The stamp of each of its `inputs`."""
     point: Mapping[str, str] = _NOTHING

@@ -59,12 +59,20 @@ class Restart(NamedTuple):
     """The outputs that were there before, and that the work did not write."""
     bad_nodes: str = ""
     """Those that failed its `node_check`."""
+    saved: int = 0
+    """When a job with a `checkpoint` was last seen to write."""
+    futile: bool = False
 
 
 class Record(NamedTuple):
     claimant: str = ""
     """The Slurm id that won the right to do the work."""
     restarts: tuple[Restart, ...] = ()
+
+    @property
+    def saves(self) -> dict[str, int]:
+        """As in `Attempt.saves`."""
+        return {str(position): each.saved for position, each in enumerate(self.restarts) if each.saved}
 
 
 @dataclass(frozen=True, slots=True)

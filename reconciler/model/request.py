@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from reconciler.model.job import Job
-from reconciler.model.ledger import Member, Retry
+from reconciler.model.ledger import Member, Retry, Start
 from reconciler.model.plan import Plan, State, Status
 
 
@@ -86,6 +86,7 @@ class Request:
     mode: Mode = "reconcile"
     order: Retry = ""
     """Which kind of retry, in that mode."""
+    start: Start = field(default="", kw_only=True)
     states: frozenset[State] = frozenset()
     """Narrows an order to members in these states."""
     indices: frozenset[int] = frozenset()

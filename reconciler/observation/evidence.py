@@ -192,6 +192,8 @@ def _ended(
         left=dict(last.left),
         untouched=last.untouched,
         bad_nodes=last.bad_nodes if outcome == "bad_node" else "",
+        saves=record.saves,
+        futile=last.futile,
         requeues=dict(Counter(each.verdict for each in record.restarts[:-1] if each.requeued_itself)),
     )
 

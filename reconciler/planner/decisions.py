@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Member, Retry
+from reconciler.model.ledger import Attempt, Member, Retry, Start
 from reconciler.model.request import Request
 from reconciler.planner import editions
 from reconciler.planner.causes import Cause, Causes
@@ -32,6 +32,8 @@ class Decision(NamedTuple):
     """Why an earlier success of the declared version no longer counts."""
     outdated: str = ""
     """Why the attempt that stands for it now is outdated."""
+    start: Start = ""
+    """It goes with `order`."""
 
     @property
     def member(self) -> Member:
@@ -94,7 +96,8 @@ class Decision(NamedTuple):
     def notes(self) -> Iterator[Attempt]:
         """What no later pass could work out: that an order is pending, or that an older attempt stands again."""
         if self.is_in_reach and self.facts.mode != "tend":
-            yield from self.situation.history.notes(self.order if self.rule.submits else "", self.settled_by)
+            pending: tuple[Retry, Start] = (self.order, self.start) if self.rule.submits else ("", "")
+            yield from self.situation.history.notes(*pending, self.settled_by)
 
 
 class Premises(NamedTuple):
@@ -201,8 +204,10 @@ def _look_up(situation: Situation, request: Request, selected: bool) -> Decision
     is_wanted = not request.states or state in request.states or situation.history.is_voided(situation.history.current)
     mode = request.mode if selected and is_wanted else ""
     order: Retry = ""
+    start: Start = ""
     if mode != "cancel":
         given = "" if situation.job.cluster in request.on_record else request.order
         order = max(given, newest.ordered if newest else "", key=_STRENGTH.index)
+        start = (request.start if given else "") or (newest.ordered_start if newest and newest.ordered else "")
     facts = facts_of(situation, state, mode, order)
-    return Decision(situation, facts, rule_for(facts), order)
+    return Decision(situation, facts, rule_for(facts), order, start=start)

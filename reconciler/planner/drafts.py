@@ -12,7 +12,7 @@ from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.packages import digest_of
 from reconciler.model.project import Checkout
-from reconciler.planner import environments, growth, reasons, resources, retries
+from reconciler.planner import environments, growth, reasons, resources, retries, starts
 from reconciler.planner.decisions import Decision
 from reconciler.planner.edits import cells_of
 from reconciler.planner.remedies import Remedies
@@ -35,6 +35,7 @@ class Drafts:
             draft = draft._replace(needed=decision.cause.needed, cause=decision.root_cause, forced=forced)
         if history.current:
             draft = self._after(history.current, draft, decision)
+        draft = starts.with_folders(draft, history, decision.start)
         if not (history.successor and history.successor.setback == "refused"):  # Perhaps for want of nodes.
             draft = self.placed(draft)
         if history.current and situation.row and is_held(situation.row) and "hold" not in history.current.options:
@@ -176,6 +177,8 @@ def _with_work_of(last: Attempt, draft: Attempt, job: Job) -> Attempt:
 
 def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
     if (recorded.version, recorded.files, recorded.packages) != (draft.version, draft.files, draft.packages):
+        return False
+    if (recorded.fresh, recorded.resumes) != (draft.fresh, draft.resumes):
         return False
     if recorded.checked != draft.checked and not recorded.slurm_id:
         return False

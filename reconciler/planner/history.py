@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
-from reconciler.model.ledger import Attempt, Retry, Ticket
+from reconciler.model.ledger import Attempt, Retry, Start, Ticket
 from reconciler.model.observation import Row
 from reconciler.slurm.states import is_alive, phase
 
@@ -79,12 +79,12 @@ class History(NamedTuple):
             return self
         return self._replace(current=next(iter(self.reinstated()), self.current))
 
-    def notes(self, pending: Retry, settled_by: Attempt | None) -> Iterator[Attempt]:
+    def notes(self, pending: Retry, start: Start, settled_by: Attempt | None) -> Iterator[Attempt]:
         """What no later pass could work out: that an order is pending, or that an older attempt stands again."""
         if not (newest := self.newest):
             return
-        if newest.ordered != pending:
-            yield newest._replace(ordered=pending)
+        if (newest.ordered, newest.ordered_start) != (pending, start):
+            yield newest._replace(ordered=pending, ordered_start=start)
         for attempt in self.attempts if settled_by else ():
             over = newest.number if attempt is settled_by else 0
             if attempt is not newest and attempt.stands_over != over:

@@ -40,6 +40,8 @@ def how_it_ended(attempt: Attempt) -> str:
         return "cancelled with `reconciler cancel`"
     if attempt.outcome == "unknown":
         return attempt.detail
+    if attempt.futile:
+        return "stopped, since three restarts in a row saved nothing in `checkpoint.path`"
     words = _ENDS[attempt.outcome or "cancelled"]
     if attempt.outcome == "cancelled":
         return f"{words} {attempt.detail or 'by someone else'}"

@@ -21,7 +21,7 @@ def allow(handling: Handling, attempt: Attempt) -> bool:
         return False
     if is_restart(handling, attempt):
         return True
-    if attempt.has_succeeded:
+    if attempt.has_succeeded or attempt.futile:
         return False
     limit = budget(handling, attempt)
     return limit is None or spent(attempt)[attempt.outcome] <= limit

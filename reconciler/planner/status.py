@@ -91,6 +91,8 @@ def _own_reason(decision: Decision) -> str:
         return reasons.retry(decision, attempt) + pause
     ending = reasons.how_it_ended(attempt)
     is_last_try = facts.state == "failed" and not (facts.edited or facts.files_edited or facts.resources_edited)
+    if attempt.futile:
+        return ending
     if is_last_try and situation.growth.limit:
         return f"{ending}; {situation.growth.limit}"
     if is_last_try and retries.is_final(situation.job.handling, attempt):

@@ -9,7 +9,19 @@ from typing import Literal
 
 from reconciler.model.layout import Layout
 
-Program = Literal["batch", "wrapper", "steps", "task", "expose", "container", "inside", "watchdog", "watched_task"]
+Program = Literal[
+    "batch",
+    "wrapper",
+    "steps",
+    "task",
+    "expose",
+    "container",
+    "inside",
+    "watchdog",
+    "watched_task",
+    "saves",
+    "starting_over",
+]
 
 OF_EVERY_JOB: tuple[Program, ...] = ("batch", "wrapper")
 

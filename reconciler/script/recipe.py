@@ -10,7 +10,7 @@ from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.schedule import slot_text
 from reconciler.model.submission import Bundle
-from reconciler.script import packages, programs, shell, streams, watchdog, work
+from reconciler.script import packages, parts, programs, shell, streams, work
 from reconciler.script.given import Given, input_variables, retried_causes
 from reconciler.script.quoting import word, words
 
@@ -79,7 +79,7 @@ class Recipes:
             "preemptions": _retries_left(job, attempt, "preempted"),
             "checked": "1" * attempt.checked,
             "stalls": _retries_left(job, attempt, "stalled"),
-            "watchdog": watchdog.for_wrapper(job, attempt, layout),
+            **parts.for_wrapper(job, attempt, self._ledger.attempts.get(attempt.member, ()), layout, texts),
             "meanings": [f"{code}={meaning}" for code, meaning in job.handling.exit_codes.items()],
             "node_check": job.handling.node_check * attempt.checked,
             "replays": attempt.replays,

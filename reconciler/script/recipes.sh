@@ -9,7 +9,7 @@ clear_recipe() {
     awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=() packages_check=()
     lists_of_one=() required=() required_lists=() stamps=() watched=() retried=() unfinished='' shares_outputs=''
     early_code=''
-    checked='' stalls='' node_check='' meanings=() watchdog=()
+    checked='' stalls='' node_check='' meanings=() watchdog=() saves=() starting_over=()
 }
 
 # load_recipe FILE SLOT: the first line holds what all share, and line 1+N what is particular to slot N.
@@ -28,7 +28,7 @@ load_replay() {
     local _ name own
     own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions checked stalls)
     own+=$'\n'$(declare -p in_array stdin stdout stderr append watched retried unfinished shares_outputs early_code)
-    own+=$'\n'$(declare -p watchdog logs node_check meanings)
+    own+=$'\n'$(declare -p watchdog logs node_check meanings saves starting_over)
     read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
         load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
         eval "${own//declare -/declare -g -}"

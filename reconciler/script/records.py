@@ -30,6 +30,12 @@ def _restarts(events: str) -> tuple[Restart, ...]:
         elif event == "exit" and restarts:
             code, missing = _number(get("code")), get("missing", "")
             restarts[-1] = restarts[-1]._replace(exit_code=code, missing=missing, exited=_number(get("time")) or 0)
+        elif event == "saved" and restarts:
+            restarts[-1] = restarts[-1]._replace(saved=_number(get("at")) or 0)
+        elif event == "stock" and len(restarts) > 1 and (earlier := _number(get("earlier"))):
+            restarts[-2] = restarts[-2]._replace(saved=earlier)
+        elif event == "futile" and restarts:
+            restarts[-1] = restarts[-1]._replace(futile=True)
         elif event in ("signal", "end") and restarts:
             restarts[-1] = restarts[-1]._replace(
                 ended=_number(get("time")) or 0,

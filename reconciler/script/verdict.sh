@@ -5,7 +5,7 @@ source memory.sh
 source shared_files.sh
 
 BAD_NODE=193 STALLED=194 TIMED_OUT=195 PREEMPTED=196 OUTPUT_MISSING=197 ALREADY_DONE=198 NOT_MINE=199
-verdict='' missing='' requeued='' exited='' stalled=''
+verdict='' missing='' requeued='' exited='' stalled='' saved=''
 
 note() {
     local line
@@ -114,7 +114,7 @@ resume_later() {
     may_requeue || return 0
     requeued=1
     note_verdict signal
-    say "requeuing after a $verdict end${signal:+, to resume from the checkpoint}"
+    say "requeuing after a $verdict end${saved:+, to resume from the checkpoint}"
     requeue || requeued=''
 }
 
@@ -123,6 +123,7 @@ note_ending() {
     judge_interruption
     resume_later
     [[ $requeued ]] || note_verdict signal
+    [[ ! ${saves-} || ! $child ]] || look_for_save
 }
 
 # The answer can be slow, so what is known goes on record before the question.
@@ -142,6 +143,7 @@ judge() {
         [[ $exited ]] || find_missing
         judge_work
     fi
+    [[ ! ${saves-} ]] || end_saves
     resume_later
 }
 

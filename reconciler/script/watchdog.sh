@@ -76,6 +76,8 @@ kill_wait() {
 on_stall() {
     [[ ! $code && ! $ending ]] || return 0
     stalled=1
+    printf -v silent_since '%(%s)T' -1
+    ((silent_since -= $1))
     note stall "silent=$1"
     say "stalled: no ${progress:+line that matches \`$progress\` in the }output${heeded_file:+ to $heeded_file} for $1 s"
     (($2)) || say "there has been none since the start. If the work is only slow to begin, raise \`watchdog.first\`." \

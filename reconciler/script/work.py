@@ -85,9 +85,7 @@ def relay(job: Job) -> Literal["", "steps", "child"]:
 
 
 def programs_of(job: Job) -> Iterator[Program]:
-    """What it needs besides the wrapper."""
-    if job.handling.watchdog:
-        yield from ("watchdog", "watched_task")
+    """What `prepare` and `launch` call."""
     if kind_of(job) == "steps":
         yield from ("steps", "task")
     if containers_of(job):

@@ -58,6 +58,12 @@ write_work() {
     printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" && sheltered exec chmod +x "$work_file"
 }
 
+prepare_folders() {
+    [[ ${starting_over-} ]] || { make_folders; return; }
+    load_part "${starting_over[@]}"
+    sheltered clear_work_folder && make_folders && sheltered carry_work_folder
+}
+
 prepare_work() {
     [[ ! $replays ]] || load_replay || give_up "the recipe of the earlier attempt $replays is gone."
     mark_unfinished || give_up "cannot write to ${unfinished%/*}."
@@ -66,7 +72,7 @@ prepare_work() {
     step_aside_if_early
     check_needs
     check_given
-    make_folders || give_up "cannot prepare the work folder $workdir."
+    prepare_folders || give_up "cannot prepare the work folder $workdir."
     open_input
     gather_variables || give_up "cannot read its secrets."
     write_lists || give_up "cannot write to $folder."
@@ -91,6 +97,7 @@ load_part() {
 }
 
 run_work() {
+    [[ ! ${saves-} ]] || { load_part "${saves[@]}" && begin_saves; }
     [[ ! ${watchdog-} ]] || { load_part "${watchdog[@]}" && prepare_watchdog; }
     start_work become_work || give_up "cannot start the work."
     start_clock
@@ -120,7 +127,7 @@ main() {
     prepare_work
     [[ ! ${heard[TERM]-} ]] || hear_early_term
     run_work
-    [[ $ending && $slurm_state ]] || judge
+    if [[ $ending && $slurm_state ]]; then [[ ! ${saves-} ]] || end_saves; else judge; fi
     conclude
 }
 

@@ -1,6 +1,7 @@
 """Every attempt and restart, as the document that `history` prints. Times are Unix seconds by the cluster's clock."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple, TypedDict
 
 from reconciler.model.ledger import Attempt, Run
@@ -25,6 +26,8 @@ class Trace(NamedTuple):
     row: Row | None
     runs: Sequence[Run]
     now: int
+    saves: Mapping[str, int] = MappingProxyType({})
+    """As in `Attempt.saves`, which has them only once the attempt has ended."""
 
 
 class RunEntry(TypedDict):
@@ -35,6 +38,8 @@ class RunEntry(TypedDict):
     nodes: str | None
     state: str
     """`running`, `requeued`, or how it ended, in the words of an attempt's `state`."""
+    saved: int | None
+    """When a run with a `checkpoint` that did not succeed was last seen to save."""
 
 
 class AttemptEntry(TypedDict):
@@ -81,7 +86,7 @@ def history_document(project: str, traces: Iterable[Trace], unreachable: Mapping
 def attempt_entry(trace: Trace) -> AttemptEntry:
     attempt, asked = trace.attempt, usage(trace.attempt.options)
     state, detail = _state(attempt, trace.row)
-    runs = [_run(run, trace.now) for run in trace.runs]
+    runs = [_run(run, trace.now, trace.saves.get(str(position))) for position, run in enumerate(trace.runs)]
     if runs and runs[-1]["state"] == attempt.outcome:
         runs[-1]["state"] = state
     return AttemptEntry(
@@ -118,8 +123,10 @@ def _state(attempt: Attempt, row: Row | None) -> tuple[str, str]:
     return attempt.outcome, ", ".join(filter(None, [code, attempt.detail]))
 
 
-def _run(run: Run, now: int) -> RunEntry:
+def _run(run: Run, now: int, saved: int | None) -> RunEntry:
     ended = None if run.cause == "unknown" else run.ended or None  # The ledger may have only when we noticed.
     until = now if run.cause == "running" else ended
     seconds = max(until - run.started, 0) if until else None
-    return RunEntry(started=run.started, ended=ended, seconds=seconds, nodes=run.nodes or None, state=run.cause)
+    return RunEntry(
+        started=run.started, ended=ended, seconds=seconds, nodes=run.nodes or None, state=run.cause, saved=saved
+    )

@@ -1,8 +1,8 @@
 """How the jobs stand, as the document that `status` prints."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, TypedDict
 
 from reconciler.model.layout import work_folder
 from reconciler.model.ledger import Attempt, Member, Run, member_name
@@ -29,6 +29,7 @@ PRECEDENCE: tuple[State, ...] = (
 )
 """An array has the first of these that any of its indices has: it has not ended until all have."""
 
+_NO_SAVE = "no save was seen before it was cut short"
 _ENDS: Mapping[str, State] = {"succeeded": "succeeded", "cancelled": "cancelled", "unknown": "unknown"}
 _SLURM_STATES = {
     **dict.fromkeys(("stalled", "transient", "bad_node"), "FAILED"),
@@ -79,6 +80,7 @@ class JobStatus(TypedDict):
     """When a job that runs last wrote to its logs, or to its `watchdog.file`. Of an array, the index silent longest."""
     output_age: int | None
     """Seconds since then, or since the start if there is no output yet."""
+    warning: str | None
     stuck: bool
     """It is queued for a reason that can never clear."""
     hand_edit: str | None
@@ -95,14 +97,22 @@ class StatusDocument(TypedDict):
     controllers: list[ControllerStatus]
 
 
+class Signs(NamedTuple):
+    """What the jobs' own files on one cluster show."""
+
+    outputs: Mapping[Member, int]
+    """When running members last gave any."""
+    unsaved: Collection[Member]
+    """Those with a `checkpoint` that were cut short, and not seen to save."""
+
+
 def status_document(
     project: Project,
     plans: Sequence[Plan],
     selection: Selection,
     stderr: Mapping[Member, str],
-    outputs: Mapping[str, Mapping[Member, int]],
+    signs: Mapping[str, Signs],
 ) -> StatusDocument:
-    """`outputs` has, by cluster, when running members last gave any."""
     jobs = []
     for plan in plans:
         by_job: dict[str, list[Status]] = {}
@@ -112,7 +122,7 @@ def status_document(
         for publication in (each for each in plan.publications if not each.done):
             copies.setdefault(publication.member[0], []).append(copy_of(publication))
         jobs += [
-            _job(statuses, plan, stderr, copies.get(name, []), outputs.get(plan.cluster, {}))
+            _job(statuses, plan, stderr, copies.get(name, []), signs.get(plan.cluster, Signs({}, ())))
             for name, statuses in by_job.items()
         ]
     return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={}, controllers=[])
@@ -123,7 +133,7 @@ def _job(
     plan: Plan,
     stderr: Mapping[Member, str],
     copies: list[Copy],
-    outputs: Mapping[Member, int],
+    signs: Signs,
 ) -> JobStatus:
     """One member leads, and speaks for an array."""
     lead = min(statuses, key=lambda each: (PRECEDENCE.index(each.state), -_number(each)))
@@ -132,7 +142,7 @@ def _job(
     missing = [each.missing for each in statuses if each.missing]
     failed_copies = [f"not published to {each['target']}: {each['error']}" for each in copies if each["error"]]
     attempt, run, is_array = lead.attempt, _latest_run(lead, plan.survey.now), lead.member[1] is not None
-    output_age, last_output = _longest_silence(statuses, outputs, plan.survey.now)
+    output_age, last_output = _longest_silence(statuses, signs.outputs, plan.survey.now)
     return JobStatus(
         name=lead.member[0],
         state=lead.state,
@@ -157,6 +167,7 @@ def _job(
         seconds=run.ended - run.started if run else None,
         last_output=last_output,
         output_age=output_age,
+        warning=_NO_SAVE if any(each.member in signs.unsaved for each in statuses) else None,
         stuck=lead.stuck and lead.state == "queued",
         hand_edit=_hand_edit(lead),
         stderr=next((stderr[each.member] for each in statuses if each.member in stderr), None),

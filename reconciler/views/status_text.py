@@ -93,6 +93,7 @@ def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[s
         yield _silence(max(heard, key=lambda job: job["output_age"] or 0), many)
     if not many and lead["restarts"]:
         yield f"restart {lead['restarts']}"
+    yield from dict.fromkeys(job["warning"] for job in jobs if job["warning"])
     if outdated:
         yield from (outdated, "outdated")
     if waiting := sum(len(job["unpublished"]) for job in jobs):

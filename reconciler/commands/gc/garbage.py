@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from reconciler.commands.gc import environments
 from reconciler.errors import Refused
 from reconciler.model import spec
-from reconciler.model.layout import result_folder, state_folder, work_folder
+from reconciler.model.layout import result_folder, set_aside_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Restart
 from reconciler.model.plan import Plan
@@ -50,7 +50,8 @@ def sort_out(project: Project, plan: Plan, ledger: Ledger) -> Sorting:
     kept = _kept(project, plan, ledger, versions)
     tickets, shipped = {each.ticket for each in kept}, {job.files.digest for job in project.jobs}
     garbage: dict[str, Piece] = {}
-    in_use: set[str] = set()
+    resuming = [each for each in kept if each.resumes and not each.has_succeeded]
+    in_use = {each.resumes for each in resuming} | {f"{each.base}/files/{each.resumes_files}.list" for each in resuming}
     for attempt in ledger:
         job = jobs.get(attempt.job)
         for path, kind in _paths(attempt):
@@ -130,6 +131,8 @@ def _paths(attempt: Attempt) -> Iterator[tuple[str, Kind]]:
     if not attempt.workdir:
         folder = work_folder(attempt)
         yield from ((path, "work folder") for path in (f"{folder}.ready", result_folder(attempt), folder))
+        extras = f"{folder}.resumed" * bool(attempt.resumes), set_aside_folder(attempt)
+        yield from ((path, "work folder") for path in extras if path)
     yield state_folder(attempt), "state folder"
     if attempt.files:
         yield f"{attempt.base}/files/{attempt.files}", "shipped files"

@@ -1,6 +1,8 @@
 // One job's attempts and restarts, newest first, in a drawer.
 
 const runTime = (run) => (run.seconds === null ? "an unknown time" : duration(run.seconds));
+const lossOf = (run) =>
+  run.lost_seconds < run.seconds ? ` (${duration(run.lost_seconds)} lost after its last save)` : " (lost)";
 
 function attemptDetails(attempt) {
   const facts = {
@@ -18,7 +20,7 @@ function attemptDetails(attempt) {
       el("b", {}, restart ? `Restart ${restart}` : "Start"),
       ` ${moment(run.started)} on ${run.nodes ?? "unknown nodes"}: `,
       `${words(run.state)} ${run.state === "running" ? "for" : "after"} ${runTime(run)}`,
-      run.lost && el("span", { class: "loss" }, " (lost)"),
+      run.lost && el("span", { class: "loss" }, lossOf(run)),
     ),
   );
   const terms = Object.entries(facts).map(([term, fact]) => fact && [el("dt", {}, term), el("dd", {}, fact)]);

@@ -11,14 +11,15 @@ from reconciler.model.request import Selection
 from reconciler.views.history_document import RunEntry, Trace, attempt_entry
 from reconciler.views.results.document import JobResult
 from reconciler.views.results.table import Table, note_of, short
+from reconciler.views.saves import lost_seconds
 
 _MOST_COLUMNS = 500
-_NOT_LOST = ("succeeded", "running", "unknown")
-_RESUMED = ("timeout", "preempted", "requeued")
 
 
 class ReportRun(RunEntry):
     lost: bool
+    lost_seconds: int
+    """The last so many of its seconds."""
 
 
 class ReportAttempt(TypedDict):
@@ -153,7 +154,6 @@ def _job(cluster: str, member: Member, job: Job | None, status: Status | None, t
 def _attempt(trace: Trace, service: bool) -> ReportAttempt:
     """page.html says in words what counts as lost: keep the two alike."""
     entry = attempt_entry(trace)
-    kept = _NOT_LOST + _RESUMED if "signal" in trace.attempt.options else _NOT_LOST
     return ReportAttempt(
         attempt=entry["attempt"],
         slurm_id=entry["slurm_id"],
@@ -166,5 +166,10 @@ def _attempt(trace: Trace, service: bool) -> ReportAttempt:
         detail=entry["detail"],
         cpus=entry["cpus"],
         gpus=entry["gpus"],
-        runs=[ReportRun(**run, lost=not service and run["state"] not in kept) for run in entry["runs"]],
+        runs=[_run(run, service) for run in entry["runs"]],
     )
+
+
+def _run(run: RunEntry, service: bool) -> ReportRun:
+    lost = 0 if service else lost_seconds(run["state"], run["started"], run["seconds"] or 0, run["saved"])
+    return ReportRun(**run, lost=lost > 0, lost_seconds=lost)

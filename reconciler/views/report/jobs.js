@@ -13,7 +13,7 @@ const severalClusters = new Set(data.jobs.map((job) => job.cluster)).size > 1;
 const jobs = data.jobs.map((job, order) => {
   for (const attempt of job.attempts) for (const run of attempt.runs) run.attempt = attempt;
   const runs = job.attempts.flatMap((attempt) => attempt.runs);
-  const lost = runs.filter((run) => run.lost);
+  const seconds = sum(runs, (run) => run.seconds);
   return Object.assign(job, {
     order,
     runs,
@@ -24,14 +24,15 @@ const jobs = data.jobs.map((job, order) => {
     last: job.attempts.at(-1),
     restarts: sum(job.attempts, (attempt) => Math.max(attempt.runs.length - 1, 0)),
     preemptions: sum(runs, (run) => run.state === "preempted"),
-    seconds: sum(runs, (run) => run.seconds),
+    seconds,
+    useful: seconds ? 1 - sum(runs, (run) => run.lost_seconds) / seconds : -1,
     used: { gpus: hoursOf(runs, "gpus"), cpus: hoursOf(runs, "cpus") },
-    lost: { gpus: hoursOf(lost, "gpus"), cpus: hoursOf(lost, "cpus") },
+    lost: { gpus: hoursOf(runs, "gpus", "lost_seconds"), cpus: hoursOf(runs, "cpus", "lost_seconds") },
   });
 });
 
-function hoursOf(runs, unit) {
-  return sum(runs, (run) => run.seconds * run.attempt[unit]) / 3600;
+function hoursOf(runs, unit, time = "seconds") {
+  return sum(runs, (run) => run[time] * run.attempt[unit]) / 3600;
 }
 
 /** How many of these jobs are in each state that any is in. */

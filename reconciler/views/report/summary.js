@@ -34,7 +34,7 @@ function card(id, title, figure, aside, bar, parts) {
 function hoursCard(unit, title, runs) {
   const [used, lost] = [sum(view.shown, (job) => job.used[unit]), sum(view.shown, (job) => job.lost[unit])];
   const causes = new Map();
-  for (const run of runs) if (run.lost) causes.set(run.state, (causes.get(run.state) ?? 0) + hoursOf([run], unit));
+  for (const run of runs) causes.set(run.state, (causes.get(run.state) ?? 0) + hoursOf([run], unit, "lost_seconds"));
   const ranked = [...causes].filter(([, amount]) => amount).sort((a, b) => b[1] - a[1]);
   const share =
     lost > 0 && el("span", { class: "loss" }, ` · ${hours(lost)} lost (${Math.round((100 * lost) / used)}%)`);

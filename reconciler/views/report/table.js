@@ -17,6 +17,10 @@ const COLUMNS = [
   figure("attempts", "Attempts", (job) => job.attempts.length, whole),
   figure("preemptions", "Preempted", (job) => job.preemptions, whole),
   figure("time", "Time", (job) => job.seconds, duration),
+  {
+    ...figure("useful", "Useful", (job) => job.useful),
+    cell: (job) => job.useful >= 0 && `${Math.floor(100 * job.useful + 1e-9)}%`,
+  },
   figure("gpu", "GPU-h", (job) => job.used.gpus, hours),
   figure(
     "gpu-lost",

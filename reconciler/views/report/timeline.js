@@ -93,13 +93,15 @@ function drawCommits() {
 function drawLoad() {
   const unit = view.shown.some((job) => job.used.gpus) ? "gpus" : "cpus";
   const [used, lost] = [new Float64Array(BINS), new Float64Array(BINS)];
+  const spread = (bins, run, seconds) => {
+    const end = run.started + run.seconds;
+    const [from, to] = [end - seconds, end].map((time) => clamp(share(time), 0, 1) * BINS);
+    for (let bin = Math.floor(from); bin < to; bin++)
+      bins[bin] += (Math.min(to, bin + 1) - Math.max(from, bin)) * run.attempt[unit];
+  };
   for (const run of view.shown.flatMap((job) => job.runs)) {
-    const [from, to] = [run.started, run.started + run.seconds].map((time) => clamp(share(time), 0, 1) * BINS);
-    for (let bin = Math.floor(from); bin < to; bin++) {
-      const amount = (Math.min(to, bin + 1) - Math.max(from, bin)) * run.attempt[unit];
-      used[bin] += amount;
-      if (run.lost) lost[bin] += amount;
-    }
+    spread(used, run, run.seconds);
+    spread(lost, run, run.lost_seconds);
   }
   const peak = Math.max(...used);
   const area = (name, bins) => {

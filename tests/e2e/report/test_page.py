@@ -27,7 +27,7 @@ def trace(job, *causes, hour=0, **fields):
     runs = tuple(Run(START + n * HOUR, START + (n + 1) * HOUR, "n1", cause) for n, cause in enumerate(causes, hour))
     ending = {"outcome": causes[-1], "created": runs[0].started, "ended": runs[-1].ended, "runs": runs}
     attempt = Attempt(job.name, None, "token", manifest=job.manifest, **{"slurm_id": "1", **ending, **fields})
-    return Trace("main", attempt, None, runs, NOW)
+    return Trace("main", attempt, None, runs, NOW, attempt.saves)
 
 
 def write_page(folder, jobs, traces, name="vision", reason=""):
@@ -41,9 +41,10 @@ def write_page(folder, jobs, traces, name="vision", reason=""):
 def test_lost_hours_are_what_the_page_says(browser, tmp_path):
     plain, saving, service = job("plain"), job("saving"), job("service", service=True)
     options = {"gpus": "2", "cpus-per-task": "8"}
+    saves = {"0": START + HOUR - 5, "1": START + 2 * HOUR - 5}
     traces = [
         trace(plain, "preempted", "timeout", "succeeded", options=options),
-        trace(saving, "preempted", "timeout", "oom", "succeeded", options=options | {"signal": "B:USR1@120"}),
+        trace(saving, "preempted", "timeout", "oom", "succeeded", options=options, saves=saves),
         trace(service, "failed", options=options),
     ]
     browser.open(write_page(tmp_path, [plain, saving, service], traces))
@@ -143,3 +144,15 @@ def test_the_runs_of_a_live_attempt():
         ("requeued", "?", "new"),
         ("queued", "", "restart 1 → queued"),
     ]
+
+
+def test_only_a_save_that_was_seen_makes_time_useful(browser, tmp_path):
+    jobs = [job(name) for name in ("a-unseen", "b-stalled", "c-saved", "d-new")]
+    traces = [
+        trace(jobs[0], "preempted", "succeeded", options={"signal": "B:USR1@120"}),
+        trace(jobs[1], "stalled", "succeeded", saves={"0": START + HOUR // 2}),
+        trace(jobs[2], "timeout", "succeeded", saves={"0": START + HOUR - 2}),
+    ]
+    browser.open(write_page(tmp_path, jobs, traces))
+    column = browser.texts("#columns button").index("Useful") + 1
+    assert browser.texts(f"#rows .row > :nth-child({column})") == ["50%", "75%", "100%", ""]
