@@ -180,7 +180,7 @@ def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
         return False
     if (recorded.fresh, recorded.resumes) != (draft.fresh, draft.resumes):
         return False
-    if recorded.checked != draft.checked and not recorded.slurm_id:
+    if (recorded.checked, recorded.avoids) != (draft.checked, draft.avoids) and not recorded.slurm_id:
         return False
     # What Slurm refused may be the policy's doing, which is not sent again as it was.
     if recorded.setback == "refused":

@@ -5,12 +5,14 @@
 `record`. A job that is not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are
 then planned.
 `inputs` has the size and time of the files that a pass finds, and `gone` the members whose outputs it does not.
+`builds` is the state of every environment's newest build, which is otherwise `ready`.
 The cluster is `CAPACITY` in tests/support/paper.py.
 `plan` and `bad_nodes` must hold exactly; `reruns`, `states`, `reasons`, `outdated`, `warning`, `look_again` and
 `next` are checked where given.
 """
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -18,12 +20,13 @@ import yaml
 
 from reconciler.model.ledger import member_name
 from reconciler.model.observation import Record, Restart, Row
+from reconciler.model.packages import Build
 from reconciler.model.submission import Receipt
 from reconciler.submission import batches, record
 from tests.support.paper import LAYOUT, Paper, project_of, request_for
 
 HERE = Path(__file__).parent
-GIVEN = {"history", "manifests", "files", "config", "later", "order", "only", "inputs", "gone", "remake"}
+GIVEN = {"history", "manifests", "files", "config", "later", "order", "only", "inputs", "gone", "remake", "builds"}
 EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again", "reruns", "bad_nodes"}
 
 
@@ -40,7 +43,11 @@ def test_scenario(path):
         seen = observations(paper, then.get("observed", {}))
 
     paper.now += case.get("later", 0)
-    planned = paper.plan(project(stage | case, case), *seen, request(case), **files(stage | case, case))
+    plan_now = partial(paper.plan, project(stage | case, case), *seen, request(case), **files(stage | case, case))
+    planned = plan_now()
+    if planned.environments:
+        build = Build(case.get("builds", "ready"), number=1, tries=1, since=paper.now)
+        planned = plan_now(builds={each.name: build._replace(settings=each.settings) for each in planned.environments})
     actions = {member_name(action.member): action for action in planned.actions}
     statuses = {member_name(status.member): status for status in planned.statuses}
     assert {name: action.verb for name, action in actions.items()} == case["plan"]
@@ -62,6 +69,7 @@ def test_scenario(path):
             "options": draft.options,
             "held": draft.held,
             "avoids": draft.avoids,
+            "same_environment": draft.packages == last.packages,
             "same": [field for field in ("token", "version", "files") if getattr(draft, field) == getattr(last, field)],
         }
         assert {key: found[key] for key in wanted} == wanted

@@ -19,6 +19,7 @@ from reconciler.model.verdict import ExitCode
 from reconciler.script.recipe import fences_of
 from reconciler.slurm import dependency, ranges
 from tests.support.paper import CAPACITY, LAYOUT
+from tests.support.paper_builder import PaperBuilder
 
 VERDICTS = {"COMPLETED": "succeeded", "FAILED": "failed", "PREEMPTED": "preempted", "CANCELLED": "terminated"}
 VERDICTS |= {"OUT_OF_MEMORY": "oom", "TIMEOUT": "timeout", "bad_node": "bad_node", "transient": "transient"}
@@ -71,7 +72,8 @@ class PaperSite:
         self.entries, self.in_flight, self.cancelled = [], [], []
         self.claims, self.retired = {}, set()
         self.answer, self.before_write = "accepted", lambda: None
-        self.site = Site("main", self, self, self)
+        self.builder = PaperBuilder(self)
+        self.site = Site("main", self, self, self, builder=self.builder)
         self._ids = map(str, itertools.count(101))
 
     # What a pass may ask.
@@ -167,6 +169,8 @@ class PaperSite:
         entry.restarts.append(Restart(self.now, self.places(entry)[0]))
         if any(self.claims[ticket].state == "COMPLETED" for ticket in entry.inherits if ticket in self.claims):
             self.end(entry, "COMPLETED")
+        elif entry.attempt.packages and not self.builder.is_whole(entry.attempt.packages):
+            self.end(entry, "transient")
         return entry.state == "RUNNING"
 
     def end(self, entry, state):
@@ -196,6 +200,7 @@ class PaperSite:
         token, slots = options["chdir"][-16:], ranges.expand(options["array"]) if "array" in options else [None]
         attempts = [attempt for attempt in self.stored if attempt.token == token and attempt.slot in slots]
         assert len(attempts) == len(slots), "it was submitted off the record"
+        assert all(self.builder.is_whole(a.packages) for a in attempts if a.packages), "its packages were not ready"
         slurm_id, after = next(self._ids), options.get("dependency", "")
         entries = [Entry(slurm_id, a, after, *fences_of(a, self.stored.attempts[a.member]), options) for a in attempts]
         if self.answer == "late":

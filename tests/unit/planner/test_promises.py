@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule
 
 from reconciler.manifests.faults import Faults
+from reconciler.model.packages import digest_of
 from reconciler.planner.needs import Versions
 from reconciler.policy.hook import apply_policy
 from reconciler.slurm.units import parse_memory
@@ -36,7 +37,7 @@ class Promises(PaperMachine):
         self.manifests = {
             name: {"run": "a", "retries": {"failed": 2}, "mem": "1G", **shape} for name, shape in SHAPES.items()
         }
-        self.removed, self.files, self.forced = set(), {"code": "a"}, False
+        self.removed, self.files, self.forced = set(), {"code": "a", "r.txt": "a"}, False
         self.ended_by_us = set()
 
     @initialize(max_active=st.sampled_from([None, None, 2, 3, 4]), has_policy=st.booleans(), grows=st.booleans())
@@ -62,6 +63,10 @@ class Promises(PaperMachine):
     @rule(code=st.sampled_from("ab"), tracked=st.booleans())
     def edit_files(self, code, tracked):
         self.files["code"], self.manifests["prep"]["track_files"] = code, tracked
+
+    @rule(name=names, wanted=st.sampled_from("ab"), build=st.sampled_from(["login", "job"]))
+    def edit_packages(self, name, wanted, build):
+        self.files["r.txt"], self.manifests[name]["packages"] = wanted, {"file": "r.txt", "build": build}
 
     @rule(name=names, key=st.sampled_from(["", "protect", "frozen"]))
     def guard_or_release(self, name, key):
@@ -109,6 +114,7 @@ class Promises(PaperMachine):
         if (ready := self.paper.ready()) and self.paper.start(entry := ready[pick % len(ready)]):
             assert self.work_of(entry) not in map(self.work_of, self.completed()), "finished work ran again"
             self.check_needs(entry.attempt)
+            self.check_packages(entry.attempt)
 
     @rule(pick=picks, state=st.sampled_from([*VERDICTS, "COMPLETED", "PENDING"]))
     def something_ends(self, pick, state):
@@ -119,8 +125,17 @@ class Promises(PaperMachine):
         """Without this, few histories would get far down the pipeline."""
         for pick, state in ends:
             self.one_pass()
+            self.builds_end("ready")
             self.start(pick)
             self.something_ends(pick, state)
+
+    @rule(state=st.sampled_from(["ready", "failed", "killed"]))
+    def builds_end(self, state):
+        self.paper.builder.end_builds(state)
+
+    @rule(is_seen_at_a_glance=st.booleans())
+    def a_purge(self, is_seen_at_a_glance):
+        self.paper.builder.purge(is_seen_at_a_glance)
 
     @rule()
     def the_controller_forgets(self):
@@ -163,6 +178,14 @@ class Promises(PaperMachine):
             parents = [entry.attempt for entry in self.completed() if entry.attempt.job == needs[0]]
         assert attempt.version in (version_after(parent, attempt) for parent in parents), "it ran ahead of its needs"
 
+    def check_packages(self, attempt):
+        """A resubmission has the packages that its work began with."""
+        before = [
+            each for each in self.paper.stored.attempts[attempt.member] if each.runs and each.token != attempt.token
+        ]
+        if attempt.spent and before:
+            assert digest_of(attempt.packages) == digest_of(before[-1].packages), "its packages changed under it"
+
     def check_cancellation(self, entry, state, project, request):
         attempt, job = self.recorded(entry), next((j for j in project.jobs if j.name == entry.attempt.job), None)
         assert request.mode != "tend", "a pass that only tends ended a job"
@@ -190,9 +213,11 @@ class Promises(PaperMachine):
     def run_dry(self):
         """Makes passes and lets every job succeed, until nothing moves. Gives how the members stand then."""
         for _ in range(30):
+            self.paper.now += 24 * 3600  # A build that failed is made again by then.
             self.whole_pass()
-            if not (self.paper.ready() or self.running()):
+            if not (self.paper.ready() or self.running()) and self.paper.builder.are_all_over():
                 return self.plan().statuses
+            self.builds_end("ready")
             for _ in range(8):
                 self.start(0)
                 self.something_ends(0, "COMPLETED")
