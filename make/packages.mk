@@ -1,4 +1,5 @@
 .PHONY: test-packages
 
-test-packages: setup ## Build environments with real uv and micromamba, from an index on this machine
-	$(BIN)/python -m pytest -n 2 -m packages tests/e2e/experiments $(ARGS)
+test-packages: ## Build environments with real uv and micromamba, from an index on this machine
+	@scripts/setup.sh packages '$(VENV)'
+	$(BIN)/python -m pytest -n $(WORKERS) -m packages tests/e2e/experiments $(ARGS)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Install what a make target needs and this machine lacks: Debian packages, then a Python environment.
 #
-#   scripts/setup.sh demo|lint|test|site [VENV]
+#   scripts/setup.sh demo|lint|test|packages|site [VENV]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
@@ -16,8 +16,9 @@ case $target in
 demo) extras='' packages=(python3-venv "${sandbox[@]}") ;;
 lint) extras='[dev]' packages=(python3-venv shellcheck) ;;
 test) extras='[dev]' packages=(python3-venv make "${sandbox[@]}" "${accounting[@]}" "${rest[@]}" openssl tcsh fish zsh shellcheck chromium) ;;
+packages) extras='[dev]' packages=(python3-venv python3 python3-pip "${sandbox[@]}" "${accounting[@]}" "${rest[@]}" gcc libc6-dev) ;;
 site) extras='[dev]' packages=(python3-venv python3 "${sandbox[@]}" "${accounting[@]}" "${machine[@]}" "${lua_for_lmod[@]}" gcc libc6-dev libopenmpi-dev libpam-google-authenticator oathtool) ;;
-*) echo "usage: $0 demo|lint|test|site [VENV]" >&2 && exit 1 ;;
+*) echo "usage: $0 demo|lint|test|packages|site [VENV]" >&2 && exit 1 ;;
 esac
 
 say() { echo "setup: $*" >&2; }
@@ -52,6 +53,7 @@ is_present() {
     openssh-client) has ssh ;;
     libnss-wrapper) [[ -z $(env LD_PRELOAD=libnss_wrapper.so true 2>&1) ]] ;;
     python3) [[ -x /usr/bin/python3 ]] ;;
+    python3-pip) /usr/bin/python3 -m pip --version &>/dev/null ;;
     qemu-system-x86) has qemu-system-x86_64 ;;
     virtiofsd) [[ -x /usr/libexec/virtiofsd ]] || is_debian_12 ;; # There it is part of QEMU.
     busybox-static | kmod | iproute2 | e2fsprogs | nfs-kernel-server | lua-* | tcl | lib*-dev) is_installed "$1" ;;
@@ -117,6 +119,7 @@ unpack_for_site() {
 }
 
 [[ $target != site ]] || check_site_host
+[[ $target != packages ]] || has micromamba || fail "these tests need micromamba on the PATH. conda-forge has it."
 install_packages
 [[ $target != site ]] || unpack_for_site
 install_project
