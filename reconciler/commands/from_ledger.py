@@ -66,7 +66,7 @@ def _home(ledger: Ledger, layout: Layout) -> str:
 
 def _as_queued(attempt: Attempt, layout: Layout) -> Row:
     workdir = "" if attempt.adopted else layout.attempt_folder(attempt.token)
-    return Row(attempt.slurm_id, attempt.slot, "PENDING", workdir, attempt.adopted)
+    return Row(attempt.slurm_id, attempt.slurm_slot, "PENDING", workdir, attempt.adopted)
 
 
 def _plan(project: Project, cluster: str, findings: Findings, request: Request) -> Plan:

@@ -11,6 +11,7 @@ from reconciler.model.actions import new_resources
 from reconciler.model.plan import Plan
 from reconciler.model.request import Request
 from reconciler.model.submission import Forecast
+from reconciler.planner.packs import suggestions
 from reconciler.submission.batches import trial_parts
 from reconciler.views.plan_document import Check, PlanDocument, plan_document
 from reconciler.workspace.workspace import Workspace
@@ -29,6 +30,7 @@ def plan(workspace: Workspace, request: Request, check: bool = False) -> PlanDoc
         project = replace(project, config=replace(project.config, branch=""), unreviewed=False)
     refused = refusals(workspace.source, project, seen.plans, request)
     document["refusals"] = [f"{refusal.cause} {refusal.fix}" for refusal in refused]
+    document["warnings"] += [advice for each in seen.plans for advice in suggestions(request.selection.of(each))]
     document["unreachable"] = causes(seen.failures)
 
     forecasts: dict[str, Mapping[str, Forecast]] = {}

@@ -34,7 +34,9 @@ def execute(
 
     early = [action for action in plan.actions if isinstance(action, Cancel) and action.makes_room]
     late = [action for action in plan.actions if not (isinstance(action, Cancel) and action.makes_room)]
-    made_room = Queue(site, plan).cancel(record.due_endings(early, plan.current))
+    queue, giving_way = Queue(site, plan), record.due_endings(early, plan.current)
+    queue.drop(giving_way)
+    made_room = queue.cancel(giving_way)
 
     unbuilt = start_builds(site, source, plan, secrets)
     plan = with_builds(plan, unbuilt)
@@ -49,9 +51,10 @@ def execute(
 
         # Dependents are repointed before anything is cancelled, or the end of an old job could release them.
         queue = Queue(site, plan)
-        updated = queue.update(plan.updates, submitter.current)
+        queue.drop(endings)
+        updated = queue.update(plan.updates, submitter.current, [*giving_way, *endings])
         journal.amend(updated.attempts)
-        cancelled = queue.cancel(endings, updated.repointed)
+        cancelled = queue.cancel(endings, updated.repointed, giving_way)
     except Overtaken as overtaken:
         done = {
             member: result for member, result in (made_room | submitter.results()).items() if result.status == "done"

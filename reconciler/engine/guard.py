@@ -52,5 +52,6 @@ def _needing_files(jobs: Sequence[Job], request: Request) -> Iterator[str]:
     keys = {(job.manifest, "`inputs`") for job in jobs if job.inputs}
     keys |= {(job.manifest, "`on_missing: remake`") for job in jobs if job.handling.on_missing == "remake"}
     keys |= {(job.manifest, "`publish`") for job in jobs if job.handling.publish}
+    keys |= {(job.manifest, "`pack`") for job in jobs if job.handling.pack}
     yield from (f"{manifest}: {key}" for manifest, key in sorted(keys))
     yield from ["--remake"] * request.remake + ["--verify"] * request.verify

@@ -69,6 +69,9 @@ def with_queue(site: SiteReader, survey: Survey, ledger: Ledger) -> Survey:
 
 def examine(site: SiteReader, survey: Survey, ledger: Ledger) -> Findings:
     unclear, forgotten = evidence.in_doubt(ledger, survey)
+    # Before the records, since a point records its start before it looks whether it was dropped.
+    stopped = [attempt for attempt in unclear if attempt.pack_size and attempt.stop]
+    dropped = site.packs.dropped(survey.layout, stopped) if stopped and site.packs else {}
     tickets = [attempt.ticket for attempt in unclear if not attempt.adopted]
     records = site.storage.records(survey.layout, tickets) if tickets else {}
     if killed := memory.suspects(unclear, records, survey):
@@ -76,4 +79,5 @@ def examine(site: SiteReader, survey: Survey, ledger: Ledger) -> Findings:
         for attempt, words in zip(killed, site.storage.tails(paths, size=4096), strict=True):
             records[attempt.ticket] = memory.explained(records[attempt.ticket], words)
     asked = evidence.worth_asking(forgotten, records)
-    return evidence.settle(ledger, survey, Evidence(records, site.scheduler.accounting(asked) if asked else ()))
+    accounting = site.scheduler.accounting(asked) if asked else ()
+    return evidence.settle(ledger, survey, Evidence(records, accounting, dropped))

@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
+from reconciler.model.actions import Ending
 from reconciler.model.event import Event
 from reconciler.model.job import File, Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
-from reconciler.model.observation import Record, Row, Survey
+from reconciler.model.observation import Drop, Record, Row, Survey
 from reconciler.model.packages import Build, Environment
 from reconciler.model.project import Project
 from reconciler.model.publication import Holding, Publication
@@ -77,6 +78,15 @@ class Storage(StorageReader, Protocol):
     def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None: ...
 
 
+class PackReader(Protocol):
+    def dropped(self, layout: Layout, attempts: Collection[Attempt]) -> dict[Ticket, Drop]: ...
+
+
+class Packs(PackReader, Protocol):
+    def drop(self, layout: Layout, endings: Sequence[Ending]) -> None:
+        """Takes each point out of its pack, which goes on with the others."""
+
+
 class BuildReader(Protocol):
     def builds(self, layout: Layout, names: Collection[str]) -> dict[str, Build]:
         """At a glance, which may miss that a purge has taken a part of an environment."""
@@ -136,6 +146,8 @@ class SiteReader(Protocol):
     @property
     def builder(self) -> BuildReader | None: ...
     @property
+    def packs(self) -> PackReader | None: ...
+    @property
     def files(self) -> FileReader | None: ...
     @property
     def publisher(self) -> PublishedReader | None: ...
@@ -159,6 +171,7 @@ class Site:
     ledger: LedgerStore
     audience: Audience | None = field(default=None, kw_only=True)
     builder: Builder | None = field(default=None, kw_only=True)
+    packs: Packs | None = field(default=None, kw_only=True)
     files: FileReader | None = None
     publisher: Publisher | None = None
     """Both are None where the cluster is reached by REST alone."""

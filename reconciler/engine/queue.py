@@ -19,6 +19,7 @@ from reconciler.submission import cancellations, updates
 Results = dict[Member, Result]
 
 _NOTHING_TO_WAIT_FOR = "a job that it needs did not get into the queue"
+_HINDERED = "another point has yet to leave its pack"
 _LEFT_MEANWHILE = "it left the queue meanwhile, and was not changed"
 
 
@@ -35,11 +36,22 @@ class Queue:
     def __init__(self, site: Site, plan: Plan) -> None:
         self._site, self._plan = site, plan
 
-    def update(self, actions: Sequence[Update], current: Mapping[Member, Attempt]) -> Updated:
+    def drop(self, endings: Sequence[Ending]) -> None:
+        """Takes points out of their packs."""
+        if (points := cancellations.of_points(endings)) and self._site.packs:
+            self._site.packs.drop(self._plan.survey.layout, points)
+
+    def update(
+        self, actions: Sequence[Update], current: Mapping[Member, Attempt], dropped: Sequence[Ending]
+    ) -> Updated:
         """A job that runs by now is left, as a shorter time limit could end it."""
         results, queued = Results(), []
+        accounted_for = {each.attempt.ticket for each in actions} | {each.attempt.ticket for each in dropped}
+        hindered = cancellations.packs_in_use(self._plan, accounted_for) if actions else set()
         for action in actions:
-            if self._holds(action.row, only_if_queued=True):
+            if action.attempt.slurm_ref in hindered:
+                results[action.member] = Result("deferred", action.attempt.slurm_ref, _HINDERED)
+            elif self._holds(action.row, only_if_queued=True):
                 queued.append(action)
                 results[action.member] = Result("deferred", action.attempt.slurm_ref, _NOTHING_TO_WAIT_FOR)
             else:
@@ -58,8 +70,11 @@ class Queue:
                     repointed.add(action.member)
         return Updated(results, changed, repointed)
 
-    def cancel(self, endings: Sequence[Ending], repointed: Collection[Member] = ()) -> Results:
+    def cancel(
+        self, endings: Sequence[Ending], repointed: Collection[Member] = (), earlier: Sequence[Ending] = ()
+    ) -> Results:
         results = {each.attempt.member: Result("done", each.row.slurm_ref if each.row else "") for each in endings}
+        endings = cancellations.for_slurm(endings, self._plan, earlier)
         alive = [each for each in endings if each.row and self._holds(each.row, each.only_if_queued)]
         for only_if_queued in (True, False):
             if some := [ending for ending in alive if ending.only_if_queued == only_if_queued]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 from reconciler.engine.journal import Journal
 from reconciler.engine.observe import with_queue
@@ -51,8 +52,8 @@ class Submitter:
             wave = [each for each in wave if each.draft.packages not in unbuilt]
             single_out(self._site, wave, self.current)
             ready, deferred = batches.batches(wave, self._plan, self.current)
-            for attempt in deferred:
-                self._note([attempt], Receipt("unsent", message=self._awaited(attempt)))
+            for _, points in groupby(deferred, key=lambda attempt: attempt.carrier):
+                self._note(some := list(points), Receipt("unsent", message=self._awaited(some)))
             self._send_in_pieces(ready)
             self._find_unanswered()
 
@@ -105,7 +106,7 @@ class Submitter:
 
     def _submission(self, batch: Batch) -> Submission:
         recipes, bundle = self._bundles[batch.attempts[0].token]
-        wrapper = programs.path("batch", self._layout)
+        wrapper = programs.path("pack_batch" if batch.attempts[0].pack_size else "batch", self._layout)
         return Submission(batch.complete_options(), wrapper, (recipes,), bundle, batch.components)
 
     def _find_unanswered(self) -> None:
@@ -130,9 +131,10 @@ class Submitter:
         self._answered = min(self._answered + len(sent[position].attempts), len(self._submissions))
         self._progress(self._site.name, self._answered, len(self._submissions))
 
-    def _awaited(self, attempt: Attempt) -> str:
-        awaits = self._awaits[attempt.member]
+    def _awaited(self, attempts: Sequence[Attempt]) -> str:
+        """Of the attempts of one Slurm job."""
+        awaits = (awaited for attempt in attempts for awaited in self._awaits[attempt.member])
         unsent = (member for awaited in awaits for member in awaited.members if not self.current[member].slurm_id)
         if member := next(unsent, None):
-            return f"it needs {member_name(member)}, which is not in the queue"
+            return f"{'its pack' if len(attempts) > 1 else 'it'} needs {member_name(member)}, which is not in the queue"
         return "it needs more jobs than one Slurm dependency can name, and goes in once enough of them have ended"

@@ -3,6 +3,7 @@
 from reconciler.manifests import growth
 from reconciler.manifests.document import Values
 from reconciler.manifests.layers import Origin, is_off, is_on, listed
+from reconciler.manifests.packs import read_pack
 from reconciler.manifests.schedules import read_schedule
 from reconciler.manifests.watchdog import read_watchdog
 from reconciler.model.job import DEFAULT_RETRIES, Handling
@@ -12,7 +13,7 @@ _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
 _WHEN = ("schedule", "timezone")
 _DATA = ("metrics", "on_missing", "publish", "publish_from")
 _FAULTS = ("retries", "restart", "checkpoint", "grow", "exit_codes", "node_check", "watchdog")
-KEYS = frozenset((*_FAULTS, *_EDITS, *_DATA, *_WHEN, "description", "labels", "secrets"))
+KEYS = frozenset((*_FAULTS, *_EDITS, *_DATA, *_WHEN, "pack", "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -26,6 +27,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
     return Handling(
         retries=retries,
         watchdog=read_watchdog(values, origin),
+        pack=read_pack(values, origin),
         service=values.get("restart") == "always",
         schedule=read_schedule(values, origin),
         on_change=values.get("on_change", "replace"),

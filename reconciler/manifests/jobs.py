@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from reconciler.manifests import growth, handling, inputs, publish, resources, watchdog, work
+from reconciler.manifests import growth, handling, inputs, packs, publish, resources, watchdog, work
 from reconciler.manifests.columns import ColumnReader
 from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
@@ -34,6 +34,7 @@ _NEED_KEYS = frozenset(("needs",))
 _PACKAGE_KEYS = frozenset(("packages", "modules", "container", "components", "files", "env"))
 _GROWTH_KEYS = resources.KEYS | {"grow"}
 _WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
+_PACK_KEYS = work.KEYS | resources.KEYS | handling.KEYS
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +118,8 @@ class Template:
             inputs=self._inputs(point, asked.workdir),
         )
         watchdog.check_logs(job, self._origin)
+        if looked_after.pack:
+            self._section(_PACK_KEYS, point, lambda _: packs.check(job, self._origin))
         if self._columns and isinstance(point, Row):
             job = self._columns.narrow(job, point, its_meaning)
         return job, wanted

@@ -13,7 +13,9 @@ from reconciler.model.schedule import Schedule
 Options = Mapping[str, str]
 """Long options without their dashes, with normalised values: `{"time": "12:00:00"}`. A flag's value is empty."""
 
-Cause = Literal["preempted", "node_fail", "timeout", "oom", "failed", "cancelled", "stalled", "transient", "bad_node"]
+Cause = Literal[
+    "preempted", "node_fail", "timeout", "oom", "failed", "cancelled", "stalled", "transient", "bad_node", "displaced"
+]
 Runtime = Literal["apptainer", "singularity", "pyxis", "podman"]
 OnChange = Literal["replace", "wait", "keep"]
 OnMissing = Literal["block", "remake", "ignore"]
@@ -29,6 +31,7 @@ DEFAULT_RETRIES: Mapping[Cause, int | None] = {
     "stalled": 3,
     "transient": 20,
     "bad_node": 5,
+    "displaced": None,
 }
 
 GROWS: Mapping[str, tuple[str, ...]] = {"oom": ("mem", "mem-per-cpu", "mem-per-gpu"), "timeout": ("time",)}
@@ -115,6 +118,20 @@ class Work:
     """Step options, when the work starts once per task."""
     revision: str = ""
 
+    @property
+    def code(self) -> str:
+        """As much as is known here of what it runs."""
+        return self.script.content.decode(errors="replace") if self.script else self.run
+
+
+@dataclass(frozen=True, slots=True)
+class Pack:
+    points: int
+    parallel: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.points}/{self.parallel}"
+
 
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
@@ -143,6 +160,7 @@ class Handling:
     retries: Mapping[Cause, int | None] = field(default_factory=lambda: DEFAULT_RETRIES)
     """Every cause, with None for `unlimited`."""
     watchdog: Watchdog | None = None
+    pack: Pack | None = None
     service: bool = False
     schedule: Schedule | None = None
     on_change: OnChange = "replace"

@@ -42,6 +42,10 @@ class Layout:
         """A job's `--chdir`, and so the way that it carries its token."""
         return f"{self.root}/attempts/{token}"
 
+    def pack_log(self, token: str, task: str) -> str:
+        """What Slurm says to a pack, and what goes wrong before a point has opened its own logs."""
+        return f"{self.attempt_folder(token)}/pack.{task}.log"
+
     def token_pattern(self) -> re.Pattern[str]:
         """Finds the token in a job's working directory, however the site spells the path above the project."""
         project, cluster = self.root.split("/")[-2:]

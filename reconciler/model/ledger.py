@@ -12,7 +12,7 @@ Member = tuple[str, int | None]
 """The unit that is run, retried and cancelled: a job's name and, in an array, one of its indices."""
 
 Ticket = tuple[str, int | None]
-"""What identifies an attempt to Slurm and on disk: its token and, in a Slurm array, its slot."""
+"""What identifies an attempt to Slurm and on disk: its token and, in a Slurm array or a pack, its slot."""
 
 Outcome = Cause | Literal["", "succeeded", "unknown"]
 
@@ -171,6 +171,12 @@ class Attempt(NamedTuple):
     """The stamp of each of its `inputs`."""
     point: Mapping[str, str] = _NOTHING
     """The whole row that its fingerprint was made from, if that was before its table had a `key`."""
+    pack: str = ""
+    """What its manifest's `pack` was."""
+    pack_size: int = 0
+    """How many slots in a row share one task of the Slurm array; 0 if it is in no pack."""
+    lanes: int = 0
+    """How many points of its pack run side by side."""
     checked: bool = False
     """See `Handling.checked`. In any other attempt, those exit codes are the work's own."""
 
@@ -183,9 +189,19 @@ class Attempt(NamedTuple):
         return self.token, self.slot
 
     @property
+    def slurm_slot(self) -> int | None:
+        """The task of the Slurm array that runs it."""
+        return self.slot // self.pack_size if self.pack_size and self.slot else self.slot
+
+    @property
+    def carrier(self) -> Ticket:
+        """The ticket that its Slurm job shows, which the points of a pack share."""
+        return self.token, self.slurm_slot
+
+    @property
     def slurm_ref(self) -> str:
-        """How Slurm's commands name it: `12`, or `12_3` in an array."""
-        return self.slurm_id if self.slot is None or not self.slurm_id else f"{self.slurm_id}_{self.slot}"
+        """How Slurm's commands name it, or its pack: `12`, or `12_3` in an array."""
+        return self.slurm_id if self.slot is None or not self.slurm_id else f"{self.slurm_id}_{self.slurm_slot}"
 
     @property
     def phase(self) -> Phase:

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Ticket
+
+Drop = Literal["withdraw", "cancel"]
+"""How a point was taken out of its pack: only if it has not started, or in any case."""
 
 
 class Row(NamedTuple):
@@ -28,6 +31,10 @@ class Row(NamedTuple):
     time_limit: str = ""
     cancelled_by: str = ""
     peer: str = ""
+
+    @property
+    def slurm_slot(self) -> int | None:
+        return self.slot
 
     @property
     def slurm_ref(self) -> str:
@@ -62,6 +69,10 @@ class Restart(NamedTuple):
     saved: int = 0
     """When a job with a `checkpoint` was last seen to write."""
     futile: bool = False
+    number: int = 0
+    """How often Slurm had requeued its job by then."""
+    is_over: bool = False
+    """Whether the work has ended. A verdict can come before that."""
 
 
 class Record(NamedTuple):
@@ -101,3 +112,4 @@ class Evidence:
     records: Mapping[Ticket, Record] = field(default_factory=dict)
     accounting: Sequence[Row] = ()
     """Oldest first."""
+    dropped: Mapping[Ticket, Drop] = field(default_factory=dict)

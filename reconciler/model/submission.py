@@ -63,7 +63,7 @@ class Target(NamedTuple):
     @classmethod
     def of(cls, tasks: Sequence[Attempt | Row]) -> "Target":
         """They all have one id."""
-        slots = sorted({task.slot for task in tasks if task.slot is not None})
+        slots = sorted({slot for task in tasks if (slot := task.slurm_slot) is not None})
         return cls(tasks[0].slurm_id, tuple(slots), tasks[0].peer)
 
 

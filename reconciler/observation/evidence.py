@@ -10,6 +10,7 @@ from reconciler.model.job import DEFAULT_RETRIES
 from reconciler.model.ledger import Attempt, Ledger, Outcome, Run, Ticket
 from reconciler.model.observation import Evidence, Record, Restart, Row, Survey
 from reconciler.model.verdict import ExitCode
+from reconciler.observation import packs
 from reconciler.slurm.states import NOT_LAUNCHED, OUTCOMES, explain_failure, is_alive, phase, signature
 
 _LAG = 300
@@ -47,7 +48,7 @@ class Rows:
     def of(self, attempt: Attempt) -> Sequence[Row]:
         if attempt.adopted:
             return [row for row in self._with_id((attempt.slurm_id, attempt.slot)) if row.name == attempt.adopted]
-        rows = self.ours.get(attempt.ticket, ())
+        rows = self.ours.get(attempt.carrier, ())
         return [row for row in rows if row.slurm_id == attempt.slurm_id or not _is_refusal(row)]
 
     def _with_id(self, key: tuple[str, int | None]) -> Sequence[Row]:
@@ -66,7 +67,7 @@ class Findings:
     rows: Mapping[Ticket, Row]
     """Of the Slurm job that does each attempt, while the controller knows it."""
     twins: Mapping[Ticket, Sequence[Row]]
-    """Other queued jobs with an attempt's token."""
+    """Other queued jobs with an attempt's token, and queued packs that have no point left."""
     strangers: Sequence[Row]
     """The user's live jobs that are not in the ledger."""
 
@@ -77,12 +78,13 @@ def in_doubt(ledger: Ledger, survey: Survey) -> tuple[list[Attempt], list[Attemp
     records, accounts = [], []
     for attempt in ledger:
         rows = queue.of(attempt)
+        has_moved = attempt.pack_size and packs.may_have_moved(attempt, rows)
         if not attempt.is_open:
-            if _ran_again(attempt, rows):
+            if has_moved or _ran_again(attempt, rows):
                 records.append(attempt)
             elif _lacks_canceller(attempt) and survey.now - attempt.ended < _LAG:
                 accounts.append(attempt)
-        elif not (len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and is_alive(rows[0])):
+        elif has_moved or not (len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and is_alive(rows[0])):
             records.append(attempt)
             if not attempt.stop and (not rows or any(row.state == "CANCELLED" for row in rows)):
                 accounts.append(attempt)
@@ -101,34 +103,59 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
     queue, accounting = Rows(survey.rows, survey), Rows(evidence.accounting, survey)
     owners: dict[Ticket, Row] = {}
     twins: dict[Ticket, list[Row]] = {}
-    changed = []
+    changed, begun = [], packs.begun(ledger, evidence.records)
     for history in ledger.attempts.values():
         for before in history:
             rows = queue.of(before)
             if not (rows or before.is_open or _lacks_canceller(before)):
                 continue
-            record = evidence.records.get(before.ticket, Record())
+            record, newest = evidence.records.get(before.ticket, Record()), before is history[-1]
             attempt, row = _follow_claim(before, rows, record)
+            if others := rows if attempt.pack_size else [each for each in rows if each is not row]:
+                twins[attempt.ticket] = [twin for twin in others if phase(twin.state) == "queued"]
+            account = [each for each in accounting.of(attempt) if each.slurm_id == attempt.slurm_id]
+            if attempt.pack_size:
+                attempt, row, account = _in_pack(
+                    attempt, row, account, evidence, attempt.carrier in begun, newest, survey.now
+                )
             if row:
                 owners[attempt.ticket] = row
-            if len(rows) > bool(row):
-                twins[attempt.ticket] = [twin for twin in rows if twin is not row and phase(twin.state) == "queued"]
-            account = [each for each in accounting.of(attempt) if each.slurm_id == attempt.slurm_id]
-            newest = before is history[-1]
             if row and is_alive(row):
                 attempt = _alive(attempt, row, newest)
-            elif (attempt.is_open and (attempt.slurm_id or attempt.stop)) or (newest and _ran_again(attempt, rows)):
+            elif (attempt.is_open and (attempt.slurm_id or attempt.stop)) or (
+                newest and row and _ran_again(attempt, rows)
+            ):
                 struck_out = attempt.slot is not None and (attempt.token, attempt.slurm_id) in queue.arrays
                 attempt = _ended(attempt, row, account, record, struck_out, survey.now)
             if _lacks_canceller(attempt) and account and account[-1].cancelled_by:
                 attempt = attempt._replace(detail=f"by {account[-1].cancelled_by}")
             if attempt is not before:
                 changed.append(attempt)
-    orphans = (rows for ticket, rows in queue.ours.items() if ticket not in owners and ticket not in twins)
+    known = {attempt.carrier for attempt in ledger if attempt.pack_size}
+    twins = packs.unused(twins, owners.values()) if known else twins
+    orphans = (rows for key, rows in queue.ours.items() if not (key in owners or key in twins or key in known))
     unlisted = [row for rows in chain(queue.others.values(), orphans) for row in rows if is_alive(row)]
     adopted = {(row.slurm_id, row.slot) for row in owners.values()} if unlisted else set()
     strangers = [row for row in unlisted if (row.slurm_id, row.slot) not in adopted]
     return Findings(ledger.put(changed), survey, owners, twins, strangers)
+
+
+def _in_pack(
+    attempt: Attempt, row: Row | None, account: list[Row], evidence: Evidence, has_begun: bool, newest: bool, now: int
+) -> tuple[Attempt, Row | None, list[Row]]:
+    """Given the pack's row and account, gives those of the point."""
+    record = evidence.records.get(attempt.ticket, Record())
+    if newest and row and (packs.is_revived(attempt, [row]) or _ran_again(attempt, [row])):
+        attempt = attempt._replace(outcome="", exit_code=None, detail="", ended=0)
+    if not attempt.is_open:
+        return attempt, None, account
+    seen = packs.view(row, account, record, evidence.dropped.get(attempt.ticket), has_begun)
+    if seen.is_displaced and not attempt.stop:
+        ended = row.ended if row else now
+        attempt = attempt._replace(
+            outcome="displaced", ended=ended, runs=tuple(_runs(record, None, "displaced", ended))
+        )
+    return attempt, seen.row, list(seen.account)
 
 
 def _is_refusal(row: Row) -> bool:

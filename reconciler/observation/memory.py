@@ -26,6 +26,8 @@ def suspects(attempts: Iterable[Attempt], records: Mapping[Ticket, Record], surv
 
 
 def log_of(attempt: Attempt, record: Record, survey: Survey) -> str:
+    if attempt.pack_size:
+        return survey.layout.pack_log(attempt.token, str(attempt.slurm_slot))
     name = filenames.expand(attempt.stderr or attempt.stdout, attempt, survey.user, record.restarts[-1])
     return posixpath.join(work_folder(attempt), name)
 

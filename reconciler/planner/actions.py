@@ -1,7 +1,8 @@
 """Turns what was decided and admitted for a member into its action: what to submit or update, and what to end."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from reconciler.model.actions import Action, Cancel, Ending, Submit, Update
@@ -14,6 +15,7 @@ from reconciler.planner.decisions import Decision
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts
 from reconciler.planner.leftovers import leftovers, reason_for, void
+from reconciler.planner.queued_packs import QueuedPacks
 
 
 class Effect(NamedTuple):
@@ -30,8 +32,9 @@ class Effect(NamedTuple):
         return cls(None if is_empty else action, tuple(ending.attempt._replace(stop="void") for ending in closed))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Actions:
+    admissions: Sequence[Admission]
     findings: Findings
     drafts: Drafts
     current: Mapping[Member, Attempt]
@@ -44,7 +47,9 @@ class Actions:
         if admission.submits:
             return Effect.of(self._submit(admission))
         if admission.gives_way:
-            return Effect.of(self._give_way(decision))
+            return Effect.of(self._give_way(decision, "other work needs its place"))
+        if decision.member in self._packs.giving_way:
+            return Effect.of(self._give_way(decision, "would hold up its pack"))
         if decision.rule.do == "cancel":
             return Effect.of(self._cancel(decision))
         endings = self._leftovers(decision)
@@ -88,28 +93,44 @@ class Actions:
             endings.append(Ending(attempt, "cancelled" if ordered else "replaced", situation.row))
         return Cancel(decision.member, situation.job, reasons.why(decision), tuple(endings))
 
-    def _give_way(self, decision: Decision) -> Cancel:
+    def _give_way(self, decision: Decision, why: str) -> Cancel:
         situation = decision.situation
         endings = tuple(Ending(attempt, "withdrawn", row) for attempt, row in situation.history.live)
-        reason = "it cannot start yet, and other work needs its place; a later pass submits it again"
+        reason = f"it cannot start yet, and {why}; a later pass submits it again"
         return Cancel(decision.member, situation.job, reason, endings, makes_room=True)
 
     def _update(self, admission: Admission) -> Update | None:
-        decision, upstream = admission.decision, admission.upstream
+        decision, awaits = admission.decision, admission.upstream.awaits
         job, attempt, row = decision.situation.job, decision.situation.history.current, decision.situation.row
         if not (attempt and row and decision.facts.state == "queued" and self._follows_needs(decision)):
             return None
-        is_ours = bool(job.needs) and not (decision.facts.edited or attempt.adopted)
-        repoint = is_ours and self.dependencies.falls_short(upstream, row, attempt.options.get("dependency", ""))
-        update = Update(
-            job, attempt, row, "the jobs that it waits for have changed", (), None, repoint, upstream.awaits
-        )
+        if attempt.pack_size:
+            repoint, awaits = decision.member in self._packs.repointed, self._packs.repointed.get(decision.member, ())
+        else:
+            repoint = self._follows(admission) and self._falls_short(admission)
+        update = Update(job, attempt, row, "the jobs that it waits for have changed", (), None, repoint, awaits)
         if decision.rule.do == "update":
             updated = resources.given_to(attempt, job) if decision.facts.updatable else attempt._replace(updating={})
             updated = self.drafts.placed(updated)
             changes = resources.update(attempt, updated)
             return update._replace(reason=reasons.why(decision), changes=changes, updated=updated)
         return update if repoint else None
+
+    @cached_property
+    def _packs(self) -> QueuedPacks:
+        return QueuedPacks(self.admissions, self.findings, self._follows, self._falls_short)
+
+    def _follows(self, admission: Admission) -> bool:
+        """Whether its dependency is ours to set."""
+        decision, facts = admission.decision, admission.decision.facts
+        is_ours = bool(decision.situation.job.needs) and not (facts.edited or facts.adopted)
+        return is_ours and self._follows_needs(decision)
+
+    def _falls_short(self, admission: Admission) -> bool:
+        situation = admission.decision.situation
+        if not (situation.row and (attempt := situation.history.current)):
+            return False
+        return self.dependencies.falls_short(admission.upstream, situation.row, attempt.options.get("dependency", ""))
 
     def _follows_needs(self, decision: Decision) -> bool:
         """Dependents follow a retry, selected or not."""

@@ -1,6 +1,6 @@
 """Which of the submissions that the rules call for can be made now. It is settled over all members at once."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from reconciler.model.ledger import Attempt, Member, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.packages import Build
 from reconciler.model.plan import Status
-from reconciler.planner import inputs, places, resources
+from reconciler.planner import inputs, packs, places, resources
 from reconciler.planner.decisions import Decision
 from reconciler.planner.environments import Environments
 from reconciler.planner.needs import Readiness, Upstream, Upstreams
@@ -56,10 +56,11 @@ def admit(
     rows: Mapping[Ticket, Row],
     surroundings: Surroundings,
     max_active: int | None,
-    undeclared: int,
+    undeclared: Sequence[Status],
     environments: Environments,
+    draft_of: Callable[[Decision], Attempt],
 ) -> list[Admission]:
-    """`undeclared` counts the live members that no manifest has any more."""
+    """`undeclared` are the live members that no manifest has any more."""
     jobs = {each.member[0]: each.situation.job for each in decisions}
 
     def walk(shares: places.Shares) -> list[Admission]:
@@ -85,7 +86,11 @@ def admit(
     unlimited = walk(places.Shares())
     if max_active is None and not any(map(_met_site_limit, unlimited)):
         return unlimited
-    return walk(places.share(list(map(_candidate, unlimited)), max_active, undeclared))
+    candidates = [_candidate(each, draft_of) for each in unlimited]
+    others = {_place(each.attempt) for each in undeclared if each.attempt}
+    return walk(
+        places.share(candidates, max_active, len(others - {each.place for each in candidates if each.has_place}))
+    )
 
 
 def _lacks(decision: Decision, surroundings: Surroundings) -> str:
@@ -127,14 +132,32 @@ def _met_site_limit(admission: Admission) -> bool:
     return admission.submits and successor is not None and successor.setback == "limit"
 
 
-def _candidate(admission: Admission) -> places.Candidate:
-    decision = admission.decision
+def _place(attempt: Attempt) -> Hashable:
+    return attempt.carrier if attempt.pack_size else attempt.member
+
+
+def _candidate(admission: Admission, draft_of: Callable[[Decision], Attempt]) -> places.Candidate:
+    """A job that is replaced keeps its place. A point that leaves a pack, or enters one, needs another."""
+    decision, job = admission.decision, admission.decision.situation.job
+    live = [attempt for attempt, _ in decision.situation.history.live]
+    place, fellows, leaves = _place(live[-1]) if live else decision.member, 1, None
+    if (
+        admission.submits
+        and (job.handling.pack or place != decision.member)
+        and not (draft := draft_of(decision)).slurm_id
+    ):
+        is_new = draft.pack_size and not draft.token
+        leaves, live, fellows = place if live else None, [], draft.pack_size or 1
+        place = packs.kind_of(draft, admission.upstream.awaits) if is_new else _place(draft)
     return places.Candidate(
+        place=place,
+        fellows=fellows,
+        leaves=leaves,
         member=decision.member,
         awaits=admission.upstream.awaits,
-        has_place=bool(decision.situation.history.live),
+        has_place=bool(live),
         can_start=admission.can_start,
-        can_give_way=_can_give_way(decision),
+        can_give_way=bool(live) and _can_give_way(decision),
         comes_back=decision.rule.do == "resubmit",
         met_site_limit=_met_site_limit(admission),
         was_refused=_refusal(decision) is not None,

@@ -31,11 +31,15 @@ class Dependencies:
                 self._shared[awaited] = self._terms(awaited)
             if (some := self._shared[awaited]) is None:
                 return None
-            if slot is not None and len(awaited.members) == 1 and not awaited.allow_failed:
-                parent = self._current[awaited.members[0]]
-                some = [Term("aftercorr", parent.slurm_id)] if parent.slot == slot else some
-            terms += some
+            terms += self._paired(awaited, slot) or some
+        terms = list(dict.fromkeys(terms)) if len(awaits) > 1 else terms
         return terms if len(terms) <= MAX_TERMS else None
+
+    def _paired(self, awaited: Awaited, slot: int | None) -> list[Term]:
+        parents = map(self._current.__getitem__, awaited.members)
+        if slot is None or awaited.allow_failed or any(parent.slurm_slot != slot for parent in parents):
+            return []
+        return list({Term("aftercorr", self._current[member].slurm_id): None for member in awaited.members})
 
     def falls_short(self, upstream: Upstream, row: Row, own: str) -> bool:
         """Whether a queued job could start too early, or never. `own` is a dependency that its manifest sets."""
@@ -49,8 +53,9 @@ class Dependencies:
             return True
         if row.reason == NEVER_SATISFIED and not own:
             return True
-        if any(not self._blocked(excused).isdisjoint(shown) for excused in upstream.excused):
-            return True
+        for excused in upstream.excused:
+            if self._blocked(excused).intersection(shown).difference(self.terms(upstream.awaits) or ()):
+                return True
         return not self._covers(shown, upstream.awaits, row.slot)
 
     def _covers(self, shown: Collection[Term], awaits: Sequence[Awaited], slot: int | None) -> bool:
@@ -68,13 +73,13 @@ class Dependencies:
         if excused not in self._queued:
             attempts = filter(None, map(self._current.get, excused.members))
             queued = [attempt for attempt in attempts if attempt.phase == "submitted"]
-            self._queued[excused] = {Term("afterany", e.slurm_id, slot) for e in queued for slot in (e.slot, None)}
+            self._queued[excused] = {_term(excused, each, whole) for each in queued for whole in (False, True)}
         return self._queued[excused]
 
     def _each(self, awaits: Iterable[Awaited]) -> Iterable[Term]:
         for awaited in awaits:
             for member in awaited.members:
-                yield Term(_kind(awaited), self._current[member].slurm_id, self._current[member].slot)
+                yield _term(awaited, self._current[member], whole=False)
 
     def _terms(self, awaited: Awaited) -> list[Term] | None:
         """An array is named whole only if all of it is awaited: one task that ended badly would fail the whole."""
@@ -82,15 +87,14 @@ class Dependencies:
         if not all(attempt.slurm_id for attempt in attempts):
             return None
         awaited_under = Counter(attempt.slurm_id for attempt in attempts)
-        terms = (
-            Term(_kind(awaited), each.slurm_id, None if awaited_under[each.slurm_id] == each.width else each.slot)
-            for each in attempts
-        )
+        terms = (_term(awaited, each, whole=awaited_under[each.slurm_id] == each.width) for each in attempts)
         return list(dict.fromkeys(terms))
 
 
-def _kind(awaited: Awaited) -> str:
-    return "afterany" if awaited.allow_failed else "afterok"
+def _term(awaited: Awaited, attempt: Attempt, whole: bool) -> Term:
+    """A pack may end before a point has had its turn. So only its success will do, and else a pass must look."""
+    kind = "afterany" if awaited.allow_failed and not attempt.pack_size else "afterok"
+    return Term(kind, attempt.slurm_id, None if whole else attempt.slurm_slot)
 
 
 def combine(own: str, terms: Iterable[Term]) -> str:

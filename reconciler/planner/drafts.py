@@ -12,7 +12,7 @@ from reconciler.model.ledger import Attempt, Ledger, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.packages import digest_of
 from reconciler.model.project import Checkout
-from reconciler.planner import environments, growth, reasons, resources, retries, starts
+from reconciler.planner import environments, growth, packs, reasons, resources, retries, starts
 from reconciler.planner.decisions import Decision
 from reconciler.planner.edits import cells_of
 from reconciler.planner.remedies import Remedies
@@ -24,6 +24,7 @@ class Drafts:
 
     def __init__(self, survey: Survey, checkout: Checkout, ledger: Ledger, remedies: Remedies) -> None:
         self._survey, self._checkout, self._ledger, self._remedies = survey, checkout, ledger, remedies
+        self._sizes = packs.Sizes(remedies.site)
 
     def following(self, decision: Decision) -> Attempt:
         """The attempt that the decision calls for, which an earlier pass may have put on record."""
@@ -40,6 +41,7 @@ class Drafts:
             draft = self.placed(draft)
         if history.current and situation.row and is_held(situation.row) and "hold" not in history.current.options:
             draft = draft._replace(held=True)  # By hand. A hold of the manifest's is the manifest's to lift.
+        draft = self._sizes.fitted(draft, job)
         return history.successor if history.successor and _will_do(history.successor, draft, job) else draft
 
     def placed(self, attempt: Attempt) -> Attempt:
@@ -72,6 +74,7 @@ class Drafts:
             home=self._home(job, earlier),
             workdir=layout.absolute(job.work.workdir) if job.work.workdir else "",
             protect=job.handling.protect,
+            pack=str(job.handling.pack or ""),
             inputs=job.stamps,
             point=job.former_point,
             checked=job.handling.checked,
@@ -180,7 +183,8 @@ def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
         return False
     if (recorded.fresh, recorded.resumes) != (draft.fresh, draft.resumes):
         return False
-    if (recorded.checked, recorded.avoids) != (draft.checked, draft.avoids) and not recorded.slurm_id:
+    as_declared = (recorded.checked, recorded.avoids, recorded.pack) == (draft.checked, draft.avoids, draft.pack)
+    if not (as_declared or recorded.slurm_id):
         return False
     # What Slurm refused may be the policy's doing, which is not sent again as it was.
     if recorded.setback == "refused":

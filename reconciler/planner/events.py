@@ -39,8 +39,8 @@ class Happenings:
         return self._selection.holds(attempt.job, attempt.manifest, self._cluster, job.handling.labels if job else {})
 
     def of(self, attempt: Attempt) -> Iterator[Event]:
-        """Each restart, and then the end. What we ended ourselves is no news."""
-        if attempt.stop:
+        """Each restart, and then the end. What we ended ourselves is no news, nor what only moves to another pack."""
+        if attempt.stop or attempt.outcome == "displaced":
             return
         causes = {number: _KINDS.get(run.cause, "requeued") for number, run in enumerate(attempt.runs[:-1], 1)}
         if row := self._rows.get(attempt.ticket):

@@ -11,7 +11,7 @@ from reconciler.planner import inputs, resources, retries
 from reconciler.planner.edits import Edits, columns, some
 from reconciler.planner.growth import Growth
 from reconciler.planner.history import History
-from reconciler.slurm.states import phase
+from reconciler.slurm.states import AWAITS_TURN, phase
 
 OwnState = Literal["new", "queued", "running", "succeeded", "retrying", "failed", "cancelled", "unknown"]
 """The states that follow from a member's own attempts. The others say what holds it back."""
@@ -52,6 +52,8 @@ class Facts(NamedTuple):
     """It ran out of memory or time, and can be given more."""
     misplaced: bool = False
     """It is queued, other nodes are to be avoided than Slurm was told, and Slurm can be told so."""
+    repacked: bool = False
+    """Its `pack` has changed, and the Slurm job that it waits in has not started."""
 
 
 class Situation(NamedTuple):
@@ -127,6 +129,7 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
 
     anew = order == "retry-force" or (order == "retry-latest" and bool(situation.outdates(attempt)))
     queued = row if state == "queued" else None
+    is_pending = queued is not None and queued.reason != AWAITS_TURN
     resources_edited = resources.fall_short(attempt, job) if queued else resources.are_edited(attempt, job)
     return Facts(
         mode=mode,
@@ -147,7 +150,8 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
         lost=state == "succeeded" and situation.history.is_voided(attempt),
         rescheduled=bool(job.series) and attempt.scheduled != job.scheduled,
         outgrown=bool(situation.growth.more),
-        misplaced=queued is not None and attempt.avoids != situation.avoids and resources.can_avoid(attempt),
+        misplaced=is_pending and attempt.avoids != situation.avoids and resources.can_avoid(attempt),
+        repacked=is_pending and attempt.pack != str(handling.pack or ""),
     )
 
 

@@ -32,7 +32,7 @@ def void(history: History) -> list[Ending]:
 
 
 def reason_for(endings: Sequence[Ending]) -> str:
-    if any(ending.stop for ending in endings):
+    if any(ending.stop or ending.attempt.pack_size for ending in endings):
         return "left over from an earlier pass"
     return "a twin: another job has the same attempt"
 

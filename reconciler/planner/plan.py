@@ -62,19 +62,20 @@ def _plan(
 
     # Which members are blocked, or wanted again, shows only in admission. Each round settles one more step of `needs`.
     flaws, premises = Flaws(Writers(histories, ledger.specs, jobs, findings.survey)), Premises({}, frozenset())
-    edits = Edits(ledger.listings)
+    edits, drafts = Edits(ledger.listings), Drafts(findings.survey, project.checkout, ledger, remedies)
+    max_active = project.config.limits.max_active
     while True:
         decisions = decide(jobs, histories, flaws, edits, remedies, findings.survey.now, request, premises)
         environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
         admissions = admit(
-            decisions, findings.rows, surroundings, project.config.limits.max_active, len(lingering), environments
+            decisions, findings.rows, surroundings, max_active, lingering, environments, drafts.following
         )
         if premises == (premises := _premises(jobs, admissions, request, premises)):
             break
 
-    drafts = Drafts(findings.survey, project.checkout, ledger, remedies)
     current = _current(admissions, drafts)
-    act = Actions(findings, drafts, current, Dependencies(current, _ending_twins(findings, request)), request.mode)
+    dependencies = Dependencies(current, _ending_twins(findings, request))
+    act = Actions(admissions, findings, drafts, current, dependencies, request.mode)
     effects = [*(removal.effect(findings) for removal in removed), *map(act.of, admissions)]
     actions = [effect.action for effect in effects if effect.action]
 

@@ -19,6 +19,7 @@ _ENDS: Mapping[str, str] = {
     "stalled": "stalled",
     "transient": "failed",
     "bad_node": "failed its node check",
+    "displaced": "its pack ended before it did",
     "succeeded": "ended",
 }
 
@@ -56,6 +57,8 @@ def retry(decision: Decision, attempt: Attempt) -> str:
     handling, ending = decision.situation.job.handling, how_it_ended(attempt)
     if retries.is_restart(handling, attempt):
         return f"{ending}; a service comes back"
+    if attempt.outcome == "displaced":
+        return ending
     used, budget = retries.spent(attempt)[attempt.outcome], retries.budget(handling, attempt)
     return f"{ending}; retry {used}" if budget is None else f"{ending}; retry {used} of {budget}"
 

@@ -26,8 +26,12 @@ class Remedies:
     def growth(self, attempt: Attempt | None, job: Job) -> Growth:
         if not (attempt and job.handling.grow and growth.ran_out(attempt, job)):
             return Growth()
+        return growth.after(attempt, job, resources.in_force(job), self.site())
+
+    def site(self) -> Capacity:
+        """Empty until the cluster has been asked, which this calls for."""
         self.needs_capacity = self._capacity is None
-        return growth.after(attempt, job, resources.in_force(job), self._capacity or Capacity())
+        return self._capacity or Capacity()
 
     def failed_on(self, attempt: Attempt) -> str:
         """What a retry of the attempt has as its own `failed_on`."""

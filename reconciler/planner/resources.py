@@ -90,7 +90,8 @@ def fall_short(attempt: Attempt, job: Job) -> bool:
 
 def are_updatable(attempt: Attempt, row: Row, job: Job) -> bool:
     wanted = as_told(given_to(attempt, job))
-    return not attempt.fixed and can_update(_with_slurm(attempt, wanted), wanted, is_held(row))
+    is_own = not (attempt.fixed or attempt.pack_size)
+    return is_own and can_update(_with_slurm(attempt, wanted), wanted, is_held(row))
 
 
 def update(attempt: Attempt, updated: Attempt) -> tuple[Change, ...]:

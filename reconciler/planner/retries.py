@@ -7,7 +7,7 @@ from typing import cast
 from reconciler.model.job import Cause, Handling
 from reconciler.model.ledger import Attempt
 
-INTERRUPTIONS = "preempted", "node_fail", "timeout", "stalled", "transient", "bad_node"
+INTERRUPTIONS = "preempted", "node_fail", "timeout", "stalled", "transient", "bad_node", "displaced"
 """The ends that say nothing against the work itself."""
 _CAUSES: Mapping[str, Cause] = {"retry": "transient", "oom": "oom"}
 QUICK = 60
@@ -60,7 +60,7 @@ def spent(attempt: Attempt) -> Counter[str]:
 
 def streak(attempt: Attempt) -> int:
     """Quick ends in a row, up to and including this one. A preemption is not the job's doing, and is no such end."""
-    if not attempt.outcome:
+    if attempt.outcome in ("", "displaced"):
         return attempt.streak
     seconds = sum(max(run.ended - run.started, 0) for run in attempt.runs)
     return attempt.streak + 1 if seconds < QUICK and attempt.outcome != "preempted" else 0

@@ -48,7 +48,7 @@ claim_attempt() {
         exit "$NOT_MINE"
     fi
     read_hostname host
-    note start "id=$SLURM_JOB_ID" "host=$host" "nodes=${SLURM_JOB_NODELIST-}" ||
+    note start "id=$SLURM_JOB_ID" "host=$host" "nodes=${SLURM_JOB_NODELIST-}" ${in_pack:+"pack=$SLURM_ARRAY_TASK_ID"} ||
         give_up "cannot write to $record."
     started=1
     # A fence that came since we looked has not seen our start.
@@ -69,10 +69,12 @@ fence() {
 
 # is_running TICKET HOLDER: exits 2 if Slurm did not say. Its record has a task's own id, which is cheaper to ask by.
 is_running() {
-    local reply id=$2
-    [[ $(cat "$attempts/${1%/*}/record.${1#*/}" 2>/dev/null) =~ \ id=([0-9]+)\  ]] && id=${BASH_REMATCH[1]}
+    local reply id=$2 task=${1#*/} lines
+    lines=$(cat "$attempts/${1%/*}/record.${1#*/}" 2>/dev/null)
+    [[ $lines =~ \ id=([0-9]+)\  ]] && id=${BASH_REMATCH[1]}
+    [[ $lines =~ \ pack=([0-9]+)\  ]] && task=${BASH_REMATCH[1]}
     if reply=$(slurm_says "$id" 'ArrayTaskID:|,StateCompact:|,WorkDir:|'); then
-        [[ $'\n'$reply =~ $'\n'(N/A|${1#*/})\|(R|S|ST|CF|CG|SI|SO|RS)\|[^$'\n']*/${1%/*}\| ]]
+        [[ $'\n'$reply =~ $'\n'(N/A|$task)\|(R|S|ST|CF|CG|SI|SO|RS)\|[^$'\n']*/${1%/*}\| ]]
     else
         [[ $reply == *'Invalid job id'* ]] && return 1 || return 2
     fi

@@ -35,4 +35,7 @@ share_start() {
 }
 
 # A tick also runs any trap that came just as the loop began to wait.
-on_tick() { is_alive "$keeper" || post exit 137; }
+on_tick() {
+    is_alive "$keeper" || post exit 137
+    [[ ! $in_pack ]] || mind_point
+}

@@ -78,7 +78,7 @@ check_packages() {
 check_given() {
     local each path
     check_packages
-    ((restart == 0)) && [[ ! $replays ]] || return 0
+    ((earlier_starts == 0)) && [[ ! $replays ]] || return 0
     for each in "${stamps[@]}"; do check_stamp "$each"; done
     for path in "${required[@]}"; do require "$path"; done
     for each in "${required_lists[@]}"; do

@@ -4,7 +4,7 @@
 
 guard_siblings() {
     local name commands=$folder/commands.$SLURM_JOB_ID
-    [[ $in_array && $SLURM_JOB_ID == "${SLURM_ARRAY_JOB_ID-}" ]] || return 0
+    [[ $in_array && ! $in_pack && $SLURM_JOB_ID == "${SLURM_ARRAY_JOB_ID-}" ]] || return 0
     mkdir -p "$commands" || return
     # shellcheck disable=SC2016 # The new script expands it.
     printf '#!/bin/bash -p\n%s\nby_own_id %s %s "$@"\n' "$(declare -f by_own_id names_a_job)" "$SLURM_JOB_ID" "$ref" \

@@ -21,16 +21,23 @@ Program = Literal[
     "watched_task",
     "saves",
     "starting_over",
+    "pack_batch",
+    "pack",
+    "point",
 ]
 
 OF_EVERY_JOB: tuple[Program, ...] = ("batch", "wrapper")
+
+_BATCH_SCRIPTS: dict[Program, Program] = {"batch": "wrapper", "pack_batch": "pack"}
+"""Each is `batch.sh`, which finds this program."""
 
 
 @cache
 def text(program: Program) -> bytes:
     """The program as one file, with each of its parts once."""
-    whole = "".join(_lines(f"{program}.sh", set()))
-    return (whole.replace("@WRAPPER@", _name("wrapper")) if program == "batch" else whole).encode()
+    if program in _BATCH_SCRIPTS:
+        return "".join(_lines("batch.sh", set())).replace("@WRAPPER@", _name(_BATCH_SCRIPTS[program])).encode()
+    return "".join(_lines(f"{program}.sh", set())).encode()
 
 
 def _lines(name: str, included: set[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from reconciler.model.job import Cause, File, Job, variable_name
 from reconciler.model.layout import log_folder, output_path, result_folder, state_folder, work_folder
@@ -10,7 +11,7 @@ from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Survey
 from reconciler.model.schedule import slot_text
 from reconciler.model.submission import Bundle
-from reconciler.script import packages, parts, programs, shell, streams, work
+from reconciler.script import pack, packages, parts, programs, shell, streams, work
 from reconciler.script.given import Given, input_variables, retried_causes
 from reconciler.script.quoting import word, words
 
@@ -36,7 +37,7 @@ class Recipes:
         self._file_sets: dict[str, tuple[dict[str, File], bytes]] = {}
 
     def bundle(self, attempts: Sequence[Attempt]) -> tuple[str, Bundle]:
-        """For attempts that share a token: the path of their file of recipes, and all that they need on the cluster."""
+        """For attempts that share a token: their batch script's argument, and all that they need on the cluster."""
         layout, token = self._layout, attempts[0].token
         texts = {programs.path(program, layout): programs.text(program) for program in programs.OF_EVERY_JOB}
         files: dict[str, File] = {}
@@ -44,6 +45,8 @@ class Recipes:
         # The 2 tells `retire`, in cluster/storage.sh, that their wrapper reads lists of retired slots.
         path = f"{layout.attempt_folder(token)}/recipes.2.{_digest(recipes)}"
         texts[path] = recipes
+        if attempts[0].pack_size:
+            path = self._add_pack(attempts[0], path, texts)
 
         jobs = {attempt.job: self._jobs[attempt.job] for attempt in attempts}.values()
         for job in jobs:
@@ -58,6 +61,21 @@ class Recipes:
         values = b"".join(_bytes(f"{name}={self._secrets[name]}\0") for name in names)
         secrets = {layout.secrets_file(token): values} if names else {}
         return path, Bundle(frozenset(streams.log_folders(attempts, self._user)), texts, files, secrets)
+
+    def _add_pack(self, attempt: Attempt, recipes: str, texts: dict[str, bytes]) -> str:
+        """Gives the path of the pack's settings."""
+        layout = self._layout
+        values = pack.settings(self._jobs[attempt.job], attempt, recipes, self._slots[attempt.token], layout)
+        settings = _bytes(_line(values, values))
+        path = f"{layout.attempt_folder(attempt.token)}/pack.{_digest(settings)}"
+        texts |= {path: settings, **{programs.path(each, layout): programs.text(each) for each in pack.PROGRAMS}}
+        return path
+
+    @cached_property
+    def _slots(self) -> dict[str, int]:
+        """How many slots each token of packs has."""
+        packed = sorted((each.token, each.slot or 0) for each in self._ledger if each.pack_size)
+        return {token: slot + 1 for token, slot in packed}
 
     def _recipe(self, attempt: Attempt, texts: dict[str, bytes]) -> Recipe:
         job, layout, folder = self._jobs[attempt.job], self._layout, work_folder(attempt)
@@ -150,7 +168,8 @@ def _array_variables(job: Job, attempt: Attempt) -> list[str]:
         return _NO_ARRAY
     if not job.indices:
         return []
-    whole = {"COUNT": len(job.indices), "MIN": job.indices[0], "MAX": job.indices[-1], "STEP": job.stride}
+    whole = {"ID": attempt.task} if attempt.pack_size else {}
+    whole |= {"COUNT": len(job.indices), "MIN": job.indices[0], "MAX": job.indices[-1], "STEP": job.stride}
     return [f"SLURM_ARRAY_TASK_{name}={value}" for name, value in whole.items()]
 
 

@@ -26,7 +26,8 @@ def _restarts(events: str) -> tuple[Restart, ...]:
         values = {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
         get = values.get
         if event == "start":
-            restarts.append(Restart(_number(get("time")) or 0, get("nodes", ""), get("host", ""), get("id", "")))
+            start = Restart(_number(get("time")) or 0, get("nodes", ""), get("host", ""), get("id", ""))
+            restarts.append(start._replace(number=_number(get("restart")) or 0))
         elif event == "exit" and restarts:
             code, missing = _number(get("code")), get("missing", "")
             restarts[-1] = restarts[-1]._replace(exit_code=code, missing=missing, exited=_number(get("time")) or 0)
@@ -39,6 +40,7 @@ def _restarts(events: str) -> tuple[Restart, ...]:
         elif event in ("signal", "end") and restarts:
             restarts[-1] = restarts[-1]._replace(
                 ended=_number(get("time")) or 0,
+                is_over=event == "end",
                 verdict=get("verdict", ""),
                 exit_code=_number(get("code")),
                 requeued_itself=bool(get("requeued")),

@@ -12,6 +12,11 @@ from reconciler.slurm import filenames
 
 def for_slurm(attempt: Attempt, layout: Layout) -> dict[str, str]:
     """sbatch's options. Slurm would take a relative path from `--chdir`, which is not where the work runs."""
+    if attempt.pack_size:
+        return {
+            "output": filenames.literal(layout.pack_log(attempt.token, "\0")).replace("\0", "%a"),
+            "open-mode": "append",
+        }
     if _opens_late(attempt):
         return {"output": f"{filenames.literal(layout.attempt_folder(attempt.token))}/slurm.%j.log"}
     logs = {"output": attempt.stdout, "error": attempt.stderr}
@@ -21,13 +26,19 @@ def for_slurm(attempt: Attempt, layout: Layout) -> dict[str, str]:
 def for_wrapper(job: Job, attempt: Attempt) -> dict[str, str]:
     """The recipe's variables. See streams.sh."""
     late = _opens_late(attempt)
-    stdin = filenames.normalise(attempt.options.get("input", ""), as_own_job=is_point_in_array(attempt))
+    stdin = own_pattern(attempt.options.get("input", ""), attempt)
     return {
         "stdin": _absolute(stdin, attempt),
         "stdout": _absolute(attempt.stdout, attempt) if late else "",
         "stderr": _absolute(attempt.stderr, attempt) if late else "",
         "append": "1" if late and attempt.options.get("open-mode", "a" * appends(job)).startswith("a") else "",
     }
+
+
+def own_pattern(pattern: str, attempt: Attempt) -> str:
+    """A pattern of the user's, made to mean what it would if the attempt had travelled alone."""
+    pattern = filenames.normalise(pattern, as_own_job=is_point_in_array(attempt))
+    return filenames.in_pack(pattern, attempt.task) if attempt.pack_size else pattern
 
 
 def appends(job: Job) -> bool:
@@ -53,7 +64,7 @@ def is_point_in_array(attempt: Attempt) -> bool:
 
 
 def _opens_late(attempt: Attempt) -> bool:
-    return filenames.folder_awaits_start(attempt.stdout) or filenames.folder_awaits_start(attempt.stderr)
+    return bool(attempt.pack_size) or any(map(filenames.folder_awaits_start, (attempt.stdout, attempt.stderr)))
 
 
 def _absolute(pattern: str, attempt: Attempt) -> str:

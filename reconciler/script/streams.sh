@@ -14,7 +14,7 @@ file_name() {
         name+=${BASH_REMATCH[1]} width=$((10#0${BASH_REMATCH[2]})) rest=${BASH_REMATCH[4]}
         case ${BASH_REMATCH[3]} in
             A) value=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} ;;
-            a) value=${SLURM_ARRAY_TASK_ID:-4294967294} ;;
+            a) value=${SLURM_ARRAY_TASK_ID:+$slot} value=${value:-4294967294} ;;
             b) value=$((${SLURM_ARRAY_TASK_ID:-0} % 10)) ;;
             j | J) value=$SLURM_JOB_ID ;;
             n | t) value=0 ;;

@@ -14,7 +14,7 @@ declare -A told=()
 # start_work COMMAND...: the command is run in a process of its own, and ends by calling `become`.
 start_work() {
     local input output errors name early=("${!heard[@]}")
-    start_witnesses
+    [[ $witnesses ]] || start_witnesses
     exec {input}<&0 {output}>&1 {errors}>&2
     exec {kept}< <(keep "$@" 2>/dev/null {witnesses}>&-)
     read -r -u "$kept" keeper child

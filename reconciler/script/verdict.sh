@@ -54,7 +54,7 @@ judge_interruption() {
         verdict=preempted
     elif is_ending; then
         case $slurm_reason in
-            TimeLimit) verdict=timeout ;;
+            TimeLimit) verdict=$at_time_limit ;;
             NodeDown) verdict=node_fail ;;
             *) verdict=terminated ;;
         esac
@@ -100,7 +100,7 @@ may_requeue() {
         stalled) budget=$stalls ;;
         *) return 1 ;;
     esac
-    [[ $budget ]] && ! is_retired || return
+    [[ $budget && ! $in_pack ]] && ! is_retired || return
     # A job that ends some time after its preemption began may have been cancelled meanwhile.
     ! is_ending || [[ $slurm_reason == TimeLimit ]] || ((slurm_end - slurm_preempted < 2)) || return
     while IFS= read -r line; do
@@ -137,7 +137,9 @@ judge() {
         note exit "code=$code" "missing=$missing"
     fi
     # Only Slurm can tell a TERM that ends the job from one that a script asked for.
-    for _ in 1 2 3 4; do ask_slurm || [[ ! ${heard[TERM]-} ]] && break; done
+    if [[ ! $in_pack ]] || ! speaks_for_itself; then
+        for _ in 1 2 3 4; do ask_slurm || [[ ! ${heard[TERM]-} ]] && break; done
+    fi
     judge_interruption
     if [[ ! $verdict ]] || was_untouched; then
         [[ $exited ]] || find_missing

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# source wrapper.sh RECIPES
+# source wrapper.sh RECIPES, or in a pack: wrapper.sh RECIPES POINT_PART ARGUMENT... (see point.sh)
 # Runs every job. It claims its attempt, runs the work as sbatch would have, and records how that ended.
 # shellcheck disable=SC2034,SC2317,SC2329 # Its parts share variables, and traps and events call functions.
 source supervise.sh
@@ -18,8 +18,11 @@ source verdict.sh
 source node_check.sh
 
 recipes=$1 folder=${1%/*} slot=${SLURM_ARRAY_TASK_ID:-0} restart=${SLURM_RESTART_COUNT:-0}
+in_pack='' in_lane_step='' at_time_limit=timeout earlier_starts=$restart
+# shellcheck disable=SC1090 # It is checked by itself.
+(($# == 1)) || source "${@:2}"
 attempts=${folder%/*} me=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} started=''
-ref=$me${SLURM_ARRAY_TASK_ID:+_$slot} record=$folder/record.$slot
+ref=$me${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID} record=$folder/record.$slot
 work_file=$folder/work.$slot.sh task_report=$folder/report.$slot.$restart
 
 give_up() {
@@ -44,6 +47,7 @@ gather_variables() {
     for entry in "${inputs[@]}"; do variables+=("${entry%%=*}=$(realpath -m -- "${entry#*=}")"); done
     [[ $kind != steps && $kind != container ]] || variables+=("RECONCILER_REPORT=$task_report")
     [[ ${meanings[*]} != *=ok* ]] || variables+=("RECONCILER_EXIT_CODES=${meanings[*]}")
+    [[ ! $in_pack ]] || tell_restarts
     [[ $secrets ]] || return 0
     await_file "$secrets"
     mapfile -d '' -O "${#variables[@]}" variables <"$secrets"
@@ -102,9 +106,9 @@ run_work() {
     start_work become_work || give_up "cannot start the work."
     start_clock
     [[ ! ${watchdog-} ]] || start_watchdog
-    [[ ! $signal || $kind == steps ]] || start_lookout
+    [[ ! $signal || $kind == steps || $in_lane_step ]] || start_lookout
     supervise
-    [[ ! $stalled ]] || sheltered kill_all
+    [[ ! $stalled && ! ($in_pack && $ending) ]] || sheltered kill_all
 }
 
 clean_up() {
@@ -122,6 +126,7 @@ main() {
     load_recipe "$recipes" "$slot" || give_up "$recipes has no recipe for index $slot."
     trap sweep EXIT
     claim_attempt
+    [[ ! $in_pack ]] || begin_point
     trap clean_up EXIT
     take_over
     prepare_work

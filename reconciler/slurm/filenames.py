@@ -31,6 +31,17 @@ def normalise(pattern: str, as_own_job: bool) -> str:
     return _FIELD.sub(alone, pattern) if as_own_job else pattern
 
 
+def in_pack(pattern: str, index: int | None) -> str:
+    """There `%a` stands for the slot, which also tells apart the points that share a job's id."""
+
+    def own(found: re.Match[str]) -> str:
+        if found[2] in "ab" and index is not None:
+            return _padded(str(index if found[2] == "a" else index % 10), found[1])
+        return f"{found[0]}.%a" if found[2] in "jJ" else found[0]
+
+    return _FIELD.sub(own, pattern)
+
+
 def expand(pattern: str, attempt: Attempt, user: str, start: Restart) -> str:
     """The file that the pattern named when the attempt started."""
     raw_id = start.raw_id or attempt.slurm_id

@@ -26,6 +26,8 @@ NOT_LAUNCHED = 128 + 53
 """Slurm reports its error 4021, that a job's files cannot be opened, as a death by signal 53."""
 
 NEVER_SATISFIED = "DependencyNeverSatisfied"
+AWAITS_TURN = "InPack"
+"""Our own reason, for a point whose pack runs."""
 
 _NEVER_CLEARS = {
     "PartitionTimeLimit": "its time is over the partition's limit",
@@ -55,6 +57,7 @@ _CLEARS = {
     "JobHoldMaxRequeue": "it failed to start too often, and is held; `scontrol release` frees it",
     "launch failed requeued held": "a node could not start it, and it is held; `scontrol release` frees it",
     "user env retrieval failed requeued held": "your login profile hung or failed on the node, and it is held",
+    AWAITS_TURN: "its pack is running, and its turn has not come",
     "Cleaning": "its last run is being cleaned up",
 }
 

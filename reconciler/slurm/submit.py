@@ -22,6 +22,7 @@ NO_ANSWER = (
 """In a failure after which the job may be queued all the same. These patterns suit bash as well as Python."""
 
 _ID = re.compile(r"^\s*(?:([0-9]{1,10})(?:;([\w.-]+))?|Submitted batch job ([0-9]{1,10})(?: on cluster (\S+))?)\s*$")
+_ACTS_ON_A_JOB = re.compile(r"\bscancel\b|\bscontrol\b.*\b(requeue|requeuehold|update|u?hold|suspend|notify)\b")
 
 THROTTLE = "array-throttle"
 """Stands among an attempt's options for the `%N` of its array."""
@@ -44,6 +45,11 @@ _UPDATE_FIELDS = {
     THROTTLE: "ArrayTaskThrottle",
 }
 _CLEARABLE = {"comment", "constraint", "exclude", "reservation"}
+
+
+def acts_on_itself(code: str) -> bool:
+    """Whether a job's code may cancel or change a job, which is most often its own."""
+    return ("scancel" in code or "scontrol" in code) and bool(_ACTS_ON_A_JOB.search(code))
 
 
 def sbatch_arguments(submission: Submission) -> list[str]:

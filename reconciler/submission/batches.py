@@ -15,8 +15,9 @@ from reconciler.planner.resources import as_told
 from reconciler.script import streams
 from reconciler.slurm import ranges
 from reconciler.slurm.dependency import Term
+from reconciler.slurm.packs import allocation
 from reconciler.slurm.submit import THROTTLE, parts_of
-from reconciler.submission import arrays
+from reconciler.submission import arrays, packs
 from reconciler.submission.predecessors import Predecessors
 
 _FEW_TERMS = 8
@@ -33,7 +34,7 @@ class Batch(NamedTuple):
     """What was cut off to get under a submit limit."""
 
     def complete_options(self) -> Options:
-        slots = [attempt.slot for attempt in self.attempts if attempt.slot is not None]
+        slots = {slot for attempt in self.attempts if (slot := attempt.slurm_slot) is not None}
         options = dict(self.options)
         throttle = options.pop(THROTTLE, "")
         return options | {"array": ranges.compress(slots) + (throttle and f"%{throttle}")} if slots else options
@@ -45,15 +46,17 @@ def waves(submissions: Iterable[Submit]) -> list[list[Submit]]:
     below: dict[Awaited, int] = {}
     grouped: dict[int, list[Submit]] = defaultdict(list)
     tokens: dict[str, dict[str, int]] = {}
-    for step in submissions:
-        for awaited in step.awaits:
+    for steps in packs.as_sent(submissions):
+        for awaited in (awaits := _awaits(steps)):
             if awaited not in below:
                 below[awaited] = max(depths.get(member, -1) for member in awaited.members)
-        depths[step.member] = max((below[awaited] + 1 for awaited in step.awaits), default=0)
-        if step.job.throttle:  # Slurm throttles each submission by itself, so each must know of those before it.
-            order = tokens.setdefault(step.job.name, {})
-            depths[step.member] += order.setdefault(step.draft.token, len(order))
-        grouped[depths[step.member]].append(step)
+        depth = max((below[awaited] + 1 for awaited in awaits), default=0)
+        if steps[0].job.throttle:  # Slurm throttles each submission by itself, so each must know of those before it.
+            order = tokens.setdefault(steps[0].job.name, {})
+            depth += order.setdefault(steps[0].draft.token, len(order))
+        for step in steps:
+            depths[step.member] = depth
+        grouped[depth] += steps
     return [grouped[depth] for depth in sorted(grouped)]
 
 
@@ -62,14 +65,15 @@ def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt
     dependencies, layout = Dependencies(current), plan.survey.layout
     groups: dict[object, tuple[list[Attempt], Submit, list[Term]]] = {}
     deferred = []
-    for step in wave:
-        attempt = current[step.member]
-        if (terms := dependencies.terms(step.awaits, attempt.slot)) is None:
-            deferred.append(attempt)
+    for steps in packs.as_sent(wave):
+        attempts, awaits = [current[step.member] for step in steps], _awaits(steps)
+        attempt = attempts[0]
+        if (terms := dependencies.terms(awaits, attempt.slurm_slot)) is None:
+            deferred += attempts
             continue
         paths = tuple(streams.for_slurm(attempt, layout).values())
-        after = _dependency_key(terms, step.awaits), attempt.held, attempt.scheduled
-        groups.setdefault((attempt.token, after, paths), ([], step, terms))[0].append(attempt)
+        after = _dependency_key(terms, awaits), attempt.held, attempt.scheduled
+        groups.setdefault((attempt.token, after, paths), ([], steps[0], terms))[0].extend(attempts)
     ready, predecessors = [], Predecessors(plan)
     for attempts, step, terms in groups.values():
         earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt))
@@ -78,9 +82,16 @@ def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt
     return ready, deferred
 
 
+def _awaits(steps: Sequence[Submit]) -> tuple[Awaited, ...]:
+    """A pack waits for all that any of its points does."""
+    return steps[0].awaits if len(steps) == 1 else tuple({awaited: None for step in steps for awaited in step.awaits})
+
+
 def _dependency_key(terms: Sequence[Term], awaits: tuple[Awaited, ...]) -> tuple[Term | Awaited, ...]:
     """Equal only for equal dependencies. A long one is known by whom it awaits, as its terms cost more to compare."""
-    return tuple(terms) if len(terms) <= _FEW_TERMS else awaits
+    if len(terms) <= _FEW_TERMS:
+        return tuple(terms)
+    return (*awaits, *(term for term in terms if term.kind == "aftercorr")) if len(awaits) > 1 else awaits
 
 
 def cut(batch: Batch, receipt: Receipt) -> list[Batch]:
@@ -91,8 +102,8 @@ def cut(batch: Batch, receipt: Receipt) -> list[Batch]:
         over = batch.held_back
     else:
         return []
-    half = len(over) // 2
-    return [batch._replace(attempts=over[:half], held_back=over[half:])] if half else []
+    first, rest = packs.halves(over)
+    return [batch._replace(attempts=first, held_back=rest)] if first else []
 
 
 def trial_parts(options: Options) -> list[Options]:
@@ -119,9 +130,11 @@ def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Te
     first = attempts[0]
     whole, components = _split(as_told(first))
     whole = {name: value for name, value in whole.items() if name not in _STREAMS}
+    if first.pack_size:
+        whole = allocation(whole, first.pack_size, first.lanes)
     options = {"job-name": first.manifest, **whole, "chdir": layout.attempt_folder(first.token)}
     options |= streams.for_slurm(first, layout)
-    if streams.is_point_in_array(first):
+    if streams.is_point_in_array(first) or first.pack_size:
         options |= arrays.as_own_jobs(options)
     components += ({},) * (len(step.job.work.components) - len(components))
     if terms:

@@ -17,10 +17,13 @@ class Predecessors:
         self._live, self._submissions = plan.live, plan.submissions
 
     def of(self, attempt: Attempt) -> Iterator[Term]:
-        """Of an array, the queued ones are left out for brevity. The wrapper retires them before it starts any work."""
+        """Of an array, the queued ones are left out for brevity, and a pack would outlast its point.
+
+        The wrapper retires both, and waits for their work to end, before it starts any.
+        """
         for earlier, row in self._live.get(attempt.member, ()):
             must_end = attempt.slot is None or earlier.adopted or phase(row.state) != "queued"
-            if must_end and earlier.token != attempt.token:
+            if must_end and earlier.token != attempt.token and not earlier.pack_size:
                 yield Term("afterany", row.slurm_id, row.slot)
         # A job that has become an array, or is one no more.
         if attempt.task is None:

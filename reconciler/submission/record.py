@@ -1,7 +1,6 @@
 """The two writes of a pass: what it is about to do, and what Slurm answered."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -12,17 +11,17 @@ from reconciler.model.layout import log_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, Setback, Ticket
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
-from reconciler.script.streams import is_point_in_array
+from reconciler.script.streams import own_pattern
 from reconciler.slurm import filenames
 from reconciler.slurm.states import phase
-from reconciler.submission import arrays
+from reconciler.submission import arrays, packs
 
 _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "unsent": "deferred"}
 
 
 def wants_arrays(plan: Plan) -> bool:
     """Whether `intend` needs to know the site's largest array."""
-    return sum(arrays.can_join(submit.job) for submit in plan.submissions) > 1
+    return sum(bool(submit.draft.pack_size) or arrays.can_join(submit.job) for submit in plan.submissions) > 1
 
 
 def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
@@ -90,27 +89,21 @@ def _waits_for_slurm(action: Action, ending: Ending) -> bool:
     return isinstance(action, Submit) and ending.is_new and ending.stop in ("replaced", "withdrawn")
 
 
-def _with_tickets(submissions: Iterable[Submit], tokens: Iterator[str], array_limit: int) -> Iterator[Attempt]:
-    groups: dict[object, list[Submit]] = defaultdict(list)
-    for submit in submissions:
-        if submit.draft.token:
-            yield submit.draft._replace(setback="", detail="")
-        else:
-            groups[arrays.group_of(submit.job, submit.draft, array_limit)].append(submit)
-    for group, token in zip(groups.values(), tokens, strict=False):
-        for submit in group:
-            job, draft = submit.job, submit.draft
-            # A point's slot follows from its place in the matrix, so that `each` pairs slots as it pairs points.
-            slot = job.ordinal % array_limit if len(group) > 1 and draft.task is None else draft.task
-            yield _with_logs(draft._replace(token=token, slot=slot), job)
+def _with_tickets(submissions: Sequence[Submit], tokens: Iterator[str], array_limit: int) -> Iterator[Attempt]:
+    yield from (each.draft._replace(setback="", detail="") for each in submissions if each.draft.token)
+    new = [each for each in submissions if not each.draft.token]
+    in_packs = list(packs.arrays_of((each for each in new if each.draft.pack_size), array_limit))
+    packed = {each.member for group in in_packs for each in group}
+    others = arrays.gather([each for each in new if each.member not in packed], array_limit)
+    for group, token in zip([*in_packs, *others], tokens, strict=False):
+        yield from (_with_logs(each.draft._replace(token=token), each.job) for each in group)
 
 
 def _with_logs(attempt: Attempt, job: Job) -> Attempt:
     """A script logs where plain sbatch would have it. Other work logs by token, as Slurm's ids can be reused."""
-    stdout = filenames.normalise(attempt.options.get("output", ""), as_own_job=is_point_in_array(attempt))
-    stderr = filenames.normalise(attempt.options.get("error", ""), as_own_job=is_point_in_array(attempt))
+    stdout, stderr = (own_pattern(attempt.options.get(name, ""), attempt) for name in ("output", "error"))
     if not stdout and job.work.script and not job.point:
-        stdout = "slurm-%j.out" if attempt.slot is None else "slurm-%A_%a.out"
+        stdout = "slurm-%j.out" if attempt.slot is None else own_pattern("slurm-%A_%a.out", attempt)
     elif not stdout:
         folder = filenames.literal(log_folder(attempt))
         stem = f"{folder}/{attempt.token}{'' if attempt.slot is None else '.%a'}"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from reconciler.model.actions import Ending, Submit, Update
+from reconciler.model.actions import Awaited, Ending, Submit, Update
 from reconciler.model.ledger import Attempt, Member, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
@@ -16,18 +16,21 @@ from reconciler.submission.predecessors import Predecessors
 
 
 def requests(
-    updates: Iterable[Update], plan: Plan, current: Mapping[Member, Attempt]
+    updates: Sequence[Update], plan: Plan, current: Mapping[Member, Attempt]
 ) -> list[tuple[JobUpdate, list[Update]]]:
     """Each request, and the actions that it carries out."""
     dependencies, predecessors = Dependencies(current), Predecessors(plan)
     groups: dict[tuple[str, str, tuple[tuple[str, str], ...]], list[Update]] = defaultdict(list)
+    earlier: dict[Ticket, dict[Term, None]] = defaultdict(dict)
+    for update in updates:
+        earlier[update.attempt.carrier] |= dict.fromkeys(predecessors.of(update.attempt))
     for update in updates:
         attempt = update.attempt
         settings = {change.field: change.after or "" for change in update.changes}
         if update.repoint and (terms := dependencies.terms(update.awaits)) is not None:
             own = _own_ids(attempt)
             kept = [term for term in dependency.read(update.row.dependency) if term.slurm_id in own]
-            settings["dependency"] = _dependency(update.row, [*kept, *terms, *predecessors.of(attempt)])
+            settings["dependency"] = _dependency(update.row, [*kept, *terms, *earlier[attempt.carrier]])
         if settings:
             groups[attempt.slurm_id, attempt.peer, tuple(settings.items())].append(update)
     return [
@@ -40,14 +43,21 @@ def single_out(actions: Iterable[Submit | Update], current: Mapping[Member, Atte
     """Gives a record of its own to each array task whose success the actions' new dependencies wait for."""
     dependencies = Dependencies(current)
     waits = {
-        (awaited, action.draft.slot if isinstance(action, Submit) and len(awaited.members) == 1 else None)
+        (awaited, _paired_slot(action, awaited, current))
         for action in actions
         if isinstance(action, Submit) or action.repoint
         for awaited in action.awaits
     }
     terms = (term for awaited, slot in waits for term in dependencies.terms([awaited], slot) or ())
     tasks = {(term.slurm_id, term.slot) for term in terms if term.kind == "afterok" and term.slot is not None}
-    return _own_records(each for each in current.values() if (each.slurm_id, each.slot) in tasks) if tasks else []
+    return _own_records(each for each in current.values() if (each.slurm_id, each.slurm_slot) in tasks) if tasks else []
+
+
+def _paired_slot(action: Submit | Update, awaited: Awaited, current: Mapping[Member, Attempt]) -> int | None:
+    """The slot by which it waits with `aftercorr`, which names no task. A pack is singled out all the same."""
+    first = current[awaited.members[0]]
+    is_paired = isinstance(action, Submit) and first.slot == current[action.member].slurm_slot and not first.pack_size
+    return first.slot if is_paired else None
 
 
 def keep_waiting(endings: Sequence[Ending], plan: Plan, spared: Collection[Member]) -> list[JobUpdate]:
@@ -65,7 +75,10 @@ def keep_waiting(endings: Sequence[Ending], plan: Plan, spared: Collection[Membe
         for attempt, row in live:
             stays = attempt.ticket not in leaving and member not in spared and phase(row.state) == "queued"
             if stays and (parents := _released_by(attempt, row, ending)):
-                terms = [*dependency.read(row.dependency), *(Term("afterok", e.slurm_id, e.slot) for e in parents)]
+                terms = [
+                    *dependency.read(row.dependency),
+                    *(Term("afterok", e.slurm_id, e.slurm_slot) for e in parents),
+                ]
                 updates.append(JobUpdate(Target.of([attempt]), {"dependency": _dependency(row, terms)}))
                 awaited.update(parent.ticket for parent in parents)
     tasks = (each.attempt for each in endings if each.attempt.ticket in awaited and each.attempt.slot is not None)
@@ -82,7 +95,7 @@ def _released_by(attempt: Attempt, row: Row, ending: Mapping[str, Sequence[Attem
         for term in shown
         if term.kind == "afterany" and term.slurm_id not in own
         for parent in ending.get(term.slurm_id, ())
-        if term.slot in (None, parent.slot) and parent.manifest != attempt.manifest
+        if term.slot in (None, parent.slurm_slot) and parent.manifest != attempt.manifest
     ]
     return parents[: max(MAX_TERMS - len(shown), 1)]
 

@@ -35,6 +35,7 @@ _SLURM_STATES = {
     **dict.fromkeys(("stalled", "transient", "bad_node"), "FAILED"),
     "succeeded": "COMPLETED",
     "oom": "OUT_OF_MEMORY",
+    "displaced": None,
     "unknown": None,
     "": None,
 }

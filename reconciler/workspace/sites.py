@@ -8,6 +8,7 @@ from pathlib import Path
 from reconciler.cluster.builder import Builder
 from reconciler.cluster.commands import Commands
 from reconciler.cluster.data import Data
+from reconciler.cluster.packs import Packs
 from reconciler.cluster.publisher import Publisher
 from reconciler.cluster.storage import Storage
 from reconciler.engine.ports import LedgerStore, Scheduler, Site
@@ -66,6 +67,5 @@ def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitS
 
 def _site(name: str, scheduler: Scheduler, config: Config, shell: Shell, ledger: LedgerStore) -> Site:
     """One whose files can be reached."""
-    return Site(
-        name, scheduler, Storage(shell, config.project), ledger, Data(shell), Publisher(shell), builder=Builder(shell)
-    )
+    storage, builder = Storage(shell, config.project), Builder(shell)
+    return Site(name, scheduler, storage, ledger, Data(shell), Publisher(shell), builder=builder, packs=Packs(shell))

@@ -2,7 +2,8 @@
 
 `history` lists earlier passes: the `manifests` (and `files`) that each applied, any `order` that it was, and what was
 `observed` next, by member. An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's
-`record`. A job that is not mentioned is gone without trace. The top-level `manifests`, by default the last applied, are
+`record`. A job that is not mentioned is gone without trace, and the row of a pack is given with one of its points.
+The top-level `manifests`, by default the last applied, are
 then planned.
 `inputs` has the size and time of the files that a pass finds, and `gone` the members whose outputs it does not.
 `builds` is the state of every environment's newest build, which is otherwise `ready`.
@@ -113,7 +114,7 @@ def observations(paper, observed):
         def row(fields, attempt=attempt, slurm_id=slurm_id):
             fields = {"state": fields} if isinstance(fields, str) else fields
             ran = {} if fields["state"] == "PENDING" else {"nodes": "n1", "started": paper.now - 5, "ended": paper.now}
-            own = {"slurm_id": slurm_id, "slot": attempt.slot, "workdir": LAYOUT.attempt_folder(attempt.token)}
+            own = {"slurm_id": slurm_id, "slot": attempt.slurm_slot, "workdir": LAYOUT.attempt_folder(attempt.token)}
             return Row(**own | ran | fields)
 
         what = {"squeue": what} if isinstance(what, str) else what

@@ -82,7 +82,7 @@ class PaperSite:
         return Survey(self.now, "me", LAYOUT)
 
     def queue(self, peers=()):
-        return [STRANGER, *(self._row(entry) for entry in self.entries if entry.known)]
+        return [STRANGER, *(self._row(entry) for entry in self.jobs() if entry.known)]
 
     def records(self, layout, tickets):
         claimants = (self.claims.get(ticket_text(ticket)) for ticket in tickets)
@@ -149,6 +149,10 @@ class PaperSite:
 
     # What befalls a job.
 
+    def jobs(self):
+        """The entries that Slurm has a row for."""
+        return self.entries
+
     def ready(self):
         return [entry for entry in self.entries if entry.state == "PENDING" and not self._unmet(entry)]
 
@@ -198,8 +202,8 @@ class PaperSite:
         if self.answer in ("refused", "limit"):
             return Receipt(self.answer)
         token, slots = options["chdir"][-16:], ranges.expand(options["array"]) if "array" in options else [None]
-        attempts = [attempt for attempt in self.stored if attempt.token == token and attempt.slot in slots]
-        assert len(attempts) == len(slots), "it was submitted off the record"
+        attempts = [attempt for attempt in self.stored if attempt.token == token and attempt.slurm_slot in slots]
+        assert len({attempt.carrier for attempt in attempts}) == len(slots), "it was submitted off the record"
         assert all(self.builder.is_whole(a.packages) for a in attempts if a.packages), "its packages were not ready"
         slurm_id, after = next(self._ids), options.get("dependency", "")
         entries = [Entry(slurm_id, a, after, *fences_of(a, self.stored.attempts[a.member]), options) for a in attempts]
@@ -210,13 +214,14 @@ class PaperSite:
         return Receipt("accepted", slurm_id) if self.answer == "accepted" else Receipt("unknown")
 
     def _named(self, target):
-        return [e for e in self.entries if e.slurm_id == target.slurm_id and e.attempt.slot in (target.slots or [None])]
+        slots = target.slots or [None]
+        return [each for each in self.jobs() if each.slurm_id == target.slurm_id and each.attempt.slurm_slot in slots]
 
     def _row(self, entry):
         unmet = self._unmet(entry) if entry.state == "PENDING" else {}
         return Row(
             entry.slurm_id,
-            entry.attempt.slot,
+            entry.attempt.slurm_slot,
             entry.state,
             LAYOUT.attempt_folder(entry.attempt.token),
             reason="DependencyNeverSatisfied" if "failed" in unmet.values() else "",
@@ -230,8 +235,10 @@ class PaperSite:
         unmet = {}
         for kind, *jobs in (part.split(":") for part in entry.after.split(",")):
             for term in dependency.read(",".join(f"{kind}:{job}" for job in jobs)):
-                slot = entry.attempt.slot if kind == "aftercorr" else term.slot
-                others = [o for o in self.entries if o.slurm_id == term.slurm_id and slot in (None, o.attempt.slot)]
+                slot = entry.attempt.slurm_slot if kind == "aftercorr" else term.slot
+                others = [
+                    o for o in self.jobs() if o.slurm_id == term.slurm_id and slot in (None, o.attempt.slurm_slot)
+                ]
                 if any(other.live for other in others):
                     unmet[term] = "unfulfilled"
                 elif kind != "afterany" and any(other.state != "COMPLETED" for other in others):

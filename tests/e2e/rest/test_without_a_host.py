@@ -62,8 +62,9 @@ def test_what_cannot_be_sent_is_refused_by_name_before_anything_is_done(project)
     project.job("odd", sbatch={"propagate": "STACK"})
     project.job("plain")
     project.job("data", inputs={"x": "/data/x"}, outputs={"y": "y"}, publish={"y": "/data/y"})
+    project.job("small", array="0-3", pack=2)
     said = project.run("reconcile", expect=1).stderr
-    assert all(words in said for words in ("data: `inputs`", "data: `publish`")), said
+    assert all(words in said for words in ("data: `inputs`", "data: `publish`", "small: `pack`")), said
     assert all(words in said for words in ("big: `files`", "secretive: `secrets`", "odd: --propagate")), said
     assert project.queue() == {}
 

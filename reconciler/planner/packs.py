@@ -1,0 +1,64 @@
+"""How large a member's pack may be, which members may share one, and which manifests would do well to have any."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from statistics import median
+
+from reconciler.model.actions import Awaited
+from reconciler.model.job import Job, Options
+from reconciler.model.ledger import Attempt
+from reconciler.model.plan import Status
+from reconciler.slurm import packs
+from reconciler.slurm.capacity import Capacity
+from reconciler.slurm.usage import share_of_node
+
+_MANY = 30
+_SHORT = 60
+"""Seconds."""
+_WORTH_A_JOB = 1800
+"""Seconds of work that a suggested pack comes to."""
+
+
+class Sizes:
+    """For one plan. The site is asked only if some member is to be packed."""
+
+    def __init__(self, site: Callable[[], Capacity]) -> None:
+        self._site = site
+        self._known: dict[object, tuple[int, int]] = {}
+
+    def fitted(self, draft: Attempt, job: Job) -> Attempt:
+        """With the largest pack that it may be in. The pass may have fewer points to fill that with."""
+        if not (pack := job.handling.pack):
+            return draft
+        lanes = min(pack.parallel, job.throttle or pack.parallel)
+        if (key := (pack.points, lanes, *draft.options.items())) not in self._known:
+            self._known[key] = _fit(pack.points, lanes, draft.options, self._site())
+        size, lanes = self._known[key]
+        return draft._replace(pack_size=size, lanes=lanes) if size > 1 else draft
+
+
+def _fit(size: int, lanes: int, options: Options, site: Capacity) -> tuple[int, int]:
+    if (mem := share_of_node(options).mem) and (most := site.most_memory(options)):
+        lanes = max(min(lanes, most.amount // mem), 1)
+    if (limit := site.most_seconds(options)) and (rounds := packs.rounds_within(limit.amount, options)):
+        size = min(size, rounds * lanes)
+    return size, lanes
+
+
+def kind_of(draft: Attempt, awaits: Sequence[Awaited]) -> Hashable:
+    """Drafts of one kind may share a pack. One that can start at once is not kept waiting for the needs of others."""
+    asked = tuple(draft.options.items()), draft.pack_size, draft.lanes, draft.scheduled, draft.held
+    return draft.manifest, asked, draft.avoids, draft.failed_on, draft.packages, bool(awaits)
+
+
+def suggestions(statuses: Iterable[Status]) -> Iterator[str]:
+    seconds: dict[str, list[int]] = defaultdict(list)
+    for status in statuses:
+        job, attempt = status.job, status.attempt
+        if job and not job.handling.pack and attempt and attempt.has_succeeded and attempt.runs:
+            seconds[job.manifest].append(attempt.runs[-1].ended - attempt.runs[-1].started)
+    for manifest, runs in seconds.items():
+        if len(runs) >= _MANY and (usual := max(int(median(runs)), 1)) < _SHORT:
+            points = min(_WORTH_A_JOB // usual // 10 * 10, len(runs), 100)
+            cause = f"{manifest} ran as {len(runs):,} Slurm jobs of about {usual} s each."
+            yield f"{cause} `pack: {points}` would run so many in one allocation, and reruns nothing."
