@@ -40,10 +40,20 @@ def test_tasks_that_end_together_cost_little_and_lose_nothing_to_slow_answers(co
     run = 'exec 3<> "$HERE/gate"; touch "$HERE/up.$SLURM_JOB_ID"; read -u 3; exit $((SLURM_ARRAY_TASK_ID == 7 ? 5 : 0))'
     project.job("sweep", run, array=f"0-{tasks - 1}")
     project.reconcile()
-    eventually(lambda: len(list(project.here.glob("up.*"))) == tasks, seconds=900, every=1)
+    array = project.status()["sweep"]["slurm_id"]
+
+    def are_all_up():
+        project.slurm.run("scontrol", "release", array, admin=True)  # Slurm holds what a busy node is slow to launch.
+        return len(list(project.here.glob("up.*"))) == tasks
+
+    def have_all_ended():
+        listed = project.slurm.run("squeue", "--noheader", admin=True)  # It can time out in the crowd.
+        return not (listed.returncode or listed.stdout)
+
+    eventually(are_all_up, seconds=900, every=1)
     proxy.delay = 1
     gate.write_text("\n" * tasks)
-    eventually(lambda: not project.queue(), seconds=900, every=1)
+    eventually(have_all_ended, seconds=900, every=1)
 
     assert project.status()["sweep"]["counts"] == {"succeeded": tasks - 1, "failed": 1}
     calls, size = cost(project, proxy, tasks, f"{tasks} tasks")
