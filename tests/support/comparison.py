@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import signal
 import shlex
 import subprocess
 import textwrap
@@ -16,7 +17,8 @@ from tests.support.project import eventually
 
 SIDES = ("sbatch", "reconciler")
 
-_SLURM_SAYS = re.compile(r"(?m)^(\[.*\] error: |slurmstepd\S*: |srun: |.*: line \d+: +\d+ |Terminated$).*\n")
+_DEATHS = "|".join(re.escape(signal.strsignal(each)) for each in signal.Signals)
+_SLURM_SAYS = re.compile(rf"(?m)^(\[.*\] error: |slurmstepd\S*: |srun: |.*: line \d+: +\d+ |({_DEATHS})$).*\n")
 """Slurm's own remarks in a log, and bash's about a process that a signal ended. Their order is a race."""
 
 
