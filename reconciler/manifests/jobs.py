@@ -31,6 +31,7 @@ _T = TypeVar("_T")
 
 _FILE_KEYS = frozenset(("files",))
 _NEED_KEYS = frozenset(("needs",))
+_CODE_KEYS = frozenset(("run", "setup", "node_check"))
 _PACKAGE_KEYS = frozenset(("packages", "modules", "container", "components", "files", "env"))
 _GROWTH_KEYS = resources.KEYS | {"grow"}
 _WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
@@ -178,8 +179,10 @@ class Template:
             return values
         filled = {key: substitute(values[key], (key,), point, self._origin) for key in templated}
         # Code may be any text. Elsewhere the schema has so far seen only the expression, not what it stands for.
-        code = {key: filled.pop(key) for key in ("run", "setup", "node_check") if key in filled}
-        sound = sound_values("job", filled, places, self._origin.faults) if filled else {}
+        if _CODE_KEYS.issuperset(filled):
+            return values | filled
+        code = {key: filled.pop(key) for key in _CODE_KEYS if key in filled}
+        sound = sound_values("job", filled, places, self._origin.faults)
         if "${{" in repr(sound):
             self._origin.error((templated[0],), "The matrix's values put a new `${{` together here.", "Remove it.")
             sound = {}

@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from reconciler.manifests import limits
@@ -37,7 +38,8 @@ def points_of(matrix: Any, parent: Sequence[Job], source: Source, origin: Origin
     factors = _factors(matrix, source, origin)
     if not _are_sound(factors, origin, room):
         return []
-    return amend([_point(parts) for parts in itertools.product(*factors)], amendments, origin)
+    pairs = [[list(part.items()) for part in factor] for factor in factors]
+    return amend([dict(sorted(itertools.chain(*parts))) for parts in itertools.product(*pairs)], amendments, origin)
 
 
 def _rows(sheet: Sheet, axes: _Factors, amendments: Amendments, origin: Origin, room: int) -> list[Row]:
@@ -77,7 +79,7 @@ def _are_sound(factors: _Factors, origin: Origin, room: int) -> bool:
 
 
 def point_name(manifest: str, point: Point) -> str:
-    return f"{manifest}.{','.join(f'{key}={value}' for key, value in point.items())}" if point else manifest
+    return f"{manifest}.{','.join(map('='.join, point.items()))}" if point else manifest
 
 
 def _factors(matrix: Any, source: Source, origin: Origin) -> _Factors:
@@ -88,10 +90,6 @@ def _factors(matrix: Any, source: Source, origin: Origin) -> _Factors:
     if isinstance(matrix, list):
         return [matrix]
     return [_axis(key, values, source, origin) for key, values in matrix.items()]
-
-
-def _point(parts: tuple[dict[str, str], ...]) -> Point:
-    return dict(sorted(item for part in parts for item in part.items()))
 
 
 def _axis(key: str, values: Any, source: Source, origin: Origin) -> list[dict[str, str]]:
@@ -158,15 +156,26 @@ def substitute(value: Any, path: KeyPath, point: Point, origin: Origin) -> Any:
         return {key: substitute(item, (*path, key), point, origin) for key, item in value.items()}
     if isinstance(value, list):
         return [substitute(item, (*path, index), point, origin) for index, item in enumerate(value)]
-    if value is None or "${{" not in value:
-        return value
-    is_code = path in (("run",), ("setup",)) or path[::2] == ("components", "run")
+    return _fill(value, path, point, origin) if value and "${{" in value else value
 
-    def fill(expression: re.Match[str]) -> str:
-        key = expression[1].strip().partition(".")[2]
+
+def _fill(text: str, path: KeyPath, point: Point, origin: Origin) -> str:
+    is_code = path in (("run",), ("setup",)) or path[::2] == ("components", "run")
+    pieces, tail = _pieces(text)
+    filled = ""
+    for before, expression, key in pieces:
         if is_code and not _PLAIN_WORD.fullmatch(point[key]):
             message = f"The shell would not take {point[key]!r}, a value of `{key}`, as one plain word."
-            origin.error(path, message, f'Write "$MATRIX_{variable_name(key)}" in place of `{expression[0]}`.')
-        return point[key]
+            origin.error(path, message, f'Write "$MATRIX_{variable_name(key)}" in place of `{expression}`.')
+        filled += before + point[key]
+    return filled + tail
 
-    return _EXPRESSION.sub(fill, value)
+
+@lru_cache(maxsize=256)
+def _pieces(text: str) -> tuple[list[tuple[str, str, str]], str]:
+    """Each expression, between the text before it and its key, and then the text after the last."""
+    pieces, end = [], 0
+    for expression in _EXPRESSION.finditer(text):
+        pieces.append((text[end : expression.start()], expression[0], expression[1].strip().partition(".")[2]))
+        end = expression.end()
+    return pieces, text[end:]

@@ -22,10 +22,14 @@ class Unshipped:
         self._top: set[str] = set()
         """The names in the project's root, which rule out most words at no cost."""
         self._shipped: dict[str, set[str]] = {}
+        self._harmless: dict[str, set[str]] = {}
+        """By the digest of the files that are shipped, the words that name no other, wherever they stand."""
         with suppress(Unreadable):
             self._top = {entry.name for entry in source.entries(root)} if (root := source.find("")) else set()
 
     def warn(self, work: Work, files: FileSet, origin: Origin) -> None:
+        if not self._may_name_one(" ".join([work.setup, work.run, *(part.run for part in work.components)]), files):
+            return
         starts_among_files = not (work.workdir or (work.container and work.container.workdir))
         commands: list[tuple[KeyPath, str]] = [(("setup",), work.setup), (("run",), work.run)]
         commands += [(("components", index, "run"), part.run) for index, part in enumerate(work.components)]
@@ -34,6 +38,16 @@ class Unshipped:
                 if self._is_left_behind(path, files) and path not in work.outputs.values():
                     message = f"`{key[-1]}` names `{path}`, a file of the repository that this job does not ship."
                     origin.faults.warn(origin.place(*key), message, "Add it to `files`.")
+
+    def _may_name_one(self, commands: str, files: FileSet) -> bool:
+        """The points of a matrix have most of their words in common."""
+        harmless = self._harmless.setdefault(files.digest, set())
+        for word in set(commands.split()) - harmless:
+            paths = (path for text in (word, f"-m {word}") for path in _paths_in(text, starts_among_files=True))
+            if any(self._is_left_behind(path, files) for path in paths):
+                return True
+            harmless.add(word)
+        return False
 
     def _is_left_behind(self, path: str, files: FileSet) -> bool:
         if path.partition("/")[0] not in self._top:

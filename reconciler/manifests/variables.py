@@ -22,8 +22,8 @@ def check_variables(jobs: Sequence[Job], by_name: Mapping[str, Job], origin: Ori
     checked = set()
     read = set[str]()
     for job in jobs:
-        names = frozenset().union(*(mentioned(code, "RECONCILER_") for _, code in code_of(job.work)))
-        if (key := (names, *((need.manifest, need.alias) for need in job.needs))) not in checked:
+        names = frozenset().union(*[mentioned(code, "RECONCILER_") for _, code in code_of(job.work) if code])
+        if (key := (names, *[(need.manifest, need.alias) for need in job.needs])) not in checked:
             checked.add(key)
             read |= names
             _check_reads(job, _setters(job, by_name, origin), by_name, origin)

@@ -8,6 +8,7 @@ from reconciler.manifests.document import KeyPath, Values
 from reconciler.manifests.faults import did_you_mean
 from reconciler.manifests.inputs import URL
 from reconciler.manifests.layers import Origin, is_on, listed, merge
+from reconciler.manifests.mentions import code_of
 from reconciler.manifests.resources import Resources
 from reconciler.manifests.scripts import outputs_in
 from reconciler.model.job import Component, Container, Options, Work, variable_name
@@ -24,7 +25,7 @@ def build_work(values: Values, resources: Resources, origin: Origin) -> Work:
         script=resources.batch.script if resources.batch else None,
         args=tuple(values.get("args", ())),
         components=_components(values, resources, origin),
-        modules=tuple(module for item in listed(values.get("modules")) for module in item.split()),
+        modules=tuple(" ".join(listed(values.get("modules"))).split()),
         setup=_setup(_code(values.get("setup", "")), resources.subfolder),
         env=_env(values, (), origin),
         workdir=resources.workdir,
@@ -38,7 +39,8 @@ def build_work(values: Values, resources: Resources, origin: Origin) -> Work:
     if work.args and "script" not in values:
         origin.error(("args",), "`args` are for a `script`.", "With `run`, write them in the command.")
     _check_references(work, resources, origin)
-    _check_pyxis(work, origin)
+    if work.components:
+        _check_pyxis(work, origin)
     return work
 
 
@@ -147,13 +149,8 @@ def _outputs(written: dict[str, str], resources: Resources, origin: Origin) -> d
 
 
 def _check_references(work: Work, resources: Resources, origin: Origin) -> None:
-    mentions: list[tuple[KeyPath, frozenset[str]]] = [
-        (("run",), outputs_in(work.run)),
-        (("setup",), outputs_in(work.setup)),
-        (("script",), resources.batch.outputs if resources.batch else frozenset()),
-        *((("components", index, "run"), outputs_in(part.run)) for index, part in enumerate(work.components)),
-    ]
-    for path, variables in mentions:
+    for path, code in code_of(work):
+        variables = resources.batch.outputs if resources.batch and path == ("script",) else outputs_in(code)
         if variables:
             declared = {f"RECONCILER_OUTPUT_{variable_name(name)}" for name in work.outputs}
             for variable in sorted(variables - declared):

@@ -97,7 +97,7 @@ class Need:
         return len(self.jobs) == 1 and (self.by_index or not first.indices) and (self.picked or not first.point)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Work:
     """What a job does. Exactly one of `run`, `script` and `components` is set, with one exception.
 
@@ -203,9 +203,12 @@ class FileSet:
     files: tuple[File, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Job:
-    """A manifest, or one point of its matrix."""
+    """A manifest, or one point of its matrix.
+
+    Neither it nor its `Work` is ever changed. They are not frozen, as that would make each five times as slow to build.
+    """
 
     name: str
     manifest: str
