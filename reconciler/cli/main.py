@@ -77,7 +77,8 @@ def _globals(
 
 def main() -> None:
     # A pass builds a great many small objects and hardly a cycle, so frequent collections would only cost time.
-    collector.set_threshold(200_000, 50)
+    # The commands that go on for days collect between their passes.
+    collector.set_threshold(2_000_000, 50)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

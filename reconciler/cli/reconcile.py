@@ -1,5 +1,6 @@
 """reconcile: one pass, passes until the jobs have ended, or passes for ever."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -145,6 +146,7 @@ def _with_progress(passes: "Callable[[Progress], Iterator[Report | Temporary]]")
         if latest is None:
             return
         yield latest
+        gc.collect()
 
 
 def pass_exit_code(report: Report) -> int:

@@ -1,5 +1,6 @@
 """reconcile --watch: puts the loop together, waits between its steps, and ends it on a signal."""
 
+import gc
 import os
 import queue
 import signal
@@ -96,6 +97,7 @@ def _loop(loop: Watch[Loaded], alarm: _Alarm, timeout: float | None) -> None:
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     while not alarm.stopped:
         pause = loop.step()
+        gc.collect()
         alarm.sleep(max(min(pause, deadline - time.monotonic()), 0))
         if time.monotonic() >= deadline and not alarm.stopped:
             raise Temporary(f"The watch has lasted its {timeout:g} s.", "The jobs go on.")

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2030,SC2031 # Under lastpipe, a pipeline ends in this shell.
 # slurm.sh VERB ARGS...: Slurm's commands, free of any setting of the user's that would change their meaning.
 unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}" "${!SCONTROL_@}" "${!SINFO_@}"
 unset SBATCH_WAIT SBATCH_ARRAY_INX SBATCH_TEST_ONLY SBATCH_INPUT SBATCH_ERROR
@@ -20,30 +20,26 @@ answer() {
 }
 
 # call_sbatch ARGS...: sets `output` and `status`. It ends an sbatch that has begun to retry a full controller.
-# The status comes down the pipe, as its unfinished last line, since bash 5.0 can lose it to `wait`.
 call_sbatch() {
     local line pid
     output=''
-    {
+    { echo "$BASHPID" && exec sbatch "$@" 2>&1; } | {
         read -r pid
-        while IFS= read -r line; do
+        while IFS= read -r line || [[ $line ]]; do
             output+=$line$'\n'
             [[ $line =~ $table_full ]] || continue
             kill "$pid" 2>/dev/null
-            line=1
             break
         done
-    } < <(
-        (echo "$BASHPID" && exec sbatch "$@" 2>&1)
-        printf '\n%d' $?
-    )
-    status=${line:-255}
+    }
+    status=${PIPESTATUS[0]}
 }
 
 # Each line is "N QUEUE ARGS...". Once a queue is full, or the controller is silent, asking on would only load it.
 submit_share() {
     local i output status parsable=(--parsable) answers=() told=$SECONDS
     local -A full=()
+    shopt -s lastpipe
     for ((i = $1; i < ${#lines[@]}; i += workers)); do
         eval "set -- ${lines[i]}"
         if [[ ${full[all]-${full[$2]-}} ]]; then

@@ -1,5 +1,6 @@
 """status: how every job stands, read live."""
 
+import gc
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -48,6 +49,7 @@ def keep_looking(
     document = status(workspace, selection, verify)
     while True:
         yield document
+        gc.collect()
         time.sleep(interval)
         with suppress(ReconcilerError):  # A file in the middle of an edit is no reason to stop.
             workspace.switch_to(load_project(workspace.root, name=workspace.name, config_from=workspace.config_from))

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
 
 from reconciler.model.job import Cause, Options
 from reconciler.model.packages import digest_of
+from reconciler.model.tuples import quick_to_copy
 
 Member = tuple[str, int | None]
 """The unit that is run, retried and cancelled: a job's name and, in an array, one of its indices."""
@@ -43,6 +45,7 @@ class Run(NamedTuple):
     cause: str
 
 
+@quick_to_copy
 class Attempt(NamedTuple):
     """One submission of one member. A tuple, since a ledger holds many thousands."""
 
@@ -213,12 +216,12 @@ class Attempt(NamedTuple):
 
     @property
     def is_draft(self) -> bool:
-        return self.phase == "draft"
+        return not self.slurm_id and self.may_work
 
     @property
     def is_open(self) -> bool:
         """Whether there is anything left to learn about how it ends."""
-        return self.phase != "ended"
+        return self.outcome in ("", "unknown")
 
     @property
     def is_wanted(self) -> bool:
@@ -228,7 +231,7 @@ class Attempt(NamedTuple):
     @property
     def may_work(self) -> bool:
         """It is wanted, and has not been seen to end."""
-        return self.phase in ("draft", "submitted")
+        return not self.outcome and self.is_wanted
 
     @property
     def is_void(self) -> bool:
@@ -270,18 +273,18 @@ class Ledger:
     """What each set of shipped files holds, by its digest. See `planner.edits`. The archive has none."""
 
     def __iter__(self) -> Iterator[Attempt]:
-        for history in self.attempts.values():
-            yield from history
+        return chain.from_iterable(self.attempts.values())
 
     def put(self, changed: Iterable[Attempt]) -> Self:
         """This ledger with each attempt in place of the one with its ticket, or else added as the newest."""
         attempts = dict(self.attempts)
         for new in changed:
-            history = attempts.get(new.member, ())
-            if any(old.token == new.token for old in history):
-                attempts[new.member] = tuple(new if old.token == new.token else old for old in history)
+            member, token = new.member, new.token
+            history = attempts.get(member, ())
+            if token in [old.token for old in history]:
+                attempts[member] = tuple([new if old.token == token else old for old in history])
             else:
-                attempts[new.member] = (*history, new)
+                attempts[member] = (*history, new)
         return replace(self, attempts=attempts)
 
     def homes(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ from reconciler.model.observation import Row, Survey
 from reconciler.model.packages import Environment
 from reconciler.model.publication import Publication
 from reconciler.model.submission import Receipt
+from reconciler.model.tuples import quick_to_copy
 
 State = Literal[
     "new",
@@ -32,6 +33,7 @@ ResultStatus = Literal["done", "rejected", "waiting", "deferred", "declined", "u
 ENDED_BADLY: frozenset[State] = frozenset({"failed", "cancelled", "blocked", "unknown"})
 
 
+@quick_to_copy
 class Status(NamedTuple):
     """How one member stands, before the pass acts."""
 

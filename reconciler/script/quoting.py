@@ -16,4 +16,5 @@ def word(text: str) -> str:
 
 
 def words(texts: Iterable[str]) -> str:
-    return " ".join(map(word, texts))
+    each = list(texts)
+    return " ".join(each if all(each) and _PLAIN("".join(each)) else map(word, each))

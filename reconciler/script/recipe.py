@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from reconciler.model.job import Cause, File, Job, variable_name
 from reconciler.model.layout import log_folder, output_path, result_folder, state_folder, work_folder
@@ -201,15 +202,19 @@ def _files_folder(attempt: Attempt) -> str:
 
 def _as_file(recipes: Mapping[int, Recipe]) -> bytes:
     first = next(iter(recipes.values()))
-    varying = [name for name, value in first.items() if any(other[name] != value for other in recipes.values())]
+    columns = ((name, list(map(itemgetter(name), recipes.values()))) for name in first)
+    varying = [name for name, column in columns if column.count(column[0]) < len(column)]
     lines = [_line(first, [name for name, value in first.items() if value and name not in varying])]
     lines += [_line(recipes[slot], varying) if slot in recipes else "false" for slot in range(max(recipes) + 1)]
     return _bytes("\n".join(lines) + "\n")
 
 
 def _line(recipe: Recipe, names: Iterable[str]) -> str:
-    values = ((name, recipe[name]) for name in names)
-    return " ".join(f"{name}={word(v) if isinstance(v, str) else f'({words(v)})'}" for name, v in values) or "true"
+    return " ".join([f"{name}={_value(recipe[name])}" for name in names]) or "true"
+
+
+def _value(value: str | list[str]) -> str:
+    return word(value) if isinstance(value, str) else f"({words(value)})"
 
 
 def _pairs(variables: Mapping[str, str]) -> list[str]:

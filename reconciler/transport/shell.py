@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -63,6 +64,8 @@ class Shell:
         """Start connecting in the background. Questions and errors wait for the first call."""
         if self._session or self._warming:
             return
+        with suppress(Permanent):  # An import in the thread would take turns with our work, and so put off the login.
+            self._remote_link()
         warming = self._warming = Future[Session]()
 
         def work() -> None:
@@ -195,13 +198,14 @@ class Shell:
         raise Temporary("\n".join(failure.cause for failure in failures), failures[-1].fix)
 
     def _link(self, host: str, ask: bool) -> Link:
-        if self._local:
-            return LocalLink(self._hide)
+        return LocalLink(self._hide) if self._local else self._remote_link()(self.connection, host, ask=ask)
+
+    def _remote_link(self) -> Callable[..., Link]:
         if self.connection.transport == "openssh" or self._config_needs_openssh():
-            return OpenSSHLink(self.connection, host, ask=ask)
+            return OpenSSHLink
         from reconciler.transport.ssh.link import SSHLink
 
-        return SSHLink(self.connection, host, ask=ask)
+        return SSHLink
 
     def _config_needs_openssh(self) -> bool:
         directive = beyond_asyncssh(self.connection)

@@ -2,8 +2,8 @@
 
 import difflib
 import re
-import signal
 import shlex
+import signal
 import subprocess
 import textwrap
 from collections import defaultdict

@@ -40,4 +40,6 @@ class Events:
                 if key not in seen and attempt.ticket not in plan.ledger.recalled and happenings.is_selected(attempt):
                     events.append(event)
                 seen.add(key)
+        on_record = {attempt.ticket for attempt in plan.ledger}
+        self._seen[plan.cluster] = {key for key in seen if key[0] in on_record}
         return events

@@ -1,0 +1,19 @@
+"""A pass copies named tuples by the hundred thousand, and `_replace` looks up every one of their fields by name."""
+
+from typing import Any, TypeVar
+
+_T = TypeVar("_T", bound=type[tuple[Any, ...]])
+
+
+def quick_to_copy(named_tuple: _T) -> _T:
+    """Gives a wide named tuple a `_replace` that looks up only the fields that change."""
+    positions = {name: position for position, name in enumerate(vars(named_tuple)["_fields"])}
+
+    def replace(self: tuple[Any, ...], /, **changes: object) -> tuple[Any, ...]:
+        values = list(self)
+        for name, value in changes.items():
+            values[positions[name]] = value
+        return tuple.__new__(named_tuple, values)
+
+    type.__setattr__(named_tuple, "_replace", replace)
+    return named_tuple
