@@ -6,8 +6,8 @@ The ledger alone says which edition is in force, and so turning `track_files` on
 """
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 
 from reconciler.model.job import Job, fingerprint
 from reconciler.model.ledger import Attempt
@@ -21,9 +21,8 @@ _DECLARED = 16
 def in_force(job: Job, history: History) -> Job:
     """The edition that stands now if it will do, or else the last that succeeded and will, or else a first one."""
     tracked = job.files.digest if job.handling.track_files else ""
-    successes = (each for each in reversed(history.attempts) if each.has_succeeded)
-    for attempt in chain(history.reinstated(), [history.current], successes):
-        if attempt and is_edition_of(job, attempt) and tracked in ("", attempt.files):
+    for attempt in _candidates(job, history):
+        if is_edition_of(job, attempt) and tracked in ("", attempt.files):
             if job.stamps and inputs.changed(job, attempt):
                 continue
             if attempt.fingerprint == job.fingerprint:
@@ -46,6 +45,17 @@ def is_edition_of(job: Job, attempt: Attempt) -> bool:
         return False
     then = {column.casefold(): value for column, value in attempt.point.items()}
     return all(then.get(column.casefold()) == job.row[column] for column in (*job.point, *job.reads))
+
+
+def _candidates(job: Job, history: History) -> Iterator[Attempt]:
+    yield from history.reinstated()
+    successes = [each for each in reversed(history.attempts) if each.has_succeeded]
+    if current := history.current:
+        if successes and not (current.is_open or current.has_succeeded or current.files == job.files.digest):
+            # It would run again with the declared files, which may have succeeded already.
+            yield from (each for each in successes if each.files == job.files.digest and not history.is_voided(each))
+        yield current
+    yield from successes
 
 
 def _edition(job: Job, mark: str) -> Job:
