@@ -31,9 +31,13 @@ class _Hours(NamedTuple):
 
 
 def cost_of(actions: Sequence[Action], now: int) -> Cost:
-    asked = list(map(_asked, actions))
-    worst = list(map(_worst, actions, asked))
+    asked = tuple(map(_asked, actions))
     lost = [_lost(ending, now) for action in actions for ending in action.endings]
+    return _cost(asked, tuple(map(_worst, actions, asked)), tuple(lost)).copy()
+
+
+@lru_cache(maxsize=16)
+def _cost(asked: tuple[_Hours, ...], worst: tuple[_Hours, ...], lost: tuple[_Hours, ...]) -> Cost:
     return Cost(
         gpu_hours=round(sum((hours.gpu for hours in asked), 0.0), 4),
         cpu_hours=round(sum((hours.cpu for hours in asked), 0.0), 4),
