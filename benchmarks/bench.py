@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks.client import status, watch
 from benchmarks.figures import Figure, alternating, count, ratio
 from benchmarks.inodes import inodes
 from benchmarks.overhead import overhead
@@ -51,7 +52,7 @@ def unlike(peers: str) -> Iterator[Figure]:
 
     work = "submit 1,000 unlike jobs"
     seconds, loop = alternating(lambda: submitting(1000, ours), lambda: shell_loop(1000))
-    yield ratio(work, seconds, "a shell loop of `sbatch` over one connection", loop, 1.0)
+    yield ratio(work, seconds, "a shell loop of `sbatch` over one connection", loop, 0.75)
     if not peers:
         return
 
@@ -82,11 +83,11 @@ def matrix(peers: str) -> Iterator[Figure]:
         return rig.measure([peers, PEERS, "submitit-array", "10000", str(rig.folder / "submitit")])
 
     work, seconds = "submit a 10,000-point matrix", median([submitting(10_000, ours) for _ in range(REPEATS)])
-    yield ratio(work, seconds, "the shell loop", shell_loop(10_000).seconds, 0.06)
+    yield ratio(work, seconds, "the shell loop", shell_loop(10_000).seconds, 0.035)
     yield count(work, calls.count("sbatch"), "`sbatch` calls", 10)
     if peers:
         theirs = median([submitting(10_000, submitit) for _ in range(REPEATS)])
-        yield ratio(work, seconds, "submitit's `map_array`", theirs)
+        yield ratio(work, seconds, "submitit's `map_array`", theirs, 1)
 
 
 def steady(peers: str) -> Iterator[Figure]:
@@ -97,7 +98,7 @@ def steady(peers: str) -> Iterator[Figure]:
         plan, squeue = alternating(
             lambda: rig.reconciler("plan", "--detailed-exitcode"), lambda: rig.ssh("squeue --me")
         )
-        yield ratio("`plan`, 1,000 queued jobs, no change", plan, "`ssh host squeue --me`", squeue, 5)
+        yield ratio("`plan`, 1,000 queued jobs, no change", plan, "`ssh host squeue --me`", squeue, 3)
 
         rig.matrix(10_000)
         rig.reconciler("reconcile")
@@ -186,7 +187,7 @@ def through(proxy: Proxy, rig: Rig) -> dict[str, object]:
 def main(peers: str, *wanted: str) -> None:
     print("| work | baseline | result | bound |\n| --- | --- | --- | --- |", flush=True)
     missed = False
-    for case in (unlike, matrix, steady, inputs, manifests, history, latency, overhead, inodes):
+    for case in (unlike, matrix, steady, status, watch, inputs, manifests, history, latency, overhead, inodes):
         for figure in case(peers) if not wanted or case.__name__ in wanted else ():
             print(f"| {' | '.join(figure[:4])}{'' if figure.holds else ' MISSED'} |", flush=True)
             missed |= not figure.holds

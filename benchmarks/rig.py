@@ -15,6 +15,7 @@ import yaml
 
 from reconciler.sandbox import Sandbox
 
+RECONCILER = str(Path(sys.executable).with_name("reconciler"))
 SLURM_COMMANDS = ("sbatch", "squeue", "sacct", "scontrol", "scancel", "sinfo")
 
 
@@ -22,6 +23,7 @@ SLURM_COMMANDS = ("sbatch", "squeue", "sacct", "scontrol", "scancel", "sinfo")
 class Measure:
     seconds: float
     megabytes: float
+    cpu_seconds: float = 0
 
 
 class Rig:
@@ -47,7 +49,7 @@ class Rig:
         (self.project / "jobs/sweep.yaml").write_text(yaml.safe_dump(manifest))
 
     def reconciler(self, *arguments: str) -> Measure:
-        return self.measure([str(Path(sys.executable).with_name("reconciler")), *arguments])
+        return self.measure([RECONCILER, *arguments])
 
     def ssh(self, command: str) -> Measure:
         return self.measure(["ssh", "-F", str(self.sandbox.ssh_config), "sandbox", command])
@@ -63,7 +65,7 @@ class Rig:
             if status:
                 stderr.seek(0)
                 sys.exit(f"{' '.join(command)} failed:\n{stderr.read()}")
-        return Measure(seconds, usage.ru_maxrss / 1024)
+        return Measure(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
     def expect_queued(self, count: int, states: str = "PENDING,RUNNING,COMPLETING") -> None:
         """A time counts only if the work was done."""

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 
 import pytest
 
@@ -11,17 +10,14 @@ from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger
 from tests.support import passes, training
 from tests.support.project import HOLD, eventually
+from tests.support.release import unpack_release
 
-RELEASE = "0597055"
 POLICY = "def job_submit(job_desc, submit_uid):\n    job_desc.comment = 'seen'\n    return 0\n"
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    command = ["git", "-C", Path(__file__).parents[2], "archive", RELEASE, "reconciler", "schemas"]
-    subprocess.run(["tar", "-xC", folder], input=subprocess.check_output(command), check=True)
-    return folder
+    return unpack_release(tmp_path_factory.mktemp("release"))
 
 
 @contextmanager
