@@ -6,17 +6,12 @@
 # RECONCILER_SSH_PRIVATE_KEY and RECONCILER_SSH_KNOWN_HOSTS, as plain or file variables. With `ledger: git`, also turn
 # on Settings > CI/CD > Job token permissions > Allow Git push requests to the repository.
 # </applies>
+# <included>
+#
+# This file is safe to include: it sets no `stages` and no `workflow`. Every pipeline has the stage `.post`, and GitLab
+# makes none for that stage alone. So these jobs join the pipelines that yours make, and your tests still decide a merge.
+# </included>
 
-# <whole>
-# One pipeline for a merge request, with every job in it, so that all of them must pass before a merge.
-workflow:
-  rules:
-    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH == $RECONCILER_BRANCH
-    - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_PIPELINE_SOURCE == "push"
-      when: never
-    - when: always
-
-# </whole>
 variables:
   # What pip installs: a requirement, or a URL.
   RECONCILER_PACKAGE: ""
@@ -41,7 +36,7 @@ variables:
 
 reconciler-plan:
   extends: .reconciler
-  stage: test
+  stage: .post
   needs: []
   interruptible: true
   rules:
@@ -53,7 +48,7 @@ reconciler-plan:
 
 reconciler-reconcile:
   extends: .reconciler
-  stage: deploy
+  stage: .post
   dependencies: []
   resource_group: reconciler
   rules:

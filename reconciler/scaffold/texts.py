@@ -39,18 +39,17 @@ def github(origin: Origin, folder: str, branch: str, plans_only: bool = False) -
 
 
 def gitlab(origin: Origin, folder: str, branch: str, plans_only: bool = False, included: bool = False) -> str:
-    """The template is a whole pipeline as it stands. To be included, it must leave the stages and the workflow alone.
-
-    Every pipeline has the stage `.post`, and GitLab makes none for that stage alone. So our job never causes a merge
-    request pipeline that lacks the user's tests, and whose success would let the request be merged without them.
-    """
+    """The template is made to be included. As a whole pipeline it needs a workflow, and stages other than `.post`."""
     values = {"PACKAGE": origin.package, "DIRECTORY": folder, "BRANCH": branch}
     text = re.sub(
         rf"(?m)^(  RECONCILER_({'|'.join(values)}): ).*$",
         lambda found: found[1] + json.dumps(values[found[2]]),
-        _fill("gitlab-ci.yml", {"applies": not plans_only, "whole": not included}),
+        _fill("gitlab-ci.yml", {"applies": not plans_only, "included": included}),
     )
-    return re.sub(r"(?m)^  stage: \w+$", "  stage: .post", text) if included else text
+    if included:
+        return text
+    text = text.replace("stage: .post", "stage: test", 1).replace("stage: .post", "stage: deploy")
+    return text.replace("\nvariables:\n", f"\n{_fill('gitlab-workflow.yml', {})}\nvariables:\n")
 
 
 def _fill(template: str, parts: Mapping[str, bool], **values: str) -> str:

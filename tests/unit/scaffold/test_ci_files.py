@@ -47,10 +47,19 @@ def test_every_ci_file_fits_its_schema(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_a_file_to_include_leaves_the_stages_and_the_kinds_of_pipeline_alone():
-    included = yaml.safe_load(texts.gitlab(Origin(), ".", "main", included=True))
-    assert included.keys().isdisjoint(["stages", "workflow"])
+@pytest.mark.parametrize(
+    "text", [TEMPLATE.read_text(), texts.gitlab(Origin(), ".", "main", included=True)], ids=["shipped", "written"]
+)
+def test_a_file_to_include_leaves_the_stages_and_the_kinds_of_pipeline_alone(text):
+    included = yaml.safe_load(text)
+    assert included.keys().isdisjoint(["stages", "workflow", "default"])
     assert {included[job]["stage"] for job in ("reconciler-plan", "reconciler-reconcile")} == {".post"}
+
+
+def test_a_whole_pipeline_has_stages_for_which_gitlab_makes_one():
+    whole = yaml.safe_load(texts.gitlab(Origin(), ".", "main"))
+    assert [whole[job]["stage"] for job in ("reconciler-plan", "reconciler-reconcile")] == ["test", "deploy"]
+    assert whole["workflow"]["rules"]
 
 
 def test_beside_a_controller_ci_only_plans_and_has_no_secret():
