@@ -54,6 +54,12 @@ def changed(job: Job, attempt: Attempt) -> list[str]:
     ]
 
 
+def as_read(job: Job, attempt: Attempt) -> dict[str, str]:
+    """The job's stamps, with the attempt's for each input whose path is the same."""
+    read = {path_in(stamp): stamp for stamp in attempt.inputs.values()}
+    return {name: read.get(path_in(stamp), stamp) for name, stamp in job.stamps.items()}
+
+
 def with_baselines(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     """An attempt from before an input was declared is taken to have run on what was first seen of it."""
     amended: list[Attempt] = []

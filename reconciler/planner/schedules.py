@@ -11,6 +11,7 @@ from reconciler.model.job import Job
 from reconciler.model.ledger import Attempt, Ledger, Member
 from reconciler.model.plan import Plan, Status
 from reconciler.model.request import Request
+from reconciler.planner import inputs
 
 _UNDER_WAY = "queued", "running", "retrying"
 
@@ -79,7 +80,7 @@ class Slots:
     def jobs(self) -> dict[str, Job]:
         """Each at its slot."""
         slots = ((job, self._slots[job.series] if job.series else self._last_slot(job)) for job in self._jobs.values())
-        return {job.name: replace(job, scheduled=slot) if slot else job for job, slot in slots}
+        return {job.name: self._at(job, slot) if slot else job for job, slot in slots}
 
     def move_on(self, plan: Plan) -> bool:
         """Whether any series has moved on, given the plan for `jobs`, which must then be made again."""
@@ -89,7 +90,7 @@ class Slots:
         submitted = {each.member for each in plan.submissions}
         for status in plan.statuses:
             if status.job and status.job.series:
-                is_replaced = status.state == "blocked" and status.member in submitted  # Only its old job is blocked.
+                is_replaced = status.member in submitted and self._is_held_by_the_past(status)
                 statuses[status.job.series].append(status._replace(state="queued") if is_replaced else status)
         before = self._slots
         self._slots = {
@@ -108,6 +109,23 @@ class Slots:
         ]
         waits = [series.schedule.after(self._now) - self._now for series in self._series.values()]
         return replace(plan, statuses=statuses, look_again=min([*waits, *filter(None, [plan.look_again])]))
+
+    def _is_held_by_the_past(self, status: Status) -> bool:
+        """For a member that is being submitted: only its old job is blocked, or an earlier run was refused."""
+        assert status.job
+        if status.state == "rejected":
+            return self._ledger.attempts[status.member][-1].scheduled != status.job.scheduled
+        return status.state == "blocked"
+
+    def _at(self, job: Job, slot: int) -> Job:
+        """Once its run has succeeded, what comes to its inputs is for the next slot."""
+        stamps = job.stamps
+        if stamps and job.series and self._request.mode != "retry":
+            newest = [_newest(self._ledger.attempts.get((job.name, task), ())) for task in job.tasks]
+            run = [each for each in newest if each and each.scheduled == slot and each.has_succeeded]
+            if run and len(run) == len(newest):
+                stamps = inputs.as_read(job, run[0])
+        return replace(job, scheduled=slot, stamps=stamps)
 
     def _described(self, status: Status, before: Status) -> Status:
         assert status.job
@@ -138,6 +156,8 @@ def _is_at_rest(status: Status, request: Request, is_overdue: bool) -> bool:
     assert job
     if status.state in ("blocked", "rejected") or (status.state == "waiting" and (status.stuck or status.behind)):
         return is_overdue or status.state == "blocked" or not job.handling.schedule
+    if status.state == "failed" and attempt and inputs.changed(job, attempt) and not is_overdue:
+        return False  # It was queued ahead of what it is to read.
     if status.state in _UNDER_WAY:
         return status.behind or (job.handling.frozen and status.state == "retrying")
     is_left_out = job.handling.frozen or not request.selection.holds_job(job)

@@ -37,6 +37,7 @@ def placement(ledger: Ledger, project: Project, cluster: str, away: Mapping[str,
 def archive(ledger: Ledger, plan: Plan) -> tuple[Ledger, Ledger | None]:
     """Splits off what is to be archived, if there is enough of it, and drops what came from the archive."""
     declared = {status.member: status.attempt for status in plan.statuses}
+    last_runs = {status.last_run.ticket for status in plan.statuses if status.last_run}
     hot: list[Attempt] = []
     spare: list[Attempt] = []
     for member, history in ledger.attempts.items():
@@ -44,7 +45,7 @@ def archive(ledger: Ledger, plan: Plan) -> tuple[Ledger, Ledger | None]:
         newest = [each.token for each in history if not each.is_void][-2:] if member in declared else []
         for attempt in history:
             needed = attempt.token in newest or (stands and stands.token == attempt.token) or member in plan.live
-            (hot if needed or not attempt.outcome else spare).append(attempt)
+            (hot if needed or not attempt.outcome or attempt.ticket in last_runs else spare).append(attempt)
     witnesses = writers.witnesses((each for each in hot if each.has_succeeded), spare) if spare else set()
     if witnesses:
         kept = witnesses.union(each.ticket for each in hot)

@@ -1,8 +1,13 @@
 """Whole passes over jobs that recur, through random edits, orders, outcomes, lost replies, crashes and lost time."""
 
-from hypothesis import strategies as st
-from hypothesis.stateful import invariant, rule
+from dataclasses import replace
+from types import SimpleNamespace
+from unittest.mock import patch
 
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, invariant, rule
+
+from reconciler.planner import upkeep
 from tests.support.paper import project_of, request_for
 from tests.support.paper_machine import PaperMachine
 from tests.support.paper_site import PaperSite, Source
@@ -11,14 +16,44 @@ picks = st.integers(0, 20)
 ends = st.sampled_from(["COMPLETED", "COMPLETED", "COMPLETED", "FAILED", "PREEMPTED", "CANCELLED"])
 
 
+class Deliveries(PaperSite):
+    """A site with one file, /feed."""
+
+    def __init__(self):
+        super().__init__()
+        files = SimpleNamespace(stamps=lambda paths: lambda: {"/feed": self.stamp}, entries=lambda paths: {})
+        self.site, self.stamp = replace(self.site, files=files), "1 1"
+
+    def deliver(self):
+        self.stamp = f"1 {self.now}"
+
+    def start(self, entry):
+        """The wrapper starts no work on an input that has changed."""
+        if (began := super().start(entry)) and set(entry.attempt.inputs.values()) - {f"{self.stamp} /feed"}:
+            self.end(entry, "FAILED")
+            return False
+        return began
+
+
 class Schedules(PaperMachine):
     def __init__(self):
-        super().__init__(PaperSite())
+        super().__init__(Deliveries())
         self.started, self.was_interfered_with = [], False
         self.manifests = {
             "ingest": {"run": "a", "schedule": "0 * * * *", "array": "0-1"},
             "report": {"run": "a", "needs": ["ingest"]},
         }
+
+    @initialize(only=st.booleans(), has_input=st.booleans(), archive_at=st.sampled_from([1, 1000]))
+    def configure(self, only, has_input, archive_at):
+        self.only, self.has_input, self.archive_at = only, has_input, archive_at
+        self.manifests["ingest"] |= {"inputs": {"feed": "/feed"}} if has_input else {}
+        self.manifests["report"] |= {"needs": [{"job": "ingest", "only": "succeeded"}]} if only else {}
+
+    @rule()
+    def the_input_changes(self):
+        self.was_interfered_with |= self.has_input
+        self.paper.deliver()
 
     @rule(name=st.sampled_from(["ingest", "report"]), run=st.sampled_from("ab"), wait=st.booleans())
     def edit_work(self, name, run, wait):
@@ -42,7 +77,8 @@ class Schedules(PaperMachine):
     def one_pass(self, answer="accepted", dies_at=None, order="reconcile", only=()):
         self.paper.now += 5
         self.was_interfered_with |= order == "cancel"
-        self.make_pass(request_for(order, only), answer, dies_at)
+        with patch.object(upkeep, "ARCHIVE_AT", self.archive_at):
+            self.make_pass(request_for(order, only), answer, dies_at)
         cut_short = any(state == "RUNNING" for _, state in self.paper.cancelled)
         assert not cut_short or self.was_interfered_with, "a run was ended for the next"
 
@@ -58,7 +94,7 @@ class Schedules(PaperMachine):
             assert all(each.attempt.scheduled <= attempt.scheduled for each in earlier), "it went back to an old slot"
             if attempt.job == "report":
                 inputs = {each.attempt.task for each in self.runs_of("ingest", attempt.scheduled)}
-                assert inputs == {0, 1}, "it ran without the results of its own slot"
+                assert inputs == {0, 1} or (inputs and self.only), "it ran without the results of its own slot"
             self.started.append(entry)
 
     @rule(pick=picks, state=ends)
@@ -79,6 +115,8 @@ class Schedules(PaperMachine):
 
     def teardown(self):
         """Left in peace, it comes to wait for a slot in the future, settles there, and runs that slot whole."""
+        if not hasattr(self, "only"):
+            return
         while self.paper.in_flight:
             self.a_lost_submission_turns_up()
         self.run_dry()
@@ -87,6 +125,7 @@ class Schedules(PaperMachine):
         self.paper.now = slot
         self.run_dry()
         assert self.runs_of("report", slot)
+        assert {status.last_run.scheduled for status in self.plan().statuses} == {slot}
 
     def run_dry(self):
         for _ in range(20):
@@ -109,3 +148,64 @@ class Schedules(PaperMachine):
 
 
 TestSchedules = Schedules.case(examples=40, steps=40)
+
+FED = {
+    "ingest": {"run": "a", "schedule": "0 3 * * *", "inputs": {"feed": "/feed"}},
+    "report": {"run": "a", "needs": ["ingest"]},
+}
+
+
+def at_its_first_slot(project):
+    paper = Deliveries()
+    paper.reconcile(project)
+    paper.now = paper.entries[0].attempt.scheduled
+    return paper
+
+
+def submitted(plan):
+    return {each.job.name: each.draft.scheduled for each in plan.submissions}
+
+
+def test_an_input_that_comes_between_the_last_pass_and_the_slot_costs_no_run():
+    paper = at_its_first_slot(project := project_of(FED))
+    slot = paper.now
+    paper.deliver()
+    paper.run_all()
+    assert submitted(paper.reconcile(project)) == {"ingest": slot, "report": slot}
+
+
+def test_an_input_that_changes_once_it_has_been_read_is_for_the_next_slot():
+    paper = at_its_first_slot(project := project_of(FED))
+    slot, (ingest, report) = paper.now, paper.entries
+    paper.start(ingest)
+    paper.end(ingest, "COMPLETED")
+    paper.start(report)
+    paper.deliver()
+    assert not paper.reconcile(project).actions
+    paper.end(report, "COMPLETED")
+    assert set(submitted(paper.reconcile(project)).values()) == {slot + 86400}
+
+
+def test_the_last_run_is_never_archived(monkeypatch):
+    monkeypatch.setattr(upkeep, "ARCHIVE_AT", 1)
+    paper = at_its_first_slot(project := project_of(FED))
+    slot = paper.now
+    paper.run_all()
+    for _ in range(4):  # Each run that is queued ahead is skipped.
+        paper.reconcile(project)
+        for entry in paper.entries[-2:]:
+            paper.end(entry, "CANCELLED")
+    assert paper.archive
+    assert [status.last_run.scheduled for status in paper.reconcile(project).statuses] == [slot, slot]
+
+
+def test_a_job_that_was_refused_at_one_slot_is_tried_at_the_next():
+    choosy = {"run": "a", "needs": [{"job": "ingest", "only": "succeeded"}]}
+    paper = at_its_first_slot(project := project_of(FED | {"report": choosy}))
+    paper.run_all()
+    paper.answer = "refused"
+    paper.reconcile(project)
+    paper.answer = "accepted"
+    paper.now = slot = submitted(paper.reconcile(project))["ingest"]
+    paper.run_all()
+    assert submitted(paper.reconcile(project)) == {"report": slot}
