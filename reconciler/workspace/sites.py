@@ -28,7 +28,7 @@ def open_site(
     ledger = ledger_store(config.ledger, config, cluster, root, shell)
     if shell.connection.transport == "rest":
         return _rest_site(config, shell, ledger, closing), shell
-    return _site(cluster.name, Commands(shell), config, shell, ledger), shell
+    return _site(cluster.name, Commands(shell), Storage(shell, config.project), shell, ledger), shell
 
 
 def ledger_store(kind: LedgerKind, config: Config, cluster: ClusterConfig, root: Path, shell: Shell) -> LedgerStore:
@@ -45,6 +45,7 @@ def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitS
     from reconciler.cluster.bootstrap import Bootstrap
     from reconciler.cluster.fileless import Fileless
     from reconciler.cluster.rest import Rest
+    from reconciler.cluster.rest_storage import RestStorage
     from reconciler.cluster.slurmrestd import Slurmrestd
     from reconciler.transport.http import Http
 
@@ -62,10 +63,11 @@ def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitS
     ours = Layout.of(connection.root, "", config.project, connection.name).token_pattern()
     if fileless:
         return Site(connection.name, Rest(server, bootstrap, ours), fileless, ledger)
-    return _site(connection.name, Rest(server, bootstrap, ours), config, shell, ledger)
+    storage = RestStorage(shell, config.project, server)
+    return _site(connection.name, Rest(server, bootstrap, ours), storage, shell, ledger)
 
 
-def _site(name: str, scheduler: Scheduler, config: Config, shell: Shell, ledger: LedgerStore) -> Site:
+def _site(name: str, scheduler: Scheduler, storage: Storage, shell: Shell, ledger: LedgerStore) -> Site:
     """One whose files can be reached."""
-    storage, builder = Storage(shell, config.project), Builder(shell)
-    return Site(name, scheduler, storage, ledger, Data(shell), Publisher(shell), builder=builder, packs=Packs(shell))
+    data, builder = Data(shell), Builder(shell)
+    return Site(name, scheduler, storage, ledger, data, Publisher(shell), builder=builder, packs=Packs(shell))

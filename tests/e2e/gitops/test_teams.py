@@ -36,6 +36,29 @@ def test_a_colleague_looks_and_cannot_apply(new_project, slurm):
 
 
 @pytest.mark.slow
+def test_over_rest_a_colleague_looks_and_cannot_apply(new_project, slurm):
+    """The colleague is `nobody`, by a token of that user's."""
+    project = new_project(slurm, transport="rest")
+    project.configure(cluster={"owner": slurm.user, "host": None, "ssh_config": None})
+    project.job("done")
+    project.job("waits", partition="parked")
+    project.reconcile()
+    project.finish("done")
+
+    project.env["SLURM_JWT"] = slurm.run("scontrol", "token", "username=nobody", admin=True).stdout
+    project.job("new", partition="parked")
+    states = {name: job["state"] for name, job in project.status().items()}
+    assert states == {"done": "succeeded", "waits": "queued", "new": "new"}
+    assert project.plan() == {"new": "submit"} and "done" in project.run("history").stdout
+    for command in ("apply --yes", "cancel waits", "retry done --force"):
+        assert f"belong to {slurm.user}, and you are nobody" in project.run(*command.split(), expect=1).stderr
+
+    project.configure(cluster={"owner": slurm.user})  # The files now go by the owner's own login.
+    assert "nobody" in project.run("apply", "--yes", expect=1).stderr
+    assert len(project.queue()) == 1
+
+
+@pytest.mark.slow
 def test_doctor_asks_for_an_owner_that_exists(project):
     (check,) = (each for each in project.json("doctor")["checks"] if each["check"] == "owner")
     assert check["status"] == "warning" and f"owner: {project.slurm.user}" in check["fix"]
