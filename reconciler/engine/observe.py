@@ -6,13 +6,16 @@ afterwards, really left none.
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reconciler.engine.ports import SiteReader
+from reconciler.errors import ReconcilerError
 from reconciler.model.job import Job
+from reconciler.model.layout import Layout
 from reconciler.model.ledger import Ledger, Missing
 from reconciler.model.observation import Evidence, Survey
-from reconciler.model.project import Config
+from reconciler.model.project import Config, Project
 from reconciler.model.publication import Holding
 from reconciler.model.request import Request
 from reconciler.observation import evidence, memory
@@ -58,6 +61,23 @@ def observe(site: SiteReader, config: Config, request: Request, jobs: Sequence[J
         return observe(site, config, request, jobs)  # The project's very first pass ran meanwhile.
     stored = guards.starting_ledger(read, survey, config, request)
     return Observation(stored, examine(site, survey, stored), taken, stamps(), holdings())
+
+
+def by_ledger_alone(site: SiteReader, project: Project) -> Observation | None:
+    """How a silent cluster's attempts stand, if its ledger is in git and a pass there has applied this very commit.
+
+    That is enough to tell that a job has left it, since no earlier commit can be applied there any more.
+    """
+    config, commit = project.config, project.checkout.commit
+    if config.ledger != "git" or not (commit and project.checkout.clean):
+        return None
+    cluster = config.clusters[site.name]
+    layout = Layout.of(cluster.root, cluster.work_root, config.project, site.name)
+    with suppress(ReconcilerError):
+        if isinstance(ledger := site.ledger.read(layout), Ledger) and ledger.commit == commit and not ledger.moved_to:
+            findings = Findings(ledger, Survey(ledger.written, ledger.user, layout), {}, {}, ())
+            return Observation(ledger, findings, time.monotonic(), {}, {})
+    return None
 
 
 def with_queue(site: SiteReader, survey: Survey, ledger: Ledger) -> Survey:

@@ -7,7 +7,7 @@ from reconciler.engine.clusters import Failures, on_each
 from reconciler.engine.execute import execute
 from reconciler.engine.guard import check_selection, guard
 from reconciler.engine.journal import Busy
-from reconciler.engine.observe import Observation, observe
+from reconciler.engine.observe import Observation, by_ledger_alone, observe
 from reconciler.engine.planning import plan_cluster
 from reconciler.engine.ports import Progress, Secrets, Site, SiteReader, Source
 from reconciler.engine.publish import publish
@@ -63,8 +63,10 @@ def preview(source: Source, sites: Mapping[str, SiteReader], request: Request, s
         return observe(sites[name], config, request, jobs)
 
     observations, unread = on_each(sites, look)
+    heard = {name: each for name in unread if observations and (each := by_ledger_alone(sites[name], source.project))}
+    known = observations | heard
     selected = list(filter(selection.holds_cluster, observations))
-    plans, unplanned = on_each(selected, lambda name: plan_cluster(source, sites[name], observations, request, secrets))
+    plans, unplanned = on_each(selected, lambda name: plan_cluster(source, sites[name], known, request, secrets))
 
     failures = {name: error for name, error in (unread | unplanned).items() if selection.holds_cluster(name)}
     for error in failures.values():
