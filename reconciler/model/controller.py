@@ -7,6 +7,9 @@ from typing import Self
 from reconciler.model.job import Options
 from reconciler.model.layout import Layout
 
+LONGEST_PASS = 6 * 3600
+"""Seconds, for a job with no time limit."""
+
 
 class _Stored:
     """Kept as JSON on the cluster, where another release may read it. So every field has a default."""
@@ -40,6 +43,8 @@ class Installation(_Stored):
     options: Options = field(default_factory=dict)
     """What its job asks of Slurm."""
     installed: int = 0
+    time_limit: int = LONGEST_PASS
+    """Of its job, in seconds."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Webhook:
         self._client, self._complain = web.client(10), complain
         self._waiting: queue.SimpleQueue[Mapping[str, object] | None] = queue.SimpleQueue()
         self._hurried = threading.Event()
-        self._delivered = 0
+        self.delivered = 0
         self._thread = threading.Thread(target=self._work, name="webhook", daemon=True)
         self._thread.start()
 
@@ -44,9 +44,9 @@ class Webhook:
         """Unless it is hurried, it waits for as long as the receiver keeps taking messages."""
         self._waiting.put(None)
         while self._thread.is_alive() and not self._hurried.is_set():
-            before = self._delivered
+            before = self.delivered
             self._thread.join(_PATIENCE)
-            if self._delivered == before:
+            if self.delivered == before:
                 self.hurry()
         self._thread.join(_LAST_CHANCE)
 
@@ -70,5 +70,5 @@ class Webhook:
         except web.FAILURES as error:
             return type(error).__name__, isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
         status = reply.status_code
-        self._delivered += reply.is_success
+        self.delivered += reply.is_success
         return "" if reply.is_success else f"status {status}", status == 429 or status >= 500

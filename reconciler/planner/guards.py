@@ -17,6 +17,15 @@ class Unsettled(Refused):
         super().__init__("The change may end or rerun a job, so it waits until the files have stayed the same.")
 
 
+class Rollback(Refused):
+    def __init__(self, head: str, applied: str) -> None:
+        super().__init__(
+            f"Commit {head[:10]} does not descend from {applied[:10]}, the last one applied, and could undo it.",
+            "Pull or merge first. --allow-rollback applies it anyway; --project NAME gives it its own namespace.",
+        )
+        self.applied = applied
+
+
 def refusals(project: Project, plans: Sequence[Plan], request: Request, ahead: Collection[str]) -> list[Refused]:
     """`ahead` are those of `applied_commits` that the project's own does not descend from."""
     found = [
@@ -115,10 +124,7 @@ def _rollback(project: Project, plans: Sequence[Plan], request: Request, ahead: 
     head = project.checkout.commit
     for applied in applied_commits(project, plans, request):
         if head and applied in ahead:
-            return Refused(
-                f"Commit {head[:10]} does not descend from {applied[:10]}, the last one applied, and could undo it.",
-                "Pull or merge first. --allow-rollback applies it anyway; --project NAME gives it its own namespace.",
-            )
+            return Rollback(head, applied)
         if not head and any(ending.stop == "removed" for ending in _endings(plans)):
             return Refused(
                 f"This copy is not in git, so it may be older than {applied[:10]}, and it lacks a job that is alive.",

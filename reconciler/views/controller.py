@@ -48,7 +48,8 @@ class ControllerStatus(TypedDict):
 def controller_status(traces: Traces, survey: Survey, config: ClusterConfig) -> ControllerStatus:
     installation, last = traces.installation, traces.last
     jobs = [row for row in survey.rows if row.workdir == folder_of(survey.layout) and states.is_alive(row)]
-    queued = next((row for row in jobs if states.phase(row.state) == "queued"), None)
+    waiting = [row for row in jobs if states.phase(row.state) == "queued"]
+    queued = min(waiting, key=lambda row: int(row.slurm_id), default=None)  # The others wait for it.
     state, reason = _judge(traces, jobs, queued, survey.now)
     return ControllerStatus(
         cluster=config.name,
@@ -87,11 +88,15 @@ def _judge(traces: Traces, jobs: Sequence[Row], queued: Row | None, now: int) ->
     installation = traces.installation
     if not jobs:
         return "dead", "None of its jobs is in the queue, so merges and preemptions wait."
-    silence = now - max(traces.started, installation.installed)
-    is_running = len(jobs) > bool(queued)
-    if queued and not is_running and (silence > 2 * installation.every + _SLACK or states.is_held(queued)):
-        why = states.explain(queued.reason) or "not started"
-        return "late", f"A pass is due every {duration(installation.every)}, and job {queued.slurm_id} waits: {why}."
+    silence, patience = now - max(traces.started, installation.installed), 2 * installation.every + _SLACK
+    begun = next((row for row in jobs if states.phase(row.state) != "queued"), None)
+    due = f"A pass is due every {duration(installation.every)}"
+    if queued and not begun and (silence > patience or states.is_held(queued)):
+        return "late", f"{due}, and job {queued.slurm_id} waits: {states.explain(queued.reason) or 'not started'}."
+    if begun and min(silence, now - (begun.started or now)) > patience + installation.time_limit:
+        return "late", f"{due}, and job {begun.slurm_id} is still {begun.state}."
+    if traces.exit_code is None and 0 < traces.started < now and not begun:
+        return "failing", "Its last job was ended in the middle of a pass."
     if traces.exit_code == _TIMED_OUT:
         return "failing", "Its last pass ran out of time."
     if traces.exit_code:

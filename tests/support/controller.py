@@ -38,6 +38,13 @@ class Controlled:
         assert fetched.returncode == 0, fetched.stderr
         return commit
 
+    def as_origin(self):
+        """Lets the test's own user read a ledger there."""
+        self.project.git("init")
+        self.project.git("remote", "add", "origin", self.remote)
+        (settings := self.project.here / "gitconfig").write_text(f"[safe]\ndirectory = {self.remote}\n")
+        self.project.env["GIT_CONFIG_GLOBAL"] = str(settings)
+
     def install(self, *args, every="2s", expect=0):
         given = ("--repo", self.remote, "--every", every, "--command", unpack_reconciler(self.slurm))
         return self.project.run("controller", "install", *given, *args, expect=expect)
@@ -74,7 +81,7 @@ class Controlled:
             import os, time
 
             def job_submit(job_desc, submit_uid):
-                if "SLURM_JOB_ID" in os.environ:
+                if "SLURM_JOB_ID" in os.environ and not os.path.exists("{here}/go.policy"):
                     open("{here}/hangs", "w").write(str(os.getpid()))
                     while not os.path.exists("{here}/go.policy"):
                         time.sleep(0.1)

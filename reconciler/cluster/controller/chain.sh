@@ -27,10 +27,11 @@ submit() {
 }
 
 # Leaves one job in the queue. sbatch can fail and yet queue its job, so the queue is read before every try.
+# Of several the newest stays, since `install` queues a job and then cancels the older ones.
 queue_successor() {
     local listed queued
     listed=$(links PENDING) || return
     mapfile -t queued < <(printf %s "$listed")
-    ((${#queued[@]} < 2)) || slurm scancel "${queued[@]:1}"
+    ((${#queued[@]} < 2)) || slurm scancel "${queued[@]::${#queued[@]}-1}"
     ((${#queued[@]})) || submit $((every > SECONDS ? every - SECONDS : 0)) >/dev/null
 }

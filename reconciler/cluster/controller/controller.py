@@ -12,14 +12,12 @@ from reconciler.model.layout import Layout
 from reconciler.slurm import scrontab
 from reconciler.slurm.options import arguments
 from reconciler.slurm.submit import NO_ANSWER
-from reconciler.slurm.units import parse_duration
 from reconciler.transport.shell import Reply, Shell
 
 _CHAIN, _JOB, _MANAGE = ((Path(__file__).parent / f"{name}.sh").read_text() for name in ("chain", "job", "manage"))
 
 _SPARE = 30
 """Seconds of its time limit that a job keeps from the pass, to say how that ended."""
-_LONGEST_PASS = 6 * 3600
 _RESOURCES = "Give it a partition, account or time that the site takes, in `clusters.{}.controller`."
 
 
@@ -69,8 +67,8 @@ class Controller:
         """A secret that an earlier installation left, and this one does not have, stays."""
         from reconciler.cluster.controller.archives import tar
 
-        limit = parse_duration(installation.options.get("time", "unlimited")) or _LONGEST_PASS
-        settings = f"command=({shlex.join(command)}) seconds={limit - _SPARE} scrontab={'1' * installation.scrontab}"
+        seconds = installation.time_limit - _SPARE
+        settings = f"command=({shlex.join(command)}) seconds={seconds} scrontab={'1' * installation.scrontab}"
         job = "\n".join(["#!/bin/bash", self._settings(installation), settings, _CHAIN, _JOB])
         files = {f"private/secrets/{name}": value.encode(errors="surrogateescape") for name, value in secrets.items()}
         self._must("unpack", stdin=tar(files | {"installation.json": installation.encode(), "job.sh": job.encode()}))

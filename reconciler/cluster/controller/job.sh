@@ -1,15 +1,20 @@
 # shellcheck shell=bash disable=SC2154
 # One job of the controller. Before this come chain.sh and its settings, and also: command, seconds and scrontab.
 # The file `started` holds the id of the latest job, when it began and, once its pass has ended, the exit code.
-LOG_BYTES=1000000
+LOG_BYTES=1000000 WEEK=604800
 log=$folder/private/log own_id=$SLURM_JOB_ID has_successor=$scrontab
 
 say() { TZ=UTC printf 'time=%(%FT%TZ)T level=%s event=%s job=%s message="%s"\n' -1 "$1" "$2" "$own_id" "$3"; }
 
-is_installed() { [[ -e $folder/job.sh && ! -e $folder/removed ]]; }
+is_removed() { [[ -e $folder/removed ]]; }
 
+# The file system can be down, or missing on this node alone. After a week the files are taken to be deleted.
 await_files() {
-    until [[ -e $folder/job.sh ]] || ((SECONDS > 60)); do
+    until [[ -e $folder/job.sh ]]; do
+        if ((SECONDS > 20)); then
+            [[ $scrontab ]] || ((${SLURM_RESTART_COUNT:-0} * (every + SECONDS) > WEEK)) || requeue_itself
+            ((SECONDS < 60)) || exit 1
+        fi
         ls "$folder" "${folder%/*}" &>/dev/null # Makes NFS look again.
         sleep 1
     done
@@ -24,6 +29,7 @@ restore_login() {
     while IFS= read -r -d '' entry; do
         [[ $entry =~ ^(folder|name|every|options|command|seconds|scrontab|log|pass)= ]] || export "${entry?}" 2>/dev/null
     done <"$saved"
+    [[ -d $TMPDIR ]] || unset TMPDIR # It was the login node's own.
 }
 
 trim_log() {
@@ -40,15 +46,28 @@ await_forerunner() {
 # A job that scancel ends in mid-pass has queued its successor already, and that must not go on.
 forerunner_was_cancelled() {
     local id began exit_code state preempted
-    read -r id began exit_code 2>/dev/null <"$folder/started" && [[ $exit_code != 0 && $id != "$own_id" ]] || return
+    read -r id began exit_code <<<"$forerunner"
+    [[ $id && $exit_code != 0 && $id != "$own_id" ]] || return
     read -r state preempted < <(SLURM_TIME_FORMAT=%s slurm squeue -h -t all -j "$id" -O State,PreemptTime 2>/dev/null)
     [[ $state ]] || read -r state _ < <(slurm timeout 30 sacct -nXP -j "$id" -S "uts$began" -o State 2>/dev/null)
     [[ $state == CANCELLED* && $preempted != [0-9]* ]]
 }
 
-secure() { [[ $has_successor ]] || ! is_installed || { queue_successor && has_successor=1; }; }
+# `install` deletes `started`, and then the job that waits is a new chain's.
+end_chain() {
+    local queued
+    say warning ended "The job before this one was cancelled, so the controller ends here."
+    while [[ -e $folder/started ]] && { ! queued=$(links PENDING) || [[ $queued ]]; }; do
+        # shellcheck disable=SC2086
+        [[ ! $queued ]] || slurm scancel $queued
+        sleep 1
+    done
+    exit 0
+}
 
-# With no room for another job, this one goes back into the queue, which no submit limit forbids.
+secure() { [[ $has_successor ]] || is_removed || { queue_successor && has_successor=1; }; }
+
+# Going back into the queue needs no file, and no submit limit forbids it.
 requeue_itself() {
     trap '' TERM
     if slurm scontrol requeue "$own_id"; then
@@ -71,10 +90,7 @@ interrupted() {
 }
 
 make_pass() {
-    local began exit_code
-    printf -v began '%(%s)T' -1
-    echo "$own_id $began" >"$folder/started"
-    secure
+    local exit_code
     # The pass must know that it is in a job, whose end would kill a build that it left running.
     SLURM_JOB_ID=$own_id timeout --foreground --kill-after=5 $((seconds > SECONDS ? seconds - SECONDS : 1)) \
         "${command[@]}" controller pass "$folder" </dev/null &
@@ -86,19 +102,20 @@ make_pass() {
 }
 
 main() {
-    pass=''
+    pass='' forerunner=''
     await_files
-    is_installed || exit 0
+    ! is_removed || exit 0
     restore_login
     trap '' XFSZ
     trim_log
     { : >>"$log"; } 2>/dev/null && exec >>"$log" 2>&1
-    await_forerunner
-    if [[ ! $scrontab ]] && forerunner_was_cancelled; then
-        say warning ended "The job before this one was cancelled, so the controller ends here."
-        exit 0
-    fi
+    read -r forerunner 2>/dev/null <"$folder/started"
+    printf -v began '%(%s)T' -1
+    echo "$own_id $began" >"$folder/started"
     trap interrupted TERM
+    secure
+    await_forerunner
+    [[ $scrontab ]] || ! forerunner_was_cancelled || end_chain
     make_pass
     trim_log
     until secure; do

@@ -63,12 +63,13 @@ unpack() {
 
 trial() { slurm sbatch --test-only "${options[@]}" --wrap=true; }
 
-# The new job is queued before the old ones go, so that a refusal leaves the chain as it was.
+# The new job is queued before the old ones go, so that a refusal leaves the chain as it was. One that has
+# begun meanwhile is left to run: its successor would take a cancellation for the end of the chain.
 start() {
     local before id said
     before=$(links PENDING) || exit
     if said=$(submit 0 2>&1); then
-        for id in $before; do slurm scancel "$id"; done
+        for id in $before; do slurm scancel --state=PENDING "$id" || true; done
     elif [[ $before && $said == *Submit* ]]; then # The queue is full. The job that waits there will do.
         slurm scontrol update JobId="${before%%$'\n'*}" StartTime=now || true
     else

@@ -1,7 +1,8 @@
 """controller install and controller remove. Whatever can be refused is, before a running controller is touched."""
 
+import math
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from reconciler.cluster.controller.controller import Controller
@@ -9,7 +10,8 @@ from reconciler.cluster.controller.python import private_copy
 from reconciler.commands import lookup
 from reconciler.commands.controller.remote import branch_to_follow, remote_of
 from reconciler.errors import Permanent
-from reconciler.model.controller import Installation
+from reconciler.model.controller import LONGEST_PASS, Installation
+from reconciler.model.job import Options
 from reconciler.model.layout import Layout
 from reconciler.model.observation import Survey
 from reconciler.model.request import Selection
@@ -17,6 +19,7 @@ from reconciler.notify import WEBHOOK
 from reconciler.planner.guards import check_owner
 from reconciler.planner.selection import check_clusters
 from reconciler.slurm import scrontab
+from reconciler.slurm.units import parse_duration
 from reconciler.source.repository import Repository
 from reconciler.transport.settings import variable
 from reconciler.transport.shell import Shell
@@ -45,7 +48,10 @@ class Installed:
 
 
 def install(workspace: Workspace, cluster: str, order: Order, tell: Callable[[str], None]) -> Installed:
-    secrets = _secrets(workspace)
+    wanted = {
+        name for job in workspace.connect().project.jobs if job.cluster == cluster for name in job.handling.secrets
+    }
+    secrets = _secrets(workspace, wanted)
     if order.scrontab:
         _check_interval(order.every)
     controller, survey = own_controller(workspace, cluster)
@@ -62,7 +68,7 @@ def install(workspace: Workspace, cluster: str, order: Order, tell: Callable[[st
 
     deploy_key = controller.ready_clone(remote.over_ssh)
     ref, unreachable = branch_to_follow(controller, remote, order.ref or _usual_branch(workspace, remote.over_ssh))
-    installation = replace(installation, ref=ref)
+    installation = replace(installation, ref=ref, time_limit=_time_limit(options))
     command = command or private_copy(shell, controller.folder, tell)
 
     if before and before.installation.scrontab != order.scrontab:
@@ -73,7 +79,7 @@ def install(workspace: Workspace, cluster: str, order: Order, tell: Callable[[st
         controller.set_scrontab(installation)
     else:
         controller.start(installation)
-    unset = sorted(workspace.secret_names() - secrets.keys())
+    unset = sorted(wanted - secrets.keys())
     host_keys = controller.host_keys() if remote.over_ssh else []
     return Installed(installation, bool(before), deploy_key, host_keys, unreachable, sorted(secrets), unset)
 
@@ -109,11 +115,16 @@ def _stop(controller: Controller, installation: Installation) -> None:
     controller.stop()
 
 
-def _secrets(workspace: Workspace) -> dict[str, str]:
-    secrets = workspace.connect().secrets()
+def _secrets(workspace: Workspace, wanted: Collection[str]) -> dict[str, str]:
+    secrets = {name: value for name, value in workspace.secrets().items() if name in wanted}
     if workspace.webhook:
         secrets[WEBHOOK] = variable(workspace.environ, WEBHOOK)
     return secrets
+
+
+def _time_limit(options: Options) -> int:
+    """Slurm counts it in whole minutes."""
+    return 60 * math.ceil((parse_duration(options.get("time", "unlimited")) or LONGEST_PASS) / 60)
 
 
 def _check_interval(seconds: int) -> None:

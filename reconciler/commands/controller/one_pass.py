@@ -2,11 +2,13 @@
 
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from reconciler.commands.controller.alarm import Alarm
 from reconciler.commands.reconcile import reconcile
 from reconciler.engine.journal import Overtaken
 from reconciler.errors import Permanent, ReconcilerError, Temporary
@@ -14,6 +16,7 @@ from reconciler.model.controller import Installation, LastPass, folder_of
 from reconciler.model.job import variable_name
 from reconciler.model.plan import Report
 from reconciler.model.request import Mode, Request, Selection
+from reconciler.planner.guards import Rollback
 from reconciler.source.clone import Clone
 from reconciler.workspace.workspace import Workspace
 
@@ -29,10 +32,12 @@ class Turn:
 
     def __init__(self, folder: Path, audience: Audience) -> None:
         self._folder, self._audience = folder, audience
+        self._unfinished = folder / "private/unfinished"
         if not (installation := Installation.decode(_content(folder / "installation.json"))):
             raise Permanent(f"No controller is installed in {folder}.", "Run `reconciler controller install`.")
         self._installation = installation
         self._clone = Clone(folder / "private/clone", installation.ref)
+        self._alarm = Alarm(folder, self._environment())
 
     def take(self) -> None:
         """Leaves how it went in `last.json`, for `status`."""
@@ -42,15 +47,23 @@ class Turn:
         draft.replace(self._folder / "last.json")
 
     def _fetch_and_pass(self) -> LastPass:
+        """`unfinished` has the step at which each of the last two passes died, if they did."""
         self._clone.unlock()
-        unfinished = self._folder / "private/unfinished"
-        if unfinished.exists():  # The newest commit may be what killed the last pass, as by a policy that hangs.
+        begun = _content(self._unfinished).decode().split()
+        if len(begun) > 1:
+            self._alarm.sound("unfinished", "Its passes crash, or run out of time.")
+        # The newest commit may be what killed the last pass, as by a policy that hangs. Or it may be the cure.
+        if begun[-1:] == ["newest"]:
+            self._begin("good", begun)
             self._tend("")
-        with suppress(OSError):
-            unfinished.touch()
+        self._begin("newest", begun)
         last = self._apply_newest()
-        unfinished.unlink(missing_ok=True)
+        self._unfinished.unlink(missing_ok=True)
         return last
+
+    def _begin(self, step: str, begun: Sequence[str]) -> None:
+        with suppress(OSError):
+            self._unfinished.write_text("\n".join([*begun[-1:], step]))
 
     def _apply_newest(self) -> LastPass:
         newest = ""
@@ -63,9 +76,17 @@ class Turn:
         except ReconcilerError as error:
             self._audience.trouble(error)
             cause = _first_lines(error)
-            return self._tend(f"Commit {newest[:10]} was not applied: {cause}" if newest else cause)
+            last = self._tend(f"Commit {newest[:10]} was not applied: {cause}" if newest else cause)
+            if not isinstance(error, Temporary) or self._had_trouble():
+                self._alarm.sound(newest or "remote", last.trouble)
+            return last
         self._clone.mark_good(newest)
+        self._alarm.clear(newest)
         return LastPass(commit=newest)
+
+    def _had_trouble(self) -> bool:
+        before = LastPass.decode(_content(self._folder / "last.json"))
+        return bool(before and before.trouble)
 
     def _tend(self, trouble: str) -> LastPass:
         if not (good := self._clone.good()):
@@ -73,6 +94,10 @@ class Turn:
         try:
             self._pass(good, "tend")
         except ReconcilerError as error:
+            # Another runner has applied a later commit. One that was never merged is not for the controller to run.
+            if isinstance(error, Rollback) and self._clone.is_merged(error.applied):
+                self._clone.mark_good(error.applied)
+                return self._tend(trouble)
             self._audience.trouble(error)
             if _first_lines(error) not in trouble:
                 trouble += f" Nor could {good[:10]} be tended: {_first_lines(error)}"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.project import HOLD, eventually
+from tests.support.web import Receiver
 
 
 def hanging(controller, **options):
@@ -146,5 +147,50 @@ def test_a_job_that_cannot_start_is_late_and_the_log_is_bounded(controller):
         log.write("an old line\n" * 500_000)
     controller.await_pass()
     assert sum(path.stat().st_size for path in controller.folder.glob("private/log*")) < 1_100_000
-    eventually(lambda: controller.slurm.run("scontrol", "hold", *controller.jobs("PENDING")).returncode == 0)
-    assert "JobHeld" in controller.await_status(state="late")["reason"]
+
+    def is_held():
+        controller.slurm.run("scontrol", "hold", *controller.jobs("PENDING"))  # It may begin first.
+        return "JobHeld" in (status := controller.status())["reason"] and status
+
+    assert eventually(is_held)["state"] == "late"
+
+
+@pytest.mark.slow
+def test_it_outlives_a_file_system_that_is_away(controller):
+    def hasten():
+        controller.slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now").check_returncode()
+
+    def is_back_in_the_queue():
+        shown = controller.slurm.run("squeue", "-h", "-j", job, "-O", "State,RestartCnt").stdout
+        return shown.split() == ["PENDING", "1"]
+
+    controller.merge()
+    controller.install(every="1h")
+    controller.await_status(state="ok")
+    (job,) = eventually(lambda: len(controller.jobs()) == 1 and controller.jobs("PENDING"))
+    away = controller.folder.rename(controller.folder.with_name("away"))
+    hasten()
+    eventually(is_back_in_the_queue)
+    away.rename(controller.folder)
+    controller.project.job("train")
+    controller.merge()
+    hasten()
+    controller.project.await_start("train")
+    eventually(lambda: len(controller.jobs()) == 1 and job not in controller.jobs())
+
+
+@pytest.mark.slow
+def test_a_merge_cures_a_good_commit_that_has_begun_to_hang_and_the_webhook_hears(controller):
+    project = controller.project
+    with Receiver() as receiver:
+        project.env["RECONCILER_WEBHOOK_URL"] = receiver.url
+        hanging(controller)
+        goes_on(controller)
+        (project.here / "go.policy").unlink()
+        os.kill(controller.await_hang()[1], signal.SIGKILL)
+        _, tending = controller.await_hang()
+        project.configure()
+        cure = controller.merge()
+        os.kill(tending, signal.SIGKILL)
+        controller.await_status(state="ok", commit=cure)
+    assert [each["state"] for each in receiver.messages] == ["failing", "ok"]

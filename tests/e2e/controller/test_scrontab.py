@@ -1,4 +1,4 @@
-"""The controller as a block of a real scrontab. Debian 12 has no such command, so `make test-matrix` runs this."""
+"""The controller as a block of a real scrontab. Debian 12 has no such command, so `make test-controller` runs this."""
 
 import shutil
 

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from tests.support import passes
+from tests.support.controller import Controlled
 from tests.support.project import HOLD, eventually
 
 longer = pytest.mark.packages
@@ -216,3 +217,19 @@ def test_a_pull_request_builds_nothing(project, lab):
     assert "~ tiny 1.0 → 2.0" in project.run("plan", "--against", trusted).stdout
     assert "--config-from does not allow" in project.run("--config-from", trusted, "reconcile", expect=1).stderr
     assert (lab.builds(), lab.index.requests) == ([], [])
+
+
+@pytest.mark.slow
+def test_under_the_controller_a_job_of_its_own_builds(project, lab):
+    controller = Controlled(project)
+    lab.job("train")
+    lab.index.open.clear()
+    controller.merge()
+    controller.install()
+    try:
+        eventually(lambda: lab.index.requests)
+        controller.await_pass()  # The job whose pass began the build has ended.
+        lab.index.open.set()
+        assert eventually(lambda: lab.saw("train")) == ["1.0"] and len(lab.builds()) == 1
+    finally:
+        project.run("controller", "remove")
