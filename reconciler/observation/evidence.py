@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import chain
 from typing import cast
 
@@ -34,16 +35,18 @@ class Rows:
     """Rows, found by the attempt that they belong to. A stranger's are never found, whatever their id or name."""
 
     def __init__(self, rows: Iterable[Row], survey: Survey) -> None:
-        pattern = survey.layout.token_pattern()
+        find_token = cache(survey.layout.token_pattern().search)  # The tasks of an array share their folder.
         self.ours: dict[Ticket, list[Row]] = {}
         self.others: dict[tuple[str, int | None], list[Row]] = {}
         for row in rows:
-            if found := pattern.search(row.workdir):
+            if found := find_token(row.workdir):
                 self.ours.setdefault((found[1], row.slot), []).append(row)
             else:
                 self.others.setdefault((row.slurm_id, row.slot), []).append(row)
-        self._tokened: dict[tuple[str, int | None], list[Row]] | None = None
-        self.arrays = {(token, row.slurm_id) for (token, _), some in self.ours.items() for row in some}
+
+    @cached_property
+    def arrays(self) -> set[tuple[str, str]]:
+        return {(token, row.slurm_id) for (token, _), some in self.ours.items() for row in some}
 
     def of(self, attempt: Attempt) -> Sequence[Row]:
         if attempt.adopted:
@@ -53,11 +56,14 @@ class Rows:
 
     def _with_id(self, key: tuple[str, int | None]) -> Sequence[Row]:
         """Also among rows with a token, as a job of a ledger that was given up can be adopted."""
-        if self._tokened is None:
-            self._tokened = {}
-            for row in chain.from_iterable(self.ours.values()):
-                self._tokened.setdefault((row.slurm_id, row.slot), []).append(row)
         return self.others.get(key) or self._tokened.get(key, ())
+
+    @cached_property
+    def _tokened(self) -> dict[tuple[str, int | None], list[Row]]:
+        by_id: dict[tuple[str, int | None], list[Row]] = {}
+        for row in chain.from_iterable(self.ours.values()):
+            by_id.setdefault((row.slurm_id, row.slot), []).append(row)
+        return by_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +90,7 @@ def in_doubt(ledger: Ledger, survey: Survey) -> tuple[list[Attempt], list[Attemp
                 records.append(attempt)
             elif _lacks_canceller(attempt) and survey.now - attempt.ended < _LAG:
                 accounts.append(attempt)
-        elif has_moved or not (len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and is_alive(rows[0])):
+        elif has_moved or not _is_alive_alone(attempt, rows):
             records.append(attempt)
             if not attempt.stop and (not rows or any(row.state == "CANCELLED" for row in rows)):
                 accounts.append(attempt)
@@ -108,6 +114,13 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
         for before in history:
             rows = queue.of(before)
             if not (rows or before.is_open or _lacks_canceller(before)):
+                continue
+            if (
+                before.seen
+                and not (before.outcome or before.stop or before.pack_size)
+                and _is_alive_alone(before, rows)
+            ):
+                owners[before.ticket] = rows[0]  # There is nothing to learn of it, as of most in a large sweep.
                 continue
             record, newest = evidence.records.get(before.ticket, Record()), before is history[-1]
             attempt, row = _follow_claim(before, rows, record)
@@ -156,6 +169,11 @@ def _in_pack(
             outcome="displaced", ended=ended, runs=tuple(_runs(record, None, "displaced", ended))
         )
     return attempt, seen.row, list(seen.account)
+
+
+def _is_alive_alone(attempt: Attempt, rows: Sequence[Row]) -> bool:
+    """Whether the job on record is alive, and has no twin."""
+    return len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id and is_alive(rows[0])
 
 
 def _is_refusal(row: Row) -> bool:

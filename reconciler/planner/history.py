@@ -47,7 +47,10 @@ class History(NamedTuple):
         return [(each, self.flaws[each.ticket]) for each in same if self.is_voided(each)]
 
     def live_row(self, attempt: Attempt | None) -> Row | None:
-        return next((row for each, row in self.live if each is attempt), None)
+        for each, row in self.live:
+            if each is attempt:
+                return row
+        return None
 
     def has_begun(self, attempt: Attempt) -> bool:
         if attempt.has_run:
@@ -94,7 +97,9 @@ class History(NamedTuple):
 def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> History:
     if not attempts:
         return History()
-    live = tuple((each, row) for each in attempts if (row := rows.get(each.ticket)) and is_alive(row))
+    live = tuple([(each, row) for each in attempts if (row := rows.get(each.ticket)) and is_alive(row)])
+    if len(attempts) == 1 and (only := attempts[0]).slurm_id and not only.is_void:  # As for most members.
+        return History(attempts, only, None, live, only)
     wanted = [each for each in attempts if not each.is_void]
     successor = wanted.pop() if wanted and wanted[-1].is_draft else None
     current = wanted[-1] if wanted else None

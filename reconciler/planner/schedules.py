@@ -79,8 +79,10 @@ class Slots:
 
     def jobs(self) -> dict[str, Job]:
         """Each at its slot."""
-        slots = ((job, self._slots[job.series] if job.series else self._last_slot(job)) for job in self._jobs.values())
-        return {job.name: self._at(job, slot) if slot else job for job, slot in slots}
+        recurred = {attempt.job for attempt in self._ledger if attempt.scheduled}
+        recurring = (job for job in self._jobs.values() if job.series or job.name in recurred)
+        slots = ((job, self._slots[job.series] if job.series else self._last_slot(job)) for job in recurring)
+        return {**self._jobs, **{job.name: self._at(job, slot) for job, slot in slots if slot}}
 
     def move_on(self, plan: Plan) -> bool:
         """Whether any series has moved on, given the plan for `jobs`, which must then be made again."""

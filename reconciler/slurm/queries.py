@@ -7,6 +7,7 @@ that no job can have guessed, and an answer is cut at the marks rather than into
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from operator import itemgetter
 
 from reconciler.errors import Temporary
 from reconciler.model.observation import Row
@@ -44,12 +45,12 @@ def parse_queue(text: str, mark: str, peer: str = "") -> list[Row]:
     if next(lines, ["", ""])[1].strip() != "STATE":
         raise _unreadable("squeue", text)
     rows = []
-    for job, state, workdir, name, reason, status, start, end, preempt, nodes, restarts, after, part, limit in lines:
-        after = "" if after == "(null)" else after
+    for fields, alike in groupby(lines, key=itemgetter(slice(1, None))):  # As the queued tasks of an array are.
+        state, workdir, name, reason, status, start, end, preempt, nodes, restarts, after, partition, limit = fields
         times = _number(start), _number(end), _number(preempt)
-        shared = (states.normalise(state), workdir, name, reason, _status(status), *times)
-        for slurm_id, slot in _tasks(job, "squeue"):
-            rows.append(Row(slurm_id, slot, *shared, nodes, _number(restarts), after, part, limit, "", peer))
+        place = nodes, _number(restarts), "" if after == "(null)" else after, partition, limit
+        shared = (states.normalise(state), workdir, name, reason, _status(status), *times, *place, "", peer)
+        rows += [Row._make(task + shared) for line in alike for task in _tasks(line[0], "squeue")]
     return rows
 
 

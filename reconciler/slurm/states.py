@@ -1,5 +1,6 @@
 """Slurm's job states and pending reasons, and what they mean to us."""
 
+from functools import lru_cache
 from typing import Literal
 
 from reconciler.model.ledger import Outcome
@@ -80,7 +81,7 @@ def signature(row: Row) -> str:
 
 
 def is_alive(row: Row) -> bool:
-    return phase(row.state) != "ended"
+    return row.state not in OUTCOMES
 
 
 def is_held(row: Row) -> bool:
@@ -88,6 +89,7 @@ def is_held(row: Row) -> bool:
     return row.state == "REQUEUE_HOLD" or (row.state == "PENDING" and row.reason.startswith("JobHeld"))
 
 
+@lru_cache(maxsize=256)
 def never_clears(reason: str) -> bool:
     return bool(_why_never(reason))
 
@@ -110,6 +112,7 @@ def explain_failure(row: Row) -> str:
     return "" if row.reason == "None" else row.reason
 
 
+@lru_cache(maxsize=256)
 def explain(reason: str) -> str:
     """A pending reason in plain words, with Slurm's own name for it."""
     if reason in ("", "None"):

@@ -122,10 +122,8 @@ def status_document(
         copies: dict[str, list[Copy]] = {}
         for publication in (each for each in plan.publications if not each.done):
             copies.setdefault(publication.member[0], []).append(copy_of(publication))
-        jobs += [
-            _job(statuses, plan, stderr, copies.get(name, []), signs.get(plan.cluster, Signs({}, ())))
-            for name, statuses in by_job.items()
-        ]
+        seen = signs.get(plan.cluster, Signs({}, ()))
+        jobs += [_job(statuses, plan, stderr, copies.get(name, []), seen) for name, statuses in by_job.items()]
     return StatusDocument(version=1, project=project.config.project, jobs=jobs, unreachable={}, controllers=[])
 
 

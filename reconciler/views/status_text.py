@@ -112,9 +112,9 @@ def _silence(job: JobStatus, many: bool) -> str:
 
 
 def _members(jobs: Sequence[JobStatus]) -> Counter[str]:
-    counts = Counter[str]()
-    for job in jobs:
-        counts.update(job["counts"] or [job["state"]])
+    counts = Counter[str](job["state"] for job in jobs if not job["counts"])
+    for of_array in filter(None, (job["counts"] for job in jobs)):
+        counts.update(of_array)
     return counts
 
 
