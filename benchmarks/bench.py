@@ -15,6 +15,7 @@ from benchmarks.figures import Figure, alternating, count, ratio
 from benchmarks.inodes import inodes
 from benchmarks.overhead import overhead
 from benchmarks.rig import Measure, Rig, fresh, median
+from benchmarks.transfers import transfers
 from reconciler.commands.reconcile import reconcile
 from reconciler.model.request import Request
 from reconciler.workspace.workspace import Workspace
@@ -187,7 +188,20 @@ def through(proxy: Proxy, rig: Rig) -> dict[str, object]:
 def main(peers: str, *wanted: str) -> None:
     print("| work | baseline | result | bound |\n| --- | --- | --- | --- |", flush=True)
     missed = False
-    for case in (unlike, matrix, steady, status, watch, inputs, manifests, history, latency, overhead, inodes):
+    for case in (
+        unlike,
+        matrix,
+        steady,
+        status,
+        watch,
+        inputs,
+        manifests,
+        history,
+        latency,
+        overhead,
+        inodes,
+        transfers,
+    ):
         for figure in case(peers) if not wanted or case.__name__ in wanted else ():
             print(f"| {' | '.join(figure[:4])}{'' if figure.holds else ' MISSED'} |", flush=True)
             missed |= not figure.holds

@@ -1,6 +1,6 @@
 """The storage of a cluster that is reached by REST alone. Jobs bring their own files, and none can be read back."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from reconciler.cluster.slurmrestd import Slurmrestd
 from reconciler.cluster.storage import checked
@@ -9,12 +9,12 @@ from reconciler.model.job import File
 from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Record, Survey
-from reconciler.model.submission import Bundle
+from reconciler.model.submission import Bundle, Read
 from reconciler.transport.settings import Connection
 
 
 class Fileless:
-    _read: Callable[[File], bytes]
+    _read: Read
 
     def __init__(self, server: Slurmrestd, connection: Connection, project: str) -> None:
         self._server, self._connection, self._project = server, connection, project
@@ -44,12 +44,12 @@ class Fileless:
             "Set `host` in reconciler.yaml, or RECONCILER_SSH_HOST.",
         )
 
-    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Callable[[File], bytes]) -> None:
+    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Read) -> None:
         """Only notes where the files are, for each job's script to carry them."""
         self._read = read
 
     def read(self, file: File) -> bytes:
-        return self._read(file)
+        return b"".join(self._read(file))
 
     def retire(self, layout: Layout, tickets: Collection[Ticket]) -> None:
         """An attempt's successor retires it, before it starts any work."""

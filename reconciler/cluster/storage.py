@@ -1,29 +1,23 @@
 """The project's files on the cluster: what jobs are given, and what they leave."""
 
 import hashlib
-import io
 import posixpath
-import tarfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+from reconciler.cluster.archives import Entry, archives
 from reconciler.errors import Permanent, Temporary
-from reconciler.model.job import File
 from reconciler.model.layout import Layout, mode_of
 from reconciler.model.ledger import Attempt, Ticket, ticket_text
 from reconciler.model.observation import Record, Survey
-from reconciler.model.submission import Bundle
+from reconciler.model.submission import Bundle, Read
 from reconciler.script import records
+from reconciler.transport.session import Upload
 from reconciler.transport.shell import Shell
 
 _SCRIPT = Path(__file__).with_suffix(".sh").read_text()
-
-_ARCHIVE_SIZE = 64 << 20
-
-Entry = tuple[str, bytes, int]
-"""A path, its content and its mode."""
 
 
 class Storage:
@@ -53,7 +47,7 @@ class Storage:
     def rows(self, layout: Layout) -> list[bytes]:
         return self._run("rows", layout.root).split(b"\0")[:-1]
 
-    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Callable[[File], bytes]) -> None:
+    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Read) -> None:
         files = {path: file for bundle in bundles for path, file in bundle.files.items()}
         paths = list(files)
         absent = [paths[int(line)] for line in self._run("absent", stdin=_paths(paths)).split()] if paths else []
@@ -62,13 +56,13 @@ class Storage:
 
         def entries(top: str) -> Iterator[Entry]:
             for path in absent if top == layout.base else ():
-                yield path, read(files[path]), 0o555 if files[path].executable else 0o444
+                yield Entry(path, files[path].size, read(files[path]), 0o555 if files[path].executable else 0o444)
             for path, (text, mode) in texts.items():
                 if top == (layout.root if path.startswith(f"{layout.root}/") else layout.base):
-                    yield path, text, mode
+                    yield Entry(path, len(text), [text], mode)
 
         for top in dict.fromkeys([layout.base, layout.root]):
-            for archive in _archives(top, entries(top)):
+            for archive in archives(top, entries(top)):
                 self._run("unpack", top, stdin=archive)
         self._run("folders", stdin=_paths({folder for bundle in bundles for folder in bundle.folders}))
 
@@ -94,7 +88,7 @@ class Storage:
         connection = self._shell.connection
         return checked(Layout.of(connection.root, connection.work_root, self._project, connection.name, home))
 
-    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
+    def _run(self, *args: str, stdin: bytes | Upload = b"") -> bytes:
         reply = self._shell.run(_SCRIPT, *args, stdin=stdin, timeout=300)
         if reply.status:
             raise Permanent(
@@ -111,29 +105,6 @@ def checked(layout: Layout) -> Layout:
             "Set `work_root` to a folder with no backslash in its path.",
         )
     return layout
-
-
-def _archives(top: str, entries: Iterable[Entry]) -> Iterator[bytes]:
-    batch: list[Entry] = []
-    size = 0
-    for path, content, mode in entries:
-        batch.append((path.removeprefix(f"{top}/"), content, mode))
-        if (size := size + len(content)) > _ARCHIVE_SIZE:
-            yield _archive(batch)
-            batch, size = [], 0
-    if batch:
-        yield _archive(batch)
-
-
-def _archive(entries: Sequence[Entry]) -> bytes:
-    """tar takes an archive that was cut between two files for whole, so a last, empty file vouches for it."""
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as archive:
-        for path, content, mode in [*entries, (".whole", b"", 0o644)]:
-            info = tarfile.TarInfo(path)
-            info.size, info.mode = len(content), mode
-            archive.addfile(info, io.BytesIO(content))
-    return buffer.getvalue()
 
 
 def _tickets(tickets: Iterable[Ticket]) -> bytes:

@@ -14,7 +14,7 @@ from reconciler.model.packages import Build, Environment
 from reconciler.model.project import Project
 from reconciler.model.publication import Holding, Publication
 from reconciler.model.request import Selection
-from reconciler.model.submission import Bundle, Forecast, JobUpdate, Receipt, Submission, Target
+from reconciler.model.submission import Bundle, Forecast, JobUpdate, Read, Receipt, Submission, Target
 from reconciler.slurm.capacity import Capacity
 
 _T = TypeVar("_T")
@@ -69,7 +69,7 @@ class StorageReader(Protocol):
 
 
 class Storage(StorageReader, Protocol):
-    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Callable[[File], bytes]) -> None: ...
+    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Read) -> None: ...
 
     def retire(self, layout: Layout, tickets: Collection[Ticket]) -> None: ...
 
@@ -181,7 +181,7 @@ class Source(Protocol):
     @property
     def project(self) -> Project: ...
 
-    def read(self, file: File) -> bytes: ...
+    def read(self, file: File) -> Iterable[bytes]: ...
 
     def descends_from(self, commit: str) -> bool: ...
 

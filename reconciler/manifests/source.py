@@ -42,6 +42,9 @@ class Source(Protocol):
     def read(self, file: Entry, limit: int) -> bytes:
         """Raises Unreadable, also for more than `limit` bytes."""
 
+    def pieces(self, file: Entry) -> Iterator[bytes]:
+        """The content of a file that has been described, however large. Raises Unreadable."""
+
     def describe(self, file: Entry) -> File:
         """Hashes each file only once. Raises Unreadable."""
 

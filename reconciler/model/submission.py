@@ -1,12 +1,15 @@
 """What is handed to a cluster, and what comes back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from reconciler.model.job import File, Options
 from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
+
+Read = Callable[[File], Iterable[bytes]]
+"""Gives a file of the repository in pieces. If it is no longer what was planned with, it raises before it ends."""
 
 
 @dataclass(frozen=True, slots=True)

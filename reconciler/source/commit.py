@@ -1,12 +1,10 @@
 """The project's folder as one commit has it. Nothing is checked out, so no filter or hook runs."""
 
-import hashlib
 import io
 import os
 import posixpath
-import sys
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from reconciler.manifests.source import Unreadable
@@ -68,9 +66,16 @@ class Commit(Tree):
             self._fetch(path)
         return self._contents[blob.name] if blob.size <= _SMALL else self._contents.pop(blob.name)
 
-    def _digest(self, path: str) -> tuple[str, int, bool]:
-        content = self._read(path, sys.maxsize)
-        return hashlib.sha256(content).hexdigest(), len(content), self._blobs[path].executable
+    def _pieces(self, path: str) -> Iterator[bytes]:
+        blob, size = self._blobs[path], 0
+        for piece in [self._read(path, _SMALL)] if blob.size <= _SMALL else blob.git.blob(blob.name):
+            size += len(piece)
+            yield piece
+        if size != blob.size:
+            raise Unreadable("is missing from this clone")
+
+    def _is_executable(self, path: str) -> bool:
+        return self._blobs[path].executable
 
     def _fetch(self, path: str) -> None:
         """Fetches its small neighbours too: a process per manifest would take a minute for ten thousand."""

@@ -1,6 +1,5 @@
 """The working tree, committed or not, in git or not."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -15,7 +14,7 @@ from reconciler.source.tree import Kind, Tree, too_large
 from reconciler.transport.git import Git
 
 _SUBMODULE = "160000"
-_FIRST_LINES = 1 << 16
+_PIECE = 1 << 18
 _STORED_WITH_LF = "i/lf", "i/none", "i/"
 _MANIFEST = re.compile(r"jobs/.*\.ya?ml", re.IGNORECASE)
 
@@ -88,16 +87,22 @@ class Folder(Tree):
             raise too_large(limit)
         return content
 
-    def _digest(self, path: str) -> tuple[str, int, bool]:
+    def _pieces(self, path: str) -> Iterator[bytes]:
         try:
             with open(f"{self._root}/{path}", "rb") as file:
-                details = os.fstat(file.fileno())
-                executable = bool(details.st_mode & stat.S_IXUSR)
-                if b"\r\n" in file.read(_FIRST_LINES) and path in self._converted:
-                    content = self._read(path, details.st_size)
-                    return hashlib.sha256(content).hexdigest(), len(content), executable
-                file.seek(0)
-                return hashlib.file_digest(file, "sha256").hexdigest(), file.tell(), executable
+                is_text = True  # To say which files it converts, git reads them all. It converts none with a NUL.
+                while piece := file.read(_PIECE):
+                    if piece.endswith(b"\r") and file.peek(1).startswith(b"\n"):
+                        piece += file.read(1)
+                    is_text = is_text and b"\0" not in piece
+                    converts = is_text and b"\r\n" in piece and path in self._converted
+                    yield piece.replace(b"\r\n", b"\n") if converts else piece
+        except OSError as error:
+            raise _unreadable(error) from None
+
+    def _is_executable(self, path: str) -> bool:
+        try:
+            return bool(os.stat(f"{self._root}/{path}").st_mode & stat.S_IXUSR)
         except OSError as error:
             raise _unreadable(error) from None
 

@@ -1,8 +1,9 @@
 """What a folder and a commit have in common: paths, and links that must stay inside the root."""
 
+import hashlib
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from reconciler.manifests.source import Entry, Unreadable
@@ -46,8 +47,11 @@ class Tree(ABC):
         """Raises Unreadable, by `too_large` for more than `limit` bytes."""
 
     @abstractmethod
-    def _digest(self, path: str) -> tuple[str, int, bool]:
-        """The SHA-256, the size, and whether it is executable."""
+    def _pieces(self, path: str) -> Iterator[bytes]:
+        """Raises Unreadable."""
+
+    @abstractmethod
+    def _is_executable(self, path: str) -> bool: ...
 
     def find(self, path: str, _links: int = 0) -> Entry | None:
         entry = _ROOT
@@ -73,6 +77,9 @@ class Tree(ABC):
     def read(self, file: Entry, limit: int) -> bytes:
         return whole(self._read(file.target, limit))
 
+    def pieces(self, file: Entry) -> Iterator[bytes]:
+        return self._pieces(file.target)
+
     def describe(self, file: Entry) -> File:
         if file.target not in self._digests:
             _, size, _ = digest = self._digest(file.target)
@@ -80,6 +87,13 @@ class Tree(ABC):
                 self.read(file, size)
             self._digests[file.target] = digest
         return File(file.path, *self._digests[file.target])
+
+    def _digest(self, path: str) -> tuple[str, int, bool]:
+        digest, size = hashlib.sha256(), 0
+        for piece in self._pieces(path):
+            digest.update(piece)
+            size += len(piece)
+        return digest.hexdigest(), size, self._is_executable(path)
 
     def _listing(self, folder: str) -> Mapping[str, Kind]:
         if folder not in self._listings:

@@ -5,14 +5,24 @@ import secrets
 import selectors
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from io import FileIO
+from itertools import chain
+from typing import NamedTuple
 
 from reconciler.errors import OutcomeUnknown, Permanent, Temporary
 from reconciler.transport import faults, framing
 from reconciler.transport.link import Link
 
 Sink = Callable[[bytes], None]
+
+
+class Upload(NamedTuple):
+    """A script's stdin, made piece by piece as the link takes it. An error in the making ends the session."""
+
+    size: int
+    pieces: Iterable[bytes]
+
 
 _CHUNK = 1 << 18
 _GREET_AGAIN_SECONDS = 1.0
@@ -32,7 +42,7 @@ class Session:
         self.link = link
         self._key = secrets.token_hex(8)
         self._pipes = link.start(framing.session_command())
-        self._unsent: deque[memoryview] = deque()
+        self._unsent: deque[memoryview | Iterator[bytes]] = deque()
         self._early = {self._pipes.stdout: b"", self._pipes.stderr: b""}
         for pipe in (self._pipes.stdin, *self._early):
             os.set_blocking(pipe.fileno(), False)
@@ -76,13 +86,13 @@ class Session:
                 return False
         return True
 
-    def ask(self, script: str, args: Sequence[str], stdin: bytes) -> str:
+    def ask(self, script: str, args: Sequence[str], stdin: bytes | Upload) -> str:
         """Put a script in line, and return the nonce of its reply. Nothing travels until a reply is awaited."""
         nonce = _nonce()
-        request = framing.request(self._key, nonce, script, args, len(stdin))
+        size, pieces = stdin if isinstance(stdin, Upload) else Upload(len(stdin), [stdin])
+        request = framing.request(self._key, nonce, script, args, size)
         # One packet for a small request, and no copy of a large one.
-        parts = (request + stdin,) if len(stdin) < _CHUNK else (request, stdin)
-        self._unsent.extend(map(memoryview, parts))
+        self._unsent.append(memoryview(b"".join([request, *pieces])) if size < _CHUNK else chain([request], pieces))
         return nonce
 
     def await_reply(self, nonce: str, out: Sink, timeout: float) -> tuple[int, bytes]:
@@ -131,6 +141,10 @@ class Session:
 
     def _send(self) -> None:
         data = self._unsent.popleft()
+        if not isinstance(data, memoryview):
+            if (piece := next(data, None)) is not None:
+                self._unsent.extendleft([data, memoryview(piece)])
+            return
         try:
             sent = self._pipes.stdin.write(data[:_CHUNK]) or 0
         except BrokenPipeError:

@@ -16,7 +16,7 @@ from reconciler.transport.faults import LoginRefused
 from reconciler.transport.link import Link
 from reconciler.transport.local import LocalLink
 from reconciler.transport.openssh import OpenSSHLink
-from reconciler.transport.session import Session, Sink
+from reconciler.transport.session import Session, Sink, Upload
 from reconciler.transport.settings import Connection
 
 _LAST_MOMENT = 5
@@ -86,7 +86,7 @@ class Shell:
         self,
         script: str,
         *args: str,
-        stdin: bytes = b"",
+        stdin: bytes | Upload = b"",
         timeout: float = 60,
         on_line: Callable[[bytes], None] | None = None,
     ) -> Reply:
@@ -145,7 +145,9 @@ class Shell:
             warming.add_done_callback(lambda done: None if done.exception() else _close(done.result()))
         self._drop(busy=False)
 
-    def _call(self, script: str, args: Sequence[str], stdin: bytes, out: Sink, timeout: float) -> tuple[int, bytes]:
+    def _call(
+        self, script: str, args: Sequence[str], stdin: bytes | Upload, out: Sink, timeout: float
+    ) -> tuple[int, bytes]:
         session = self._ready()
         self.round_trips += 1
         questions, self._questions = self._questions, []

@@ -12,7 +12,6 @@ from pathlib import Path
 from reconciler.errors import Invalid, Permanent, Temporary
 from reconciler.manifests.config import FILE, Settings, read_settings
 from reconciler.manifests.faults import Faults
-from reconciler.manifests.files import read_file
 from reconciler.manifests.origins import origins_of
 from reconciler.manifests.project import check_untrusted, read_jobs
 from reconciler.manifests.source import Source, Unreadable
@@ -35,17 +34,20 @@ class Loaded:
     _repository: Repository | None
     _kept: Mapping[str, bytes] = field(default_factory=dict)
 
-    def read(self, file: File) -> bytes:
-        """The content that was planned with. Raises Temporary if the file has changed since."""
+    def read(self, file: File) -> Iterator[bytes]:
+        """The content that was planned with, in pieces. Raises Temporary before it ends if the file has changed."""
         if file.sha256 in self._kept:
-            return self._kept[file.sha256]
-        try:
-            content = read_file(self._source, file.path, file.size)
-            if hashlib.sha256(content).hexdigest() == file.sha256:
-                return content
-        except Unreadable:
-            pass
-        raise Temporary(f"{file.path} changed after the project was read.", "Run the command again.")
+            yield self._kept[file.sha256]
+            return
+        digest, size, entry = hashlib.sha256(), 0, self._source.find(file.path)
+        with suppress(Unreadable):
+            for piece in self._source.pieces(entry) if entry and entry.kind == "file" else ():
+                digest.update(piece)
+                if (size := size + len(piece)) > file.size:
+                    break
+                yield piece
+        if digest.hexdigest() != file.sha256:
+            raise Temporary(f"{file.path} changed after the project was read.", "Run the command again.")
 
     def origins(self, job: Job) -> dict[str, str]:
         """Where each of the job's values is written."""
@@ -68,7 +70,7 @@ class Loaded:
         contents, room = {}, _KEPT_BYTES
         for file in sorted({file for files in sets.values() for file in files}, key=lambda file: file.size):
             if (room := room - file.size) >= 0:
-                contents[file.sha256] = self.read(file)
+                contents[file.sha256] = b"".join(self.read(file))
         return replace(self, _kept=contents)
 
 

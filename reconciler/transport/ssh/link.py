@@ -21,6 +21,8 @@ from reconciler.transport.ssh.login import connect
 
 T = TypeVar("T")
 
+_WINDOW = 2 << 20
+
 
 class SSHLink:
     login_seconds = 60.0
@@ -105,12 +107,13 @@ class SSHLink:
         try:
             async with asyncio.timeout(self.login_seconds):
                 self._process = await self._hops[-1].create_process(
-                    for_login_shell(command), stdin=source, stdout=out, stderr=err, encoding=None, **options
+                    for_login_shell(command), stdin=source, stderr=err, encoding=None, window=_WINDOW, **options
                 )
         except (asyncssh.Error, OSError) as error:
             pipes.close()
             theirs.close()
             raise faults.unreachable(self.name, f"No session could be opened. {error}") from None
+        self._copying = asyncio.create_task(_copy(self._process.stdout, out))
         return pipes
 
     async def _status(self) -> int | None:
@@ -134,6 +137,23 @@ class SSHLink:
             task.cancel()
         if leftovers:
             await asyncio.wait(leftovers, timeout=1)
+
+
+async def _copy(stream: asyncssh.SSHReader[bytes], pipe: FileIO) -> None:
+    """Takes a whole window at a time. asyncssh grants a new one at any read, however much it still holds, so its own
+    redirection to a pipe would keep in memory all that a slow reader has not taken.
+    """
+    loop, has_room = asyncio.get_running_loop(), asyncio.Event()
+    os.set_blocking(pipe.fileno(), False)
+    with pipe, suppress(OSError, asyncssh.Error):
+        while data := memoryview(await stream.read(_WINDOW)):
+            while data := data[pipe.write(data) or 0 :]:
+                has_room.clear()
+                loop.add_writer(pipe, has_room.set)
+                try:
+                    await has_room.wait()
+                finally:
+                    loop.remove_writer(pipe)
 
 
 def _pipe() -> tuple[FileIO, FileIO]:

@@ -135,7 +135,7 @@ def test_a_checkout_with_autocrlf_ships_what_git_stores(project):
     project.git("checkout", "src/tool.sh")
     assert (project.root / "src/tool.sh").read_bytes() == b"a\r\nb\r\n"
     assert project.job().files == committed
-    assert {file.path: project.load().read(file) for file in committed.files} == files
+    assert {file.path: b"".join(project.load().read(file)) for file in committed.files} == files
 
 
 @pytest.mark.parametrize(

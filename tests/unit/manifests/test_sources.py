@@ -32,10 +32,10 @@ def test_files_are_never_ignored_or_outside(project, in_git):
 def test_a_file_is_shipped_as_it_was_planned(project):
     loaded = project.write(TREE | {"jobs/a.yaml": "run: x\nfiles: b.py"}).load()
     (file,) = loaded.project.jobs[0].files.files
-    assert loaded.read(file) == b"b"
+    assert b"".join(loaded.read(file)) == b"b"
     project.write({"b.py": "c"})
     with pytest.raises(Temporary, match="changed"):
-        loaded.read(file)
+        list(loaded.read(file))
 
 
 def test_a_commit_reads_like_its_checkout(project):
@@ -88,3 +88,15 @@ def test_finding_and_naming_a_project(project, tmp_path):
         find_root(tmp_path)
     with pytest.raises(Permanent, match="cannot name a project"):
         load_config(project.root, name="feature/x")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_large_file_comes_in_pieces_and_as_git_stores_it(project, committed):
+    content = b"x" + b"\r\n" * 1_200_000  # Every piece would end between the two.
+    project.write({".gitattributes": "data text", "jobs/a.yaml": "run: x\nfiles: data"})
+    (project.root / "data").write_bytes(content)
+    commit = project.commit()
+    loaded = project.load(at=commit if committed else "")
+    pieces = list(loaded.read(loaded.project.jobs[0].files.files[0]))
+    assert len(pieces) > 1
+    assert b"".join(pieces) == content.replace(b"\r\n", b"\n")
