@@ -11,7 +11,7 @@ from reconciler.model.project import Config
 
 _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
 _WHEN = ("schedule", "timezone")
-_DATA = ("metrics", "on_missing", "publish", "publish_from")
+_DATA = ("copy_files", "metrics", "on_missing", "publish", "publish_from")
 _FAULTS = ("retries", "restart", "checkpoint", "grow", "exit_codes", "node_check", "watchdog")
 KEYS = frozenset((*_FAULTS, *_EDITS, *_DATA, *_WHEN, "pack", "description", "labels", "secrets"))
 
@@ -32,6 +32,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         schedule=read_schedule(values, origin),
         on_change=values.get("on_change", "replace"),
         track_files=is_on(values.get("track_files")),
+        copy_files=not is_off(values.get("copy_files", "true")),
         frozen=is_on(values.get("frozen")),
         protect=is_on(values.get("protect")),
         renamed_from=values.get("renamed_from", ""),

@@ -165,6 +165,7 @@ class Handling:
     schedule: Schedule | None = None
     on_change: OnChange = "replace"
     track_files: bool = False
+    copy_files: bool = True
     frozen: bool = False
     protect: bool = False
     renamed_from: str = ""

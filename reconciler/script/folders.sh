@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # Its variables are the recipe's.
 # Makes the folders that the work needs, and puts its shipped files there.
 source shared_files.sh
+source links.sh
 
 make_folders() {
     sheltered exec mkdir -p "$state" "$workdir" ${mark:+"${mark%/*}"} || return
@@ -11,7 +12,12 @@ make_folders() {
 place_files() {
     await_file "$files.list"
     { [[ -d $files ]] && is_whole "$files"; } || assemble_files || return
-    [[ ! $make_workdir ]] || { [[ -e $workdir.ready ]] && is_whole "$workdir"; } || copy_files
+    [[ $make_workdir ]] || return 0
+    if [[ $links_files ]]; then
+        link_files
+    else
+        { [[ -e $workdir.ready ]] && is_whole "$workdir"; } || copy_files
+    fi
 }
 
 # A purge deletes old files and leaves their folders, so a folder that is there may lack some.
@@ -33,12 +39,23 @@ assemble_files() {
         [[ -d ${path%/*} ]] || mkdir -p "${path%/*}"
         ln "$blob" "$path" 2>/dev/null || [[ -e $path ]] || cp -p "$blob" "$path" || return
     done <"$files.list"
-    mv -T "$draft" "$files" 2>/dev/null || merge "$draft" "$files"
+    mv -T "$draft" "$files" 2>/dev/null && return
+    is_whole "$files" && rm -rf "$draft" && return
+    reopen "$files"
+    merge "$draft" "$files"
+}
+
+# reopen FOLDER: a job that links to the tree has made its folders read-only. Its files must stay so.
+reopen() {
+    [[ ! -w $1 ]] || return 0
+    shopt -s globstar dotglob
+    chmod u+w -- "$1"/**/
 }
 
 copy_files() {
     local draft=$workdir.$ref.$$
     cp -R --reflink=auto "$files" "$draft" && chmod -R u+w "$draft" || return
+    unlink_entries "$files" "$workdir"
     merge "$draft" "$workdir"
     : >"$workdir.ready"
 }

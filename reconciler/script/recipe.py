@@ -91,6 +91,7 @@ class Recipes:
             "own_folders": "1" if job.point and not job.indices else "",
             "logs": "" if attempt.slot is None else log_folder(attempt),
             "files": _files_folder(attempt),
+            "links_files": "" if job.handling.copy_files else "1",
             "packages_check": packages.in_a_job("check", attempt.packages, layout) if attempt.packages else [],
             "secrets": layout.secrets_file(attempt.token) if job.handling.secrets else "",
             "signal": job.checkpoint.signal if job.checkpoint else "",

@@ -5,7 +5,7 @@
 clear_recipe() {
     workdir='' make_workdir='' link='' state='' files='' secrets='' signal='' timeouts='' preemptions='' replays=''
     prepare='' launch='' kind='' direct='' relay='' mark='' in_array='' stdin='' stdout='' stderr='' append=''
-    logs='' own_folders=''
+    logs='' own_folders='' links_files=''
     awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=() packages_check=()
     lists_of_one=() required=() required_lists=() stamps=() watched=() retried=() unfinished='' shares_outputs=''
     early_code=''

@@ -16,6 +16,7 @@ from reconciler.model.request import Approval, Selection
 from reconciler.slurm import ranges
 from reconciler.views import environments
 from reconciler.views.cost import Cost, cost_of, total
+from reconciler.views.footprint import Footprint, estimate
 
 VERBS: tuple[Verb, ...] = ("submit", "resubmit", "update", "replace", "cancel")
 _WAITS = "waiting", "blocked", "retrying"
@@ -96,6 +97,7 @@ class PlanDocument(TypedDict):
     reruns: int
     """How many of the submissions are of jobs that had succeeded."""
     cost: Cost
+    footprint: Footprint
     publish: list[Copy]
     held: list[Held]
     """Jobs that would be submitted, were something not in their way."""
@@ -121,6 +123,7 @@ def plan_document(
     counts = Counter(action["action"] for action in actions)
     left = [status for plan in plans for status in _left_as_they_are(plan, selection)]
     outdated = {each.member[0]: each.outdated for each in left if each.state not in _WAITS}
+    footprint, too_much = estimate([each for plan in plans for each in plan.submissions])
     return PlanDocument(
         version=1,
         project=project.config.project,
@@ -131,12 +134,13 @@ def plan_document(
         summary={verb: counts[verb] for verb in VERBS},
         reruns=sum(action["rerun"] for action in actions),
         cost=total(action["cost"] for action in actions),
+        footprint=footprint,
         publish=[copy_of(each) for plan in plans for each in plan.publications],
         held=_held(left),
         outdated=list(outdated),
         outdated_reasons=outdated,
         packages=environments.entries(plans),
-        warnings=[*map(str, project.warnings), *(warning for plan in plans for warning in plan.warnings)],
+        warnings=[*map(str, project.warnings), *(warning for plan in plans for warning in plan.warnings), *too_much],
         refusals=[],
         unreachable={},
         look_again=soonest(plans),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reconciler.views import plan_lines
+from reconciler.views import footprint, plan_lines
 from reconciler.views.plan_document import PlanDocument
 from reconciler.views.plan_lines import Line
 
@@ -20,3 +20,5 @@ def plan_text(document: PlanDocument, applied: bool = False) -> Iterator[Line]:
     yield Line(plan_lines.outcome(document) if applied else plan_lines.summary(document), "summary")
     if not applied and (price := plan_lines.price(document["cost"])):
         yield Line(price)
+    if not applied and (space := footprint.sentence(document["footprint"])):
+        yield Line(space)
