@@ -1,15 +1,20 @@
 """gc: free the space of versions that are no longer declared."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Yes
 from reconciler.cli.output import confirm, say, show_json, show_rows
+from reconciler.errors import Permanent
+from reconciler.model.request import Selection
 from reconciler.views import garbage
 from reconciler.views.amounts import size
+
+if TYPE_CHECKING:
+    from reconciler.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -27,7 +32,7 @@ def gc(
     from reconciler.commands.gc import delete, find
 
     workspace = options.workspace(context)
-    items = find(workspace, options.selection(jobs, None, cluster))
+    items = find(workspace, selection := options.selection(jobs, None, cluster))
     asks = not (yes or dry_run)
     if items and (form is not Format.json or asks):
         show_rows(garbage.HEADINGS, garbage.rows(items), form, sys.stderr if form is Format.json else sys.stdout)
@@ -42,5 +47,20 @@ def gc(
         listed, items = len(items), delete(workspace, items)
         spared = " The rest has come into use meanwhile, and was left." * (len(items) < listed)
         say(f"Freed {size(sum(item['bytes'] for item in items))}.{spared}")
+    folded = _fold(workspace, selection, dry_run)
     if form is Format.json:
-        show_json(garbage.garbage_document(items, deleted=bool(items) and not dry_run))
+        show_json(garbage.garbage_document(items, deleted=bool(items) and not dry_run, folded=folded))
+
+
+def _fold(workspace: "Workspace", selection: Selection, dry_run: bool) -> int:
+    """It loses nothing, so nobody is asked. It comes last, since it needs room."""
+    from reconciler.commands.gc.folding import fold
+
+    try:
+        count = fold(workspace, selection, dry_run)
+    except Permanent as error:
+        say(f"The records of settled attempts were not folded. {error.cause}", "warning")
+        return 0
+    if count:
+        say(f"The records of {count:,} settled attempt{'s' * (count > 1)} {'can be' if dry_run else 'were'} folded.")
+    return count

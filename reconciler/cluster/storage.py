@@ -66,8 +66,20 @@ class Storage:
                 self._run("unpack", top, stdin=archive)
         self._run("folders", stdin=_paths({folder for bundle in bundles for folder in bundle.folders}))
 
-    def retire(self, layout: Layout, tickets: Collection[Ticket]) -> None:
-        self._run("retire", layout.root, stdin="".join(_slots_by_token(tickets)).encode())
+    def retire(self, layout: Layout, tickets: Collection[Ticket], surely: bool = False) -> None:
+        """Unless `surely`, a full disk is no failure, so that jobs can still be cancelled."""
+        self._run("retire", layout.root, "1" * surely, stdin="".join(_slots_by_token(tickets)).encode())
+
+    def claimed(self, layout: Layout) -> dict[str, set[int]]:
+        """By the name of each attempt's folder that can be folded, the slots that have a claim there."""
+        lines = map(str.split, self._run("claimed", layout.root).decode(errors="replace").splitlines())
+        return {name: {int(slot) for slot in slots if slot.isdecimal()} for name, *slots in filter(None, lines)}
+
+    def fold(self, layout: Layout, tickets: Sequence[Ticket], rows: bytes) -> None:
+        """Stores in three files their records, their recipes, and `rows`, which are theirs in the ledger."""
+        name = hashlib.sha256(rows).hexdigest()[:16]
+        self.ship(layout, [Bundle(texts={f"{layout.attempt_folder('folded')}/rows.{name}": rows})], lambda _: ())
+        self._run("fold", layout.root, name, str(len(tickets)), stdin=_tickets(tickets))
 
     def forget_marks(self, layout: Layout, attempts: Collection[Attempt]) -> None:
         marks = dict.fromkeys(map(layout.success_mark, attempts))

@@ -21,20 +21,73 @@ survey() {
 
 # records ROOT: the claim and the record of each ticket on stdin. One that is there but unreadable is a failure.
 records() {
-    local ticket tickets token='' claim record claimant lines _
+    local tickets
+    local -A lacking=()
     mapfile -t tickets < <(cat)
     [[ ! -e $1/attempts || -x $1/attempts ]] || exit 1
     refresh "$1" "$1/attempts"
-    for ticket in "${tickets[@]}"; do
-        [[ ${ticket%/*} == "$token" ]] || refresh "$1/attempts/${ticket%/*}"
-        token=${ticket%/*}
-        claim=$1/attempts/${ticket/\//\/claim.} record=$1/attempts/${ticket/\//\/record.} lines=()
-        [[ -e $claim ]] || continue
-        read -r claimant _ <"$claim" || [[ -r $claim ]] || exit 1
-        [[ ! -e $record ]] || mapfile -t lines <"$record" || exit 1
-        printf '%s\n' "@ $ticket $claimant" "${lines[@]}"
-    done
+    print_records "$1/attempts" "${tickets[@]}"
+    ((${#lacking[@]} == 0)) || print_folds "$1/attempts/folded"
     echo @end
+}
+
+# print_records FOLDER TICKET...: adds to `lacking` the tokens of those that have none.
+print_records() {
+    local ticket token='' claim record claimant lines
+    for ticket in "${@:2}"; do
+        [[ ${ticket%/*} == "$token" ]] || refresh "$1/${ticket%/*}"
+        token=${ticket%/*} claim=$1/${ticket/\//\/claim.} record=$1/${ticket/\//\/record.} lines=()
+        [[ -e $record ]] || lacking[$token]=1
+        [[ -e $claim ]] || continue
+        read -r claimant <"$claim" || [[ -r $claim ]] || exit 1
+        [[ ! -e $record ]] || mapfile -t lines <"$record" || exit 1
+        printf '%s\n' "@ $ticket $claimant" "${lines[@]}" || exit
+    done
+}
+
+# print_folds FOLDER: those that have a token of `lacking`. The first line of each lists its tokens.
+print_folds() {
+    local fold token tokens
+    refresh "$1"
+    for fold in "$1"/records.*; do
+        read -ra tokens <"$fold" || exit
+        for token in "${tokens[@]}"; do
+            [[ ${lacking[$token]-} ]] || continue
+            tail -n +2 "$fold" && break || exit
+        done
+    done
+}
+
+# fold ROOT NAME COUNT: gathers the records of so many tickets on stdin, and their recipes, from which a later attempt
+# may repeat the work. They are on disk when this succeeds.
+fold() {
+    local ticket tickets recorded=() recipes=()
+    local -A tokens=() lacking=()
+    mapfile -t tickets < <(cat)
+    ((${#tickets[@]} == $3)) && cd "$1/attempts" || exit
+    # Another gc may have deleted some of these since it folded them.
+    [[ ! -e folded/records.$2 ]] || exit 0
+    for ticket in "${tickets[@]}"; do
+        [[ ${tokens[${ticket%/*}]-} ]] || recipes+=("${ticket%/*}"/recipes.*)
+        tokens[${ticket%/*}]=1
+        [[ ! -e ${ticket/\//\/record.} ]] || recorded+=("$ticket")
+    done
+    draft=folded/.draft.$HOSTNAME.$BASHPID
+    trap 'rm -f "$draft".*' EXIT
+    { echo "${!tokens[*]}" && print_records . "${recorded[@]}"; } >"$draft.records" &&
+        printf '%s\n' "${recipes[@]}" | tar -c -f "$draft.recipes" -T - && sync "$draft".* "folded/rows.$2" || exit
+    [[ -e folded/records.$2 ]] || { mv "$draft.recipes" "folded/recipes.$2" && mv "$draft.records" "folded/records.$2"; } || exit
+    sync folded
+}
+
+# claimed ROOT: a line for each attempt's folder, with its name and the slots that have a claim. A job that came by
+# REST alone brings its recipe along, so only its folder keeps it from working again, and that is left out.
+claimed() {
+    local folder claims brought
+    for folder in "$1"/attempts/*/; do
+        claims=("$folder"claim.*) brought=("$folder"unpacked.*) folder=${folder%/}
+        ((${#brought[@]})) || echo "${folder##*/}" "${claims[@]##*/claim.}"
+    done
 }
 
 # Of the paths on stdin, prints the positions of those that are not there. The others are in use again, so they are
@@ -87,22 +140,22 @@ folders() {
     return 0
 }
 
-# retire ROOT: marks the slots on each line "TOKEN LIST SLOT... ." of stdin, so that a job which turns up with one
-# does no work. Its folder may not be there yet: a slow pass could still be about to ship and submit it.
+# retire ROOT SURELY: marks the slots on each line "TOKEN LIST SLOT... ." of stdin, so that a job which turns up with
+# one does no work. Its folder may not be there yet: a slow pass could still be about to ship and submit it.
 retire() {
-    local line lines list slots slot folder
+    local line lines list slots slot folder failed=''
     mapfile -t lines < <(cat)
     for line in "${lines[@]}"; do
-        [[ $line =~ ^([^ ]+)\ ([^ ]+)\ (.+)\ \.$ ]] || continue # It was cut short.
+        [[ $line =~ ^([^ ]+)\ ([^ ]+)\ (.+)\ \.$ ]] || { failed=1 && continue; } # It was cut short.
         folder=$1/attempts/${BASH_REMATCH[1]} list=${BASH_REMATCH[2]} slots=${BASH_REMATCH[3]}
         if [[ $slots == *' '* ]] && reads_lists "$folder"; then
-            write_whole "$folder/retired/$list" "$slots"
+            write_whole "$folder/retired/$list" "$slots" || failed=1
         else
             [[ -d $folder ]] || mkdir -p "$folder"
-            for slot in $slots; do : >>"$folder/retired.$slot"; done
+            for slot in $slots; do : >>"$folder/retired.$slot" || failed=1; done
         fi
     done
-    return 0
+    [[ ! $failed || ! $2 ]]
 }
 
 # Whether every wrapper that was sent with this folder's token reads lists. That of the first release does not.
@@ -114,7 +167,7 @@ reads_lists() {
 # write_whole FILE LINE: its name follows from its content, so one that is there is right.
 write_whole() {
     local draft=${1%/*}/.draft.$HOSTNAME.$BASHPID
-    [[ -e $1 ]] || { mkdir -p "${1%/*}" && echo "$2" >"$draft" && mv "$draft" "$1"; } || rm -f "$draft"
+    [[ -e $1 ]] || { mkdir -p "${1%/*}" && echo "$2" >"$draft" && mv "$draft" "$1"; } || { rm -f "$draft" && false; }
 }
 
 # tails BYTES FILE...: the end of each file, closed by a NUL.

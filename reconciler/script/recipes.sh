@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # A recipe's variables are for all the wrapper's parts.
 # Reads the recipe that tells the wrapper what its attempt is to do. See recipe.py.
+source folds.sh
 
 # A recipe sets those of these that are not empty.
 clear_recipe() {
@@ -25,11 +26,9 @@ load_recipe() {
 # Takes the work from the recipe that an earlier attempt ran, and all else from our own.
 # A recipe without a `kind` is from the first release, whose tasks make no report.
 load_replay() {
-    local _ name own
+    local own
     own=$(declare -p identity mark awaited fences inherits secrets signal timeouts preemptions checked stalls)
     own+=$'\n'$(declare -p in_array stdin stdout stderr append watched retried unfinished shares_outputs early_code)
     own+=$'\n'$(declare -p watchdog logs node_check meanings saves starting_over)
-    read -r _ name <"$attempts/${replays%/*}/claim.${replays#*/}" &&
-        load_recipe "$attempts/${replays%/*}/$name" "${replays#*/}" &&
-        eval "${own//declare -/declare -g -}"
+    load_earlier "$replays" && eval "${own//declare -/declare -g -}"
 }

@@ -28,10 +28,13 @@ class GarbageDocument(TypedDict):
     items: list[Item]
     bytes: int
     deleted: bool
+    folded: int
+    """How many attempts had their records folded, or would have."""
 
 
-def garbage_document(items: list[Item], deleted: bool) -> GarbageDocument:
-    return GarbageDocument(version=1, items=items, bytes=sum(item["bytes"] for item in items), deleted=deleted)
+def garbage_document(items: list[Item], deleted: bool, folded: int) -> GarbageDocument:
+    total = sum(item["bytes"] for item in items)
+    return GarbageDocument(version=1, items=items, bytes=total, deleted=deleted, folded=folded)
 
 
 def rows(items: list[Item]) -> list[tuple[str, tuple[str, ...]]]:

@@ -1,21 +1,17 @@
-"""Finds garbage and deletes it. It never writes to the ledger or to any file, so it works on a full disk."""
+"""Finds garbage and deletes it. That writes no file, so it works on a full disk."""
 
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 
 from reconciler.cluster.files import Files
-from reconciler.commands import lookup
 from reconciler.commands.gc import environments, garbage
 from reconciler.commands.gc.garbage import Piece, Sorting
-from reconciler.commands.plan import look
-from reconciler.engine.guard import guard
+from reconciler.commands.gc.looking import ASIDE, guarded_plans, with_archive
 from reconciler.model.plan import Plan
-from reconciler.model.request import Request, Selection
+from reconciler.model.request import Selection
 from reconciler.views.garbage import Item
 from reconciler.workspace.workspace import Workspace
-
-_ASIDE = ".gc"
 
 
 def find(workspace: Workspace, selection: Selection) -> list[Item]:
@@ -25,9 +21,9 @@ def find(workspace: Workspace, selection: Selection) -> list[Item]:
             path: p for path, p in every.items() if selection.holds(p.attempt.job, p.attempt.manifest, cluster, {})
         }
         # What a gc that was killed had set aside counts under its own name.
-        sizes = Files(workspace.shell(cluster)).occupied(path + end for path in pieces for end in ("", _ASIDE))
+        sizes = Files(workspace.shell(cluster)).occupied(path + end for path in pieces for end in ("", ASIDE))
         for path, piece in pieces.items():
-            if found := [sizes[each] for each in (path, path + _ASIDE) if each in sizes]:
+            if found := [sizes[each] for each in (path, path + ASIDE) if each in sizes]:
                 job, kind, succeeded = piece.attempt.job, piece.kind, piece.succeeded
                 items.append(
                     Item(cluster=cluster, job=job, kind=kind, path=path, bytes=sum(found), succeeded=succeeded)
@@ -48,32 +44,23 @@ def delete(workspace: Workspace, approved: list[Item]) -> list[Item]:
         items = {item["path"]: item for item in approved if item["cluster"] == cluster and item["path"] in unused}
         doomed: list[str] = []
         try:
-            unmoved = files.rename(items, "", _ASIDE)
+            unmoved = files.rename(items, "", ASIDE)
             unused = _garbage(workspace, (cluster,))[cluster]
             doomed = [path for path in items if path in unused]
         finally:
             if spared := items.keys() - set(doomed):
-                files.rename(spared, _ASIDE, "")
-        files.delete([*(path for path in doomed if path in unmoved), *(path + _ASIDE for path in doomed)])
+                files.rename(spared, ASIDE, "")
+        files.delete([*(path for path in doomed if path in unmoved), *(path + ASIDE for path in doomed)])
         deleted += [items[path] for path in doomed]
     return deleted
 
 
 def _garbage(workspace: Workspace, clusters: tuple[str, ...]) -> dict[str, dict[str, Piece]]:
-    """The guards of a pass apply: to a stale checkout, the newest results would look like garbage."""
-    request = Request(Selection(clusters=clusters))
-    seen = look(workspace, request)
-    for failure in seen.failures.values():
-        raise failure
-    guard(workspace.source, [replace(plan, actions=()) for plan in seen.plans], request)
-    return {plan.cluster: _of_cluster(workspace, plan) for plan in seen.plans}
+    return {plan.cluster: _of_cluster(workspace, plan) for plan in guarded_plans(workspace, clusters)}
 
 
 def _of_cluster(workspace: Workspace, plan: Plan) -> dict[str, Piece]:
-    lookup.need_shell(workspace, plan.cluster, "gc")
-    files, ledger = Files(workspace.shell(plan.cluster)), plan.ledger
-    if ledger.archive:
-        ledger = ledger.recall(workspace.sites[plan.cluster].ledger.recall(plan.survey.layout, ledger, None))
+    files, ledger = Files(workspace.shell(plan.cluster)), with_archive(workspace, plan, plan.ledger)
     sorting = garbage.sort_out(workspace.project, plan, ledger)
     pieces = {**sorting.garbage, **_earlier_builds(workspace, plan, sorting)}
     if sorting.shipping:

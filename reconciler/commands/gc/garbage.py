@@ -1,7 +1,7 @@
 """What `gc` may delete: the folders and logs of attempts on record that nothing declared, live or needed refers to.
 
 Only paths that the ledger accounts for are ever named, so what a user or a concurrent pass put beside them is safe.
-The attempts' own folders are never named: their claims and rows keep finished work from running again.
+The attempts' own folders are never named here: see folding.py.
 """
 
 import re

@@ -38,6 +38,7 @@ def test_points_share_the_files_and_keep_their_own_outputs(project):
     assert not list(project.root.glob("*/*/files/*")) + list(project.root.glob("*/*/blobs/*"))
 
 
+@pytest.mark.slow
 def test_a_retry_gets_copies_once_the_key_is_gone_and_a_purge_is_made_good(project):
     run = "cat src/lib/a.py >>$HERE/read; echo more >>data; touch src/lib/new"
     project.job("train", run, files=SHIPPED, copy_files=False)
