@@ -90,8 +90,9 @@ def check(project, seeds):
     assert len({state for result in results.values() for state, _ in result.ends.values()}) > 1
 
 
-def test_generated_scripts(project):
-    check(project, range(12))
+@pytest.mark.site
+def test_generated_scripts(project, on_site):
+    check(project, range(4 if on_site else 12))
 
 
 @pytest.mark.slow

@@ -7,7 +7,6 @@ import pytest
 
 from tests.support.comparison import SIDES, Comparison
 from tests.support.project import eventually
-from tests.support.trackers import on_sandboxes
 
 PROBE = (Path(__file__).parent / "probe.py").read_text()
 
@@ -86,15 +85,17 @@ def test_a_job_is_stopped_and_killed_whole(tracked):
     eventually(is_still, seconds=20)
 
 
-def test_a_program_that_exits_on_a_signal_has_succeeded(project):
+@pytest.mark.site
+def test_a_program_that_exits_on_a_signal_has_succeeded(project, on_site):
+    tasks = 4 if on_site else 8
     program = "python3 -S -c 'import os, signal, sys, time; signal.signal(10, lambda *_: os._exit(0));"
     program += ' open(sys.argv[1], "w"); time.sleep(600)\' "$HERE/ready.$SLURM_JOB_ID"'
-    project.job("full", f"exec {program}", array="0-7")
+    project.job("full", f"exec {program}", array=f"0-{tasks - 1}")
     project.job("step", program, srun=True, sbatch={"signal": "USR1@90"})
     project.job("pipe", f"{program} | cat", srun=True)
     project.job("deaf", 'touch "$HERE/ready.deaf"; sleep 600', srun=True)
     project.reconcile()
-    eventually(lambda: len(list(project.here.glob("ready.*"))) == 11)
+    eventually(lambda: len(list(project.here.glob("ready.*"))) == tasks + 3)
     ids = {name: job["slurm_id"].partition("_")[0] for name, job in project.status().items()}
     project.slurm.run("scancel", "--full", "--signal=USR1", ids["full"])
     project.slurm.run("scancel", "--signal=USR1", ids["step"], ids["deaf"])
@@ -102,10 +103,9 @@ def test_a_program_that_exits_on_a_signal_has_succeeded(project):
     jobs = project.finish(expect=3)
     assert jobs.pop("deaf")["exit_code"] == 128 + signal.SIGUSR1
     assert {job["state"] for job in jobs.values()} == {"succeeded"}
-    assert jobs["full"]["counts"] == {"succeeded": 8}
+    assert jobs["full"]["counts"] == {"succeeded": tasks}
 
 
-@on_sandboxes
 def test_term_reaches_the_program_of_a_run_and_nothing_starts_after_it(tracked):
     saver = """
         import signal, sys, time

@@ -9,7 +9,3 @@ def tracked(request, new_project, new_sandbox):
     if request.param == "usual":
         return new_project(request.getfixturevalue("slurm"))
     return new_project(new_sandbox(settings={"ProctrackType": "proctrack/pgid"}))
-
-
-on_sandboxes = pytest.mark.parametrize("tracked", ["usual", "pgid"], indirect=True)
-"""Keeps a test out of `make test-site`, where `KillWait` is short for an emulated processor."""

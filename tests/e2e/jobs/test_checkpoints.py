@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.project import HOLD, eventually
-from tests.support.trackers import on_sandboxes
 from tests.support.training import PARTS, TRAIN, await_runs, events, running, train
 
 ONCE = {"retries": {"timeout": 0}}
@@ -14,7 +13,6 @@ def warn(project, name, signal="USR1"):
     project.slurm.run("scancel", "--batch", f"--signal={signal}", running(project, name)).check_returncode()
 
 
-@on_sandboxes
 def test_the_signal_reaches_the_program_once_and_spares_its_children(tracked, on_site):
     project = tracked
     project.write("train.sbatch", f"#!/bin/bash\ntrap 'echo tidy >> \"$HERE/script.0\"' EXIT\n: 10\n{TRAIN}\n")

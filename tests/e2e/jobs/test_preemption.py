@@ -55,6 +55,7 @@ def test_a_job_resumes_within_its_budget(project, env, partition, keys):
     assert "preempted" in job["reason"]
 
 
+@pytest.mark.site
 def test_a_point_is_preempted_alone(project, env):
     train(project, "sweep", matrix={"seed": [1, 2]}, srun=True, partition="grace", env=env)
     project.reconcile()
@@ -66,6 +67,7 @@ def test_a_point_is_preempted_alone(project, env):
     assert saves(project, "sweep.seed=2") == ["start", "saved1", "start"]
 
 
+@pytest.mark.site
 def test_the_signal_comes_before_any_answer_and_the_requeue_before_the_kill(project, env):
     sbatch = before_slurms_commands(project, squeue='until grep -q saved "$HERE/train.0"; do sleep 0.1; done')
     train(project, "train", partition="spot", env=env | {"LINGER": "600"}, sbatch=sbatch)
