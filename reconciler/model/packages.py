@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 _PLACEMENT = ("partition", "constraint", "0/partition", "0/constraint")
-_FOR_INSTALLERS = re.compile(r"(UV|PIP|CONDA|MAMBA|SSL_CERT)_\w+|(?i:(HTTPS?|ALL|NO)_PROXY)|NETRC|CONDARC")
+_FOR_INSTALLERS = re.compile(r"(UV|PIP|CONDA|MAMBA|SSL_CERT)_\w+|(?i:(HTTPS?|ALL|NO)_PROXY)|NETRC|CONDARC|MODULEPATH")
 _NO_SAY_IN_CONTENT = re.compile(
     r"(?i)CACHE|PKGS_DIRS|LINK_MODE|TIMEOUT|RETRIES|CONCURRENT|USERNAME|PASSWORD|PROXY|CERT"
 )

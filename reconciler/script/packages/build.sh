@@ -51,13 +51,14 @@ put_before_other_packages() {
 }
 
 # What passes and jobs look for, to tell whether a purge has been at it. Python makes its caches again.
+# The link to uv may lead to a home folder that the nodes lack.
 list_contents() (
     local path
     cd "$build"
     [[ ! -e env/bin/python ]] || realpath --zero --relative-base=. env/bin/python
     shopt -s globstar dotglob nullglob
     for path in env/**; do
-        [[ ! -f $path || $path == */__pycache__/* ]] || printf '%s\0' "$path"
+        [[ ! -f $path || $path == */__pycache__/* || $path == env/bin/uv ]] || printf '%s\0' "$path"
     done
 )
 

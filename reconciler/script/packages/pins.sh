@@ -18,9 +18,11 @@ list_conda_pins() {
     done
 }
 
+has_pins() { [[ -e $pins/python && -e $pins/conda ]]; }
+
 keep_pins() {
     local draft=$pins.$HOSTNAME.$$
-    [[ $kind != lock && ! -e $pins ]] || return 0
+    if [[ $kind == lock ]] || has_pins; then return; fi
     mkdir "$draft"
     list_python_pins >"$draft/python"
     list_conda_pins >"$draft/conda"
@@ -29,7 +31,7 @@ keep_pins() {
 
 # Copies them to the folder in which the installer runs, since it cannot take every path.
 fetch_pins() {
-    [[ -e $pins/python ]] || return
+    has_pins || return
     say "the versions are those of its first build. To have them chosen anew, delete $pins."
     cp "$pins/python" .pins.txt
 }

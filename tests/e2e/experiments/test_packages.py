@@ -206,6 +206,17 @@ def test_a_queued_job_has_its_purged_environment_built_again(project, lab):
 
 
 @longer
+def test_a_job_needs_no_uv_where_it_runs(project, lab):
+    project.job("first", HOLD)
+    lab.job("fit", needs=["first"])
+    eventually(lambda: passes.reconcile(project) is not None and len(project.queue()) == 2)
+    (project.here / "bin/uv").unlink()
+    project.release()
+    project.await_empty_queue()
+    assert lab.saw("fit") == ["1.0"]
+
+
+@longer
 def test_a_pull_request_builds_nothing(project, lab):
     lab.job("fit")
     trusted = project.commit()

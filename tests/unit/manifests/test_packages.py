@@ -35,6 +35,13 @@ def test_requirements_mean_the_same_however_they_are_saved(project, saved):
     assert packages_of(project, "./requirements.txt", {"requirements.txt": saved}) == clean
 
 
+def test_digests_never_change_or_an_upgrade_would_rerun_jobs(project):
+    project.write({"uv.lock": LOCK, "pyproject.toml": PYPROJECT, "r.txt": REQUIREMENTS, "e.yml": "dependencies: [a]"})
+    keys = "modules: [python]\nenv: {UV_TORCH_BACKEND: cpu}"
+    digests = [packages_of(project, name, {}, keys).digest for name in ("uv.lock", "r.txt", "e.yml")]
+    assert digests == ["cd88f1886c87935b", "9d0131643c17b396", "539229d57573e804"]
+
+
 def test_packages_are_no_work_and_count_as_files(project):
     project.write({"r.txt": "a", "t.py": ""})
     without, before = project.job("run: x\nfiles: t.py"), project.job("run: x\nfiles: t.py\npackages: r.txt")
@@ -117,6 +124,11 @@ def test_an_environment_file_loses_its_place_and_keeps_its_versions_as_typed(pro
     assert packages.versions == {"python": "3.10", "numpy": "any", "tiny": "1.10"}
     dependencies = ["python=3.10", "c::numpy", {"pip": ["tiny==1.10"]}, "pip"]
     assert json.loads(packages.sources["tree/environment.yml"]) == {"channels": ["c"], "dependencies": dependencies}
+
+
+def test_a_site_profiles_container_settings_do_not_stand_in_the_way(project):
+    project.configure("defaults: {container: {runtime: apptainer, mounts: [/data]}}")
+    assert packages_of(project, "r.txt", {"r.txt": "a"}).versions == {"a": "any"}
 
 
 def test_a_default_merges_and_a_matrix_chooses(project):
