@@ -73,9 +73,9 @@ def _not_its_own(status: Status, plan: Plan, content: bytes, changed: float | No
     """Why these values cannot be the attempt's, as the end of a sentence. `changed` is known of a shared file."""
     job, attempt = status.job, status.attempt
     assert job and attempt
-    shipped = (file.sha256 for file in job.files.files if file.path == normpath(job.handling.metrics))
-    if changed is None:
-        is_copy = any(digest == hashlib.sha256(content).hexdigest() for digest in shipped)
+    if changed is None:  # A job that has succeeded may have reproduced a file that was committed.
+        shipped = (file.sha256 for file in job.files.files if file.path == normpath(job.handling.metrics))
+        is_copy = not attempt.has_succeeded and hashlib.sha256(content).hexdigest() in shipped
         return "is the same as the copy that `files` ships" if is_copy else ""
     history = [each for each in plan.ledger.attempts.get(status.member, ()) if each.workdir == attempt.workdir]
     began = min(each.created for each in (attempt, *history) if each.version == attempt.version)

@@ -81,9 +81,10 @@ def test_values_that_a_job_did_not_write_are_not_shown_as_its_own(project):
 
     project.write("m.json", '{"loss": 0}')
     project.job("ships", "exit 1", files=["m.json"], metrics="m.json")
+    project.job("reproduces", "printf '{\"loss\": 0}' > m.json", files=["m.json"], metrics="m.json")
     keys = {"workdir": str(project.here), "metrics": "m.json"}
     project.job("fit", first := "echo '{\"loss\": 1}' > m.json; sleep 1", **keys)
-    assert problems() == {"fit": None, "ships": "m.json is the same as the copy that `files` ships"}
+    assert problems() == {"fit": None, "reproduces": None, "ships": "m.json is the same as the copy that `files` ships"}
     project.job("fit", "true", **keys)
     assert problems()["fit"] == "m.json is older than this run"
     project.job("fit", "echo '{\"loss\": 3}' > m.json", **keys)
