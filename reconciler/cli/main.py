@@ -30,6 +30,7 @@ from reconciler.cli import (
     results,
     sandbox,
     status,
+    usage,
 )
 from reconciler.cli.options import ExitWith, Globals, example
 from reconciler.cli.output import say
@@ -43,7 +44,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _LOOP = planning, reconcile, ci, offline
-_SEEING = status, logs, results, history, access, report, nodes
+_SEEING = status, logs, results, history, access, report, usage, nodes
 _FIXING = orders, gc
 _STARTING = init, doctor, convert, adopt
 for module in (*_LOOP, *_SEEING, *_FIXING, *_STARTING):

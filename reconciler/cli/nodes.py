@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from reconciler.cli import options
-from reconciler.cli.options import AsFormat, Clusters, ExitWith, Format
+from reconciler.cli.options import AsFormat, Clusters, Format
 from reconciler.cli.output import say, show_json, show_rows
 from reconciler.errors import Temporary
 from reconciler.views import nodes as view
@@ -35,5 +35,4 @@ def nodes(
         show_rows(view.HEADINGS, view.rows(document), form)
     for name, trouble in document["unreachable"].items():
         say(f"Cluster {name} is left out: {trouble}", "fault")
-    if document["unreachable"]:
-        raise ExitWith(Temporary.exit_code)
+    raise typer.Exit(Temporary.exit_code if document["unreachable"] else 0)

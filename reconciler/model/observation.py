@@ -41,6 +41,12 @@ class Row(NamedTuple):
         return self.slurm_id if self.slot is None else f"{self.slurm_id}_{self.slot}"
 
 
+class Used(NamedTuple):
+    kib: int
+    """The most memory on any one node; 0 if it ended before the first sample."""
+    cpu_seconds: float
+
+
 class Restart(NamedTuple):
     """What the wrapper wrote about one start of its attempt."""
 
@@ -73,6 +79,8 @@ class Restart(NamedTuple):
     """How often Slurm had requeued its job by then."""
     is_over: bool = False
     """Whether the work has ended. A verdict can come before that."""
+    used: Used | None = None
+    """None if some of the work ran where the wrapper could not see it."""
 
 
 class Record(NamedTuple):

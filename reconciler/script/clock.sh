@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # `child`, `keeper` and `kept` are from supervise.sh.
 # Ticks once a second while the work runs, without starting a process each time.
+source meter.sh
 source supervise.sh
 
 start_clock() {
@@ -38,4 +39,5 @@ share_start() {
 on_tick() {
     is_alive "$keeper" || post exit 137
     [[ ! $in_pack ]] || mind_point
+    sample_memory
 }

@@ -10,8 +10,8 @@ take_variables() {
     local entry
     while IFS= read -rd '' entry; do
         variables+=("$entry")
-        [[ $entry != RECONCILER_REPORT=* ]] || RECONCILER_REPORT=${entry#*=}
-        [[ $entry != RECONCILER_EXIT_CODES=* ]] || RECONCILER_EXIT_CODES=${entry#*=}
+        [[ $entry =~ ^(RECONCILER_(REPORT|EXIT_CODES)|SLURM_(PROCID|STEP_NUM_TASKS)|SLURMD_NODENAME)= ]] || continue
+        printf -v "${entry%%=*}" %s "${entry#*=}"
     done <"$1" || exit
     rm -f "$1"
 }

@@ -1,7 +1,7 @@
 """Reads what wrappers recorded. Each line is an event, `key=value` pairs and a final dot, without which it was cut."""
 
 from reconciler.errors import Temporary
-from reconciler.model.observation import Record, Restart
+from reconciler.model.observation import Record, Restart, Used
 
 
 def parse(text: str) -> dict[str, Record]:
@@ -50,8 +50,15 @@ def _restarts(events: str) -> tuple[Restart, ...]:
                 left=_counts(get("left", "")),
                 untouched=get("untouched", ""),
                 bad_nodes=get("bad_nodes", ""),
+                used=_used(get("used", "")),
             )
     return tuple(restarts)
+
+
+def _used(text: str) -> Used | None:
+    """Of `KIB,TICKS`. Linux counts 100 ticks to the second."""
+    kib, ticks = map(_number, text.partition(",")[::2])
+    return None if kib is None or ticks is None else Used(kib, ticks / 100)
 
 
 def _counts(text: str) -> tuple[tuple[str, int], ...]:

@@ -6,7 +6,7 @@ source environment.sh
 source signals.sh
 source processes.sh
 
-child='' keeper='' kept='' code='' ended=''
+child='' keeper='' kept='' code='' ended='' cpu_ticks=''
 
 # The processes that were given the checkpoint signal. They may outlive the work's shell, and are waited for.
 declare -A told=()
@@ -33,7 +33,9 @@ keep() {
     echo "$BASHPID $!"
     exec {input}<&- {output}>&- {errors}>&-
     wait "$!"
-    post exit $?
+    local status=$? times=()
+    read -ra times <"/proc/$BASHPID/stat"
+    post exit "$status" $((times[15] + times[16])) # The CPU time of the work, and of all that it waited for.
 }
 
 supervise() {
@@ -60,6 +62,6 @@ on_signal() {
 }
 
 on_exit() {
-    [[ $code ]] || code=$1 ended=$SECONDS
+    [[ $code ]] || code=$1 ended=$SECONDS cpu_ticks=${2-}
     ! has_loose_ends || later 0.2 exit
 }

@@ -2,6 +2,7 @@
 # Looks after one task, on the host or in a container. URG is the wrapper's word to deliver the checkpoint signal.
 source delivery.sh
 source bell.sh
+source meter.sh
 
 kind='' signal='' terminated=''
 
@@ -35,6 +36,7 @@ run_task() {
     # A point of a matrix is in no array, but srun brings these back from the controller.
     [[ ${SLURM_ARRAY_TASK_ID-} ]] || variables+=(SLURM_ARRAY_TASK_{COUNT,MIN,MAX,STEP})
     start_work become "${@:3}" || exit
+    start_meter
     supervise
     if [[ $signal && ! $warned ]]; then # Under proctrack/linuxproc, a signal reaches us after the program.
         sheltered sleep 0.2
@@ -42,6 +44,7 @@ run_task() {
     fi
     end_work
     stop_listening
+    report_usage "$report_file"
     exit_task
 }
 

@@ -2,10 +2,11 @@
 # Decides how the job ended, records that, and requeues it if it is to resume.
 source controller.sh
 source memory.sh
+source meter.sh
 source shared_files.sh
 
 BAD_NODE=193 STALLED=194 TIMED_OUT=195 PREEMPTED=196 OUTPUT_MISSING=197 ALREADY_DONE=198 NOT_MINE=199
-verdict='' missing='' requeued='' exited='' stalled='' saved=''
+verdict='' missing='' requeued='' exited='' stalled='' saved='' used_up=''
 
 note() {
     local line
@@ -16,7 +17,7 @@ note() {
 note_verdict() {
     note "$1" "verdict=$verdict" "code=$code" "missing=$missing" "state=$slurm_state" "reason=$slurm_reason" \
         "preempted=$slurm_preempted" "terminated=${heard[TERM]-}" "requeued=$requeued" "left=$left" "untouched=$untouched" \
-        ${bad_nodes:+"bad_nodes=$bad_nodes"}
+        ${bad_nodes:+"bad_nodes=$bad_nodes"} ${used_up:+"used=$used_up"}
 }
 
 # Takes in what the tasks reported: of several, the first to be interrupted or to fail speaks for all.
@@ -151,6 +152,8 @@ judge() {
 
 # Our exit code is the verdict, so that `afterok` agrees with it.
 conclude() {
+    [[ $kind != steps && $kind != container ]] || add_up_tasks "$task_report"
+    [[ $unseen || ! $cpu_ticks ]] || used_up=$peak_kib,$cpu_ticks
     [[ $verdict != succeeded ]] || { take_stock; mark_success; sweep_after_success; }
     note_verdict end
     [[ $verdict == succeeded && $secrets && $ref == "$me" ]] && rm -f "$secrets"

@@ -41,7 +41,7 @@ def queue_arguments(mark: str, user: str = "") -> list[str]:
 
 def parse_queue(text: str, mark: str, peer: str = "") -> list[Row]:
     """The header is asked for, and required: it tells an empty queue from a reply that never came."""
-    lines = _split(text, mark, len(_QUEUE_FIELDS), "squeue")
+    lines = split_fields(text, mark, len(_QUEUE_FIELDS), "squeue")
     if next(lines, ["", ""])[1].strip() != "STATE":
         raise _unreadable("squeue", text)
     rows = []
@@ -82,7 +82,9 @@ def accounting_arguments(mark: str) -> list[str]:
 
 def parse_accounting(text: str, mark: str) -> list[Row]:
     rows = []
-    for job, state, workdir, name, status, start, end, nodes in _split(text, mark, len(_ACCOUNTING_FIELDS), "sacct"):
+    for job, state, workdir, name, status, start, end, nodes in split_fields(
+        text, mark, len(_ACCOUNTING_FIELDS), "sacct"
+    ):
         row = Row(
             slurm_id="",
             slot=None,
@@ -134,7 +136,7 @@ def _status(text: str) -> int:
     return 128 + _number(signal) if _number(signal) else _number(code)
 
 
-def _split(text: str, mark: str, width: int, command: str) -> Iterator[list[str]]:
+def split_fields(text: str, mark: str, width: int, command: str) -> Iterator[list[str]]:
     *fields, rest = text.split(mark)
     if len(fields) % width or (text and not rest.endswith("\n")):
         raise _unreadable(command, text)
