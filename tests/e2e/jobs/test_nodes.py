@@ -78,3 +78,11 @@ def test_a_broken_node_with_no_new_key(project, cli):
     if project.transport != "rest":
         newest = max(path for path in project.root.glob("*/main/ledger/[0-9]*/*") if path.stat().st_size)
         assert json.loads(newest.read_text().partition("\n")[0])["format"] == 1
+
+
+@pytest.mark.slow
+def test_a_check_that_hangs_has_failed(project, cli):
+    project.job("train", nodes=2, node_check=f"{NOT_ON_N1} || sleep 3600", retries={"bad_node": 0})
+    cli("reconcile")
+    eventually(lambda: not project.queue(), seconds=400, every=5)
+    assert cli.status()["train"]["reason"] == "failed its node check on n1"

@@ -176,3 +176,15 @@ def test_a_job_that_steps_aside_spends_no_retry(project):
     states = {name: job["state"] for name, job in project.finish(expect=3).items()}
     assert states == {"train": "succeeded", "best": "succeeded", "alike": "failed"}
     assert (len(project.starts("best")), len(project.starts("alike"))) == (1, 1)
+
+
+@pytest.mark.slow
+def test_jobs_heal_by_their_exit_codes_alone(project):
+    codes = {"exit_codes": {3: "ok", 42: "oom", 75: "retry"}}
+    project.job("hungry", "((SLURM_MEM_PER_NODE > 100)) || exit 42", mem=100, grow={"mem": 200}, **codes)
+    project.job("flaky", "((RECONCILER_ATTEMPT > 1)) || exit 75; exit 3", **codes)
+    project.job("sweep", array="0-3", node_check='[ "$SLURMD_NODENAME" != n1 ]')
+    jobs = project.finish()
+    assert [job["attempt"] for job in jobs.values()] == [2, 2, 2]
+    assert [node["name"] for node in project.json("nodes")["nodes"]] == ["n1"]
+    assert "`usage` needs a login" in project.run("usage", expect=1).stderr
