@@ -147,3 +147,12 @@ def test_the_watchdog_ends_a_silent_container_and_sees_its_progress_bar(site, pr
     beats = (project.here / "beat").read_text()
     project.status()
     assert (project.here / "beat").read_text() == beats
+
+
+def test_exit_codes_and_usage_reach_into_a_container(site, project, rootfs):
+    run = 'printf -v held "%020000000d" 0; sleep 3; exit 3'
+    site.job("alone", run, rootfs, exit_codes={3: "ok"}, ntasks=2)
+    site.job("tasks", run, rootfs, exit_codes={3: "ok"}, ntasks=2, nodes=1, srun=True)
+    site.finish()
+    alone, tasks = (job["peak_mem"] for job in project.json("usage")["jobs"])
+    assert 20 < alone < 120 and 1.8 * alone < tasks < 2.2 * alone
