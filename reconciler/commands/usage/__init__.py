@@ -54,7 +54,8 @@ def _measure(workspace: Workspace, plan: Plan, attempts: Sequence[Attempt]) -> I
     """Both sources take samples, and can only miss a peak. So the higher is the truer."""
     layout, ours = plan.survey.layout, [each for each in attempts if not each.adopted]
     records = workspace.sites[plan.cluster].storage.records(layout, [each.ticket for each in ours]) if ours else {}
-    accounted = accounted_usage(workspace.shell(plan.cluster), layout, ours)
+    alone = [each for each in ours if not each.pack_size]  # Accounting knows only the whole pack.
+    accounted = accounted_usage(workspace.shell(plan.cluster), layout, alone)
     for attempt in attempts:
         starts = [each.used for each in records.get(attempt.ticket, Record()).restarts if each.used]
         found = [accounted[attempt.ticket]] if attempt.ticket in accounted else []

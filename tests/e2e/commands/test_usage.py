@@ -62,3 +62,15 @@ def test_accounting_sees_a_script_s_own_steps(new_project, new_sandbox, commands
     job = usage(cli)["train"]
     assert (job["source"], job["succeeded"]) == ("accounting", 2)
     assert 200 < job["peak_mem"] < 200 + 4 * OVERHEAD and 7.5 < job["cpu_seconds"] < 12
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("parallel", [1, 2])
+def test_packed_points_heal_and_are_measured_one_by_one(project, cli, parallel):
+    run = f"((MATRIX_MIB < 100 || RECONCILER_ATTEMPT > 2)) || exit 42\n{holds('$MATRIX_MIB')}\nexit 3"
+    heals = {"grow": {"mem": "1G"}, "exit_codes": {3: "ok", 42: "oom"}, "node_check": '[ "$SLURMD_NODENAME" != n1 ]'}
+    project.job("sweep", run, matrix={"mib": [10, 50, 100]}, mem=200, pack={"points": 3, "parallel": parallel}, **heals)
+    assert {job["nodes"] for job in project.finish().values()} == {"n2"}
+    sweep = usage(cli)["sweep"]
+    assert 100 < sweep["peak_mem"] < 100 + OVERHEAD and 50 < sweep["median_mem"] < 50 + OVERHEAD
+    assert "mem grows to 400M" in str(cli.json("history"))
