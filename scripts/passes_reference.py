@@ -26,7 +26,7 @@ YES_OR_NO = {
     "begun": ("it has begun its work", "it has not begun its work"),
     "adopted": ("it was adopted", "it was not adopted"),
     "rescheduled": ("its attempt is of another slot", "its attempt is of this slot"),
-    "repacked": ("its `pack` changed, and its Slurm job has not started", "it is packed as declared"),
+    "regrouped": ("`pack` or `max_parallel` changed before its Slurm job started", "it is grouped as declared"),
     "due": ("its back-off is over", "it is backing off"),
     "lost": ("its outputs were overwritten, or are to be made again", "its outputs are not lost"),
     "outgrown": ("it ran out of memory or time, and can grow", "it cannot grow"),

@@ -19,7 +19,7 @@ from reconciler.model.submission import Bundle, Receipt, Submission
 from reconciler.observation.evidence import Rows
 from reconciler.script import programs
 from reconciler.script.recipe import Recipes
-from reconciler.submission import batches, long_arrays
+from reconciler.submission import batches, long_arrays, throttles
 from reconciler.submission.batches import Batch
 from reconciler.submission.record import acknowledge
 
@@ -54,8 +54,7 @@ class Submitter:
             ready, deferred = batches.batches(wave, self._plan, self.current)
             for _, points in groupby(deferred, key=lambda attempt: attempt.carrier):
                 self._note(some := list(points), Receipt("unsent", message=self._awaited(some)))
-            self._send_in_pieces(ready)
-            self._find_unanswered()
+            self._send_in_turns(ready, journal)
 
     def answered(self) -> list[Attempt]:
         return [self.current[member] for member in self.receipts]
@@ -75,6 +74,12 @@ class Submitter:
             self._bundles[token] = recipes, replace(bundle, texts={**bundle.texts, copy: rows})
         self._site.storage.ship(self._layout, [bundle for _, bundle in self._bundles.values()], self._source.read)
 
+    def _send_in_turns(self, ready: Sequence[Batch], journal: Journal) -> None:
+        for turn in throttles.in_turns(ready):
+            journal.renew(self.answered())
+            self._send_in_pieces(throttles.held_to_limits(turn, self._plan, self.answered()))
+            self._find_unanswered()
+
     def _send_in_pieces(self, pending: Sequence[Batch]) -> None:
         while pending:
             pieces = [long_arrays.split(batch) for batch in pending]
@@ -82,7 +87,7 @@ class Submitter:
             pending = []
             for last, rest in ((first.attempts[-1].member, rest) for first, rest in pieces if rest):
                 if (receipt := self.receipts[last]).answer == "accepted":
-                    pending.append(long_arrays.following(rest, receipt.slurm_id))
+                    pending.append(throttles.behind(rest, [receipt.slurm_id]))
                 elif receipt.answer == "unknown":
                     self._note(rest.attempts, receipt._replace(answer="unsent"))
                 else:
@@ -101,7 +106,9 @@ class Submitter:
             if again:
                 time.sleep(pauses.pop(0))
             pending = again + [
-                smaller for pair in zip(pending, receipts, strict=True) for smaller in batches.cut(*pair)
+                throttles.behind(smaller, [receipt.slurm_id] if receipt.slurm_id else [])
+                for batch, receipt in zip(pending, receipts, strict=True)
+                for smaller in batches.cut(batch, receipt)
             ]
 
     def _submission(self, batch: Batch) -> Submission:

@@ -13,7 +13,7 @@ _EDITS = ("on_change", "track_files", "frozen", "protect", "renamed_from")
 _WHEN = ("schedule", "timezone")
 _DATA = ("copy_files", "metrics", "on_missing", "publish", "publish_from")
 _FAULTS = ("retries", "restart", "checkpoint", "grow", "exit_codes", "node_check", "watchdog")
-KEYS = frozenset((*_FAULTS, *_EDITS, *_DATA, *_WHEN, "pack", "description", "labels", "secrets"))
+KEYS = frozenset((*_FAULTS, *_EDITS, *_DATA, *_WHEN, "pack", "max_parallel", "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
 
@@ -28,6 +28,7 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         retries=retries,
         watchdog=read_watchdog(values, origin),
         pack=read_pack(values, origin),
+        max_parallel=int(values.get("max_parallel", 0)),
         service=values.get("restart") == "always",
         schedule=read_schedule(values, origin),
         on_change=values.get("on_change", "replace"),

@@ -161,6 +161,7 @@ class Handling:
     """Every cause, with None for `unlimited`."""
     watchdog: Watchdog | None = None
     pack: Pack | None = None
+    max_parallel: int = 0
     service: bool = False
     schedule: Schedule | None = None
     on_change: OnChange = "replace"

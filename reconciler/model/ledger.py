@@ -175,7 +175,8 @@ class Attempt(NamedTuple):
     point: Mapping[str, str] = _NOTHING
     """The whole row that its fingerprint was made from, if that was before its table had a `key`."""
     pack: str = ""
-    """What its manifest's `pack` was."""
+    max_parallel: int = 0
+    """What its manifest said of these two."""
     pack_size: int = 0
     """How many slots in a row share one task of the Slurm array; 0 if it is in no pack."""
     lanes: int = 0

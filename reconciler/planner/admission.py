@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Member, Ticket
+from reconciler.model.ledger import Attempt, Member, Ticket, member_name
 from reconciler.model.observation import Row
 from reconciler.model.packages import Build
 from reconciler.model.plan import Status
@@ -108,7 +108,15 @@ def _delay(job: Job, upstream: Upstream, surroundings: Surroundings) -> Delay | 
         return Delay("waiting", reason, stuck=True)
     if cluster := surroundings.away.get(job.name) or surroundings.away.get(job.manifest):
         return Delay("waiting", f"it may still be alive on {cluster}")
-    return by_needs
+    return by_needs or (_delay_by_own_needs(job, upstream) if job.handling.max_parallel and upstream.awaits else None)
+
+
+def _delay_by_own_needs(job: Job, upstream: Upstream) -> Delay | None:
+    """Under `max_parallel` jobs wait for one another, so one that its own need may block would block the rest."""
+    if not any(need.picked or need.by_index for need in job.needs):
+        return None
+    awaited = member_name(upstream.awaits[0].members[0])
+    return Delay("waiting", f"with `max_parallel`, it is submitted once {awaited} has ended", behind=True)
 
 
 def _no_place(decision: Decision, max_active: int | None, is_refused: bool) -> Delay:

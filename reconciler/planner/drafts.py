@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from reconciler.model.actions import Change
 from reconciler.model.job import Job
@@ -75,6 +76,7 @@ class Drafts:
             workdir=layout.absolute(job.work.workdir) if job.work.workdir else "",
             protect=job.handling.protect,
             pack=str(job.handling.pack or ""),
+            max_parallel=job.handling.max_parallel,
             inputs=job.stamps,
             point=job.former_point,
             checked=job.handling.checked,
@@ -178,13 +180,15 @@ def _with_work_of(last: Attempt, draft: Attempt, job: Job) -> Attempt:
     return draft
 
 
+_how_sent = attrgetter("checked", "avoids", "pack", "max_parallel")
+
+
 def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
     if (recorded.version, recorded.files, recorded.packages) != (draft.version, draft.files, draft.packages):
         return False
     if (recorded.fresh, recorded.resumes) != (draft.fresh, draft.resumes):
         return False
-    as_declared = (recorded.checked, recorded.avoids, recorded.pack) == (draft.checked, draft.avoids, draft.pack)
-    if not (as_declared or recorded.slurm_id):
+    if _how_sent(recorded) != _how_sent(draft) and not recorded.slurm_id:
         return False
     # What Slurm refused may be the policy's doing, which is not sent again as it was.
     if recorded.setback == "refused":

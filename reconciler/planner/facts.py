@@ -52,8 +52,8 @@ class Facts(NamedTuple):
     """It ran out of memory or time, and can be given more."""
     misplaced: bool = False
     """It is queued, other nodes are to be avoided than Slurm was told, and Slurm can be told so."""
-    repacked: bool = False
-    """Its `pack` has changed, and the Slurm job that it waits in has not started."""
+    regrouped: bool = False
+    """Its `pack` or `max_parallel` has changed, and the Slurm job that it waits in has not started."""
 
 
 class Situation(NamedTuple):
@@ -151,7 +151,8 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
         rescheduled=bool(job.series) and attempt.scheduled != job.scheduled,
         outgrown=bool(situation.growth.more),
         misplaced=is_pending and attempt.avoids != situation.avoids and resources.can_avoid(attempt),
-        repacked=is_pending and attempt.pack != str(handling.pack or ""),
+        regrouped=is_pending
+        and (attempt.pack, attempt.max_parallel) != (str(handling.pack or ""), handling.max_parallel),
     )
 
 

@@ -30,7 +30,7 @@ class Sizes:
         """With the largest pack that it may be in. The pass may have fewer points to fill that with."""
         if not (pack := job.handling.pack):
             return draft
-        lanes = min(pack.parallel, job.throttle or pack.parallel)
+        lanes = min(filter(None, (pack.parallel, job.throttle, job.handling.max_parallel)))
         if (key := (pack.points, lanes, *draft.options.items())) not in self._known:
             self._known[key] = _fit(pack.points, lanes, draft.options, self._site())
         size, lanes = self._known[key]

@@ -106,9 +106,9 @@ RULES: Mapping[str, tuple[Rule, ...]] = {
         Rule(when(state=ALIVE, edited=False, done=True), "leave", "it will find that its version has succeeded"),
         Rule(when(state="queued", adopted=True), "leave", "it was submitted by hand"),
         Rule(
-            when(state="queued", repacked=True, edited=False, protected=False),
+            when(state="queued", regrouped=True, edited=False, protected=False),
             "replace_if_pending",
-            "its `pack` changed",
+            "`pack` or `max_parallel` changed",
             "work and retries",
         ),
         Rule(when(state="queued", resources_edited=True, updatable=True), "update", "resources changed"),

@@ -1,14 +1,15 @@
 """Which attempts travel together as one array. A point of a matrix does only where it could not tell the difference."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from reconciler.model.actions import Submit
 from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt
+from reconciler.model.ledger import Attempt, Member
 from reconciler.slurm.submit import acts_on_itself
+from reconciler.submission import pairing
 
 _ARRAY_SIZE = re.compile(r"SLURM_ARRAY_TASK_(COUNT|MIN|MAX|STEP)")
 
@@ -23,28 +24,29 @@ def can_join(job: Job) -> bool:
     return not (_reads_array(job.work.run) or (job.work.script and _would_notice(job.work.script.content)))
 
 
-def gather(submissions: Iterable[Submit], array_limit: int) -> Iterator[list[Submit]]:
-    """Those that are to share a token, each with its slot."""
+def gather(submissions: Sequence[Submit], current: Mapping[Member, Attempt], array_limit: int) -> list[list[Submit]]:
+    """Those that are to share a token, each with its slot. Alike points with one slot go in arrays of their own."""
+    points = [each for each in submissions if array_limit > 1 and can_join(each.job)]
+    shared = pairing.shared_slots(points, current)
+    slots = {each.member: shared.get(each.member, each.job.ordinal) % array_limit for each in points}
     groups: dict[object, list[Submit]] = defaultdict(list)
+    taken = Counter[object]()
     for submit in submissions:
-        groups[_group_of(submit.job, submit.draft, array_limit)].append(submit)
-    for group in groups.values():
-        yield [each._replace(draft=_at(_slot(each, len(group), array_limit), each.draft)) for each in group]
+        job, draft = submit.job, submit.draft
+        if (slot := slots.get(submit.member)) is None:
+            groups[job.name, *(draft.options[key] for key in draft.grown), *draft.grown, draft.avoids].append(submit)
+            continue
+        kind = job.manifest, tuple(draft.options.items()), draft.avoids
+        groups[kind, taken[kind, slot]].append(submit)
+        taken[kind, slot] += 1
+    return [[_at(slots.get(each.member), each, len(group), shared) for each in group] for group in groups.values()]
 
 
-def _group_of(job: Job, draft: Attempt, array_limit: int) -> object:
-    if array_limit > 1 and can_join(job):
-        return job.manifest, job.ordinal // array_limit, tuple(draft.options.items()), draft.avoids
-    return job.name, tuple(draft.options[key] for key in draft.grown), tuple(draft.grown), draft.avoids
-
-
-def _slot(submit: Submit, count: int, array_limit: int) -> int | None:
-    """A point's slot follows from its place in the matrix, so that `each` pairs slots as it pairs points."""
-    return submit.job.ordinal % array_limit if count > 1 and submit.draft.task is None else submit.draft.task
-
-
-def _at(slot: int | None, draft: Attempt) -> Attempt:
-    return draft._replace(slot=slot, pack_size=0, lanes=0)
+def _at(slot: int | None, submit: Submit, count: int, shared: Collection[Member]) -> Submit:
+    """A point that is alone is a plain job, unless others need its slot."""
+    if slot is None or (count == 1 and submit.member not in shared):
+        slot = submit.draft.task
+    return submit._replace(draft=submit.draft._replace(slot=slot, pack_size=0, lanes=0))
 
 
 def as_own_jobs(options: Options) -> Options:

@@ -45,15 +45,11 @@ def waves(submissions: Iterable[Submit]) -> list[list[Submit]]:
     depths: dict[Member, int] = {}
     below: dict[Awaited, int] = {}
     grouped: dict[int, list[Submit]] = defaultdict(list)
-    tokens: dict[str, dict[str, int]] = {}
     for steps in packs.as_sent(submissions):
         for awaited in (awaits := _awaits(steps)):
             if awaited not in below:
                 below[awaited] = max(depths.get(member, -1) for member in awaited.members)
         depth = max((below[awaited] + 1 for awaited in awaits), default=0)
-        if steps[0].job.throttle:  # Slurm throttles each submission by itself, so each must know of those before it.
-            order = tokens.setdefault(steps[0].job.name, {})
-            depth += order.setdefault(steps[0].draft.token, len(order))
         for step in steps:
             depths[step.member] = depth
         grouped[depth] += steps
@@ -77,7 +73,6 @@ def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt
     ready, predecessors = [], Predecessors(plan)
     for attempts, step, terms in groups.values():
         earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt))
-        earlier |= dict.fromkeys(predecessors.under_throttle(attempts, current))
         ready.append(_batch(attempts, step, layout, [*terms, *earlier]))
     return ready, deferred
 
@@ -130,6 +125,8 @@ def _batch(attempts: list[Attempt], step: Submit, layout: Layout, terms: list[Te
     first = attempts[0]
     whole, components = _split(as_told(first))
     whole = {name: value for name, value in whole.items() if name not in _STREAMS}
+    if first.max_parallel:
+        whole[THROTTLE] = str(min(first.max_parallel, int(whole.get(THROTTLE, first.max_parallel))))
     if first.pack_size:
         whole = allocation(whole, first.pack_size, first.lanes)
     options = {"job-name": first.manifest, **whole, "chdir": layout.attempt_folder(first.token)}

@@ -1,20 +1,18 @@
 """The live jobs that an attempt must not run beside."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
-from reconciler.model.ledger import Attempt, Member
-from reconciler.model.observation import Row
+from reconciler.model.ledger import Attempt
 from reconciler.model.plan import Plan
 from reconciler.slurm.dependency import Term
-from reconciler.slurm.states import NEVER_SATISFIED, is_held, phase
-from reconciler.slurm.submit import THROTTLE
+from reconciler.slurm.states import phase
 
 
 class Predecessors:
     def __init__(self, plan: Plan) -> None:
-        self._live, self._submissions = plan.live, plan.submissions
+        self._live = plan.live
 
     def of(self, attempt: Attempt) -> Iterator[Term]:
         """Of an array, the queued ones are left out for brevity, and a pack would outlast its point.
@@ -30,22 +28,6 @@ class Predecessors:
             yield from (Term("afterany", slurm_id) for slurm_id in self._arrays.get(attempt.job, ()))
         else:
             yield from (Term("afterany", row.slurm_id, row.slot) for _, row in self._live.get((attempt.job, None), ()))
-
-    def under_throttle(self, attempts: Sequence[Attempt], current: Mapping[Member, Attempt]) -> Iterator[Term]:
-        """Slurm throttles each submission by itself, so indices that would run beside too many others wait for them.
-
-        Not for an array with a task that is held or blocked: that could be for ever.
-        """
-        job, throttle = attempts[0].job, int(attempts[0].options.get(THROTTLE, 0))
-        if not throttle:
-            return
-        sent = {attempt.member for attempt in attempts}
-        others = [row for member in self._live.keys() - sent if member[0] == job for _, row in self._live[member]]
-        just_sent = (current[each.member] for each in self._submissions if each.member[0] == job)
-        others += [Row(each.slurm_id, each.slot, "PENDING") for each in just_sent if each.slurm_id]
-        if len(others) + len(attempts) > throttle:
-            stuck = {row.slurm_id for row in others if is_held(row) or row.reason == NEVER_SATISFIED}
-            yield from (Term("afterany", slurm_id) for slurm_id in sorted({row.slurm_id for row in others} - stuck))
 
     @cached_property
     def _arrays(self) -> dict[str, dict[str, None]]:

@@ -30,7 +30,7 @@ def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
     Tokens follow from `seed`, which no other pass may have.
     """
     tokens = (hashlib.sha256(f"{seed} {number}".encode()).hexdigest()[:16] for number in count())
-    drafts = {draft.member: draft for draft in _with_tickets(plan.submissions, tokens, array_limit)}
+    drafts = {draft.member: draft for draft in _with_tickets(plan, tokens, array_limit)}
     actions = [each._replace(draft=drafts[each.member]) if isinstance(each, Submit) else each for each in plan.actions]
 
     certain = (ending for action in actions for ending in action.endings if not _waits_for_slurm(action, ending))
@@ -89,12 +89,13 @@ def _waits_for_slurm(action: Action, ending: Ending) -> bool:
     return isinstance(action, Submit) and ending.is_new and ending.stop in ("replaced", "withdrawn")
 
 
-def _with_tickets(submissions: Sequence[Submit], tokens: Iterator[str], array_limit: int) -> Iterator[Attempt]:
+def _with_tickets(plan: Plan, tokens: Iterator[str], array_limit: int) -> Iterator[Attempt]:
+    submissions = plan.submissions
     yield from (each.draft._replace(setback="", detail="") for each in submissions if each.draft.token)
     new = [each for each in submissions if not each.draft.token]
     in_packs = list(packs.arrays_of((each for each in new if each.draft.pack_size), array_limit))
     packed = {each.member for group in in_packs for each in group}
-    others = arrays.gather([each for each in new if each.member not in packed], array_limit)
+    others = arrays.gather([each for each in new if each.member not in packed], plan.current, array_limit)
     for group, token in zip([*in_packs, *others], tokens, strict=False):
         yield from (_with_logs(each.draft._replace(token=token), each.job) for each in group)
 

@@ -21,6 +21,7 @@ def requests(
     """Each request, and the actions that it carries out."""
     dependencies, predecessors = Dependencies(current), Predecessors(plan)
     groups: dict[tuple[str, str, tuple[tuple[str, str], ...]], list[Update]] = defaultdict(list)
+    siblings = _throttled_ids(plan) if updates else {}
     earlier: dict[Ticket, dict[Term, None]] = defaultdict(dict)
     for update in updates:
         earlier[update.attempt.carrier] |= dict.fromkeys(predecessors.of(update.attempt))
@@ -28,7 +29,7 @@ def requests(
         attempt = update.attempt
         settings = {change.field: change.after or "" for change in update.changes}
         if update.repoint and (terms := dependencies.terms(update.awaits)) is not None:
-            own = _own_ids(attempt)
+            own = _own_ids(attempt) | siblings.get(attempt.manifest, set())
             kept = [term for term in dependency.read(update.row.dependency) if term.slurm_id in own]
             settings["dependency"] = _dependency(update.row, [*kept, *terms, *earlier[attempt.carrier]])
         if settings:
@@ -113,6 +114,15 @@ def _own_records(tasks: Iterable[Attempt]) -> list[JobUpdate]:
         JobUpdate(Target.of(some), {"job-name": some[0].options.get("job-name", some[0].manifest)})
         for some in arrays.values()
     ]
+
+
+def _throttled_ids(plan: Plan) -> dict[str, set[str]]:
+    """By manifest, the jobs that others of it may wait for, so that not too many run at once."""
+    ids: dict[str, set[str]] = defaultdict(set)
+    for attempt, _ in (pair for live in plan.live.values() for pair in live):
+        if attempt.max_parallel:
+            ids[attempt.manifest].add(attempt.slurm_id)
+    return ids
 
 
 def _own_ids(attempt: Attempt) -> set[str]:

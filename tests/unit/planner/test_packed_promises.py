@@ -48,6 +48,10 @@ class PackedPromises(PaperMachine):
     def repack(self, name, pack):
         self.manifests[name]["pack"] = pack
 
+    @rule(name=matrices, most=st.sampled_from([None, 1, 2]))
+    def limit_parallel(self, name, most):
+        self.manifests[name]["max_parallel"] = most
+
     @rule(name=matrices, time=st.sampled_from("12"), protect=st.booleans())
     def edit_resources_or_protect(self, name, time, protect):
         self.manifests[name] |= {"time": time, "protect": protect}
