@@ -26,13 +26,16 @@ def gc(
     cluster: Clusters = None,
     yes: Yes = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list.")] = False,
+    published: Annotated[
+        bool, typer.Option("--published", help="Also what was published to a path that no manifest has any more.")
+    ] = False,
     form: AsFormat = Format.text,
 ) -> None:
     """Delete the folders and logs of removed jobs and of old versions. It lists them and asks first."""
     from reconciler.commands.gc import delete, find
 
     workspace = options.workspace(context)
-    items = find(workspace, selection := options.selection(jobs, None, cluster))
+    items = find(workspace, selection := options.selection(jobs, None, cluster), published)
     asks = not (yes or dry_run)
     if items and (form is not Format.json or asks):
         show_rows(garbage.HEADINGS, garbage.rows(items), form, sys.stderr if form is Format.json else sys.stdout)

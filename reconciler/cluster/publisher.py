@@ -8,7 +8,7 @@ from pathlib import Path
 from reconciler.cluster.rclone import CopyFailed, FromCluster, FromRunner, Rclone, remote
 from reconciler.errors import ReconcilerError, Temporary
 from reconciler.model.layout import Layout
-from reconciler.model.publication import Holding, Publication
+from reconciler.model.publication import Holding, Inventory, Publication
 from reconciler.transport.shell import Reply, Shell
 
 _SCRIPT = Path(__file__).with_suffix(".sh").read_text()
@@ -31,6 +31,12 @@ class Publisher:
             return {target: Holding(note[0].strip("-"), note[1] == "1", note[2]) for target, note in notes}
 
         return read
+
+    def inventory(self, layout: Layout) -> Inventory:
+        reply = self._shell.run(_SCRIPT, "inventory", _notes(layout), str(2 * _PATIENCE), timeout=300)
+        rows = [line.split(" ", 1) for line in _lines(reply, reply.stdout.count(b"\n"))]
+        targets = {path: word.rpartition("/")[0] for word, path in rows if word != "stage"}
+        return Inventory(targets, [path for word, path in rows if word == "stage"])
 
     def copy(self, layout: Layout, publications: Sequence[Publication]) -> list[str]:
         rows = ((_note_name(e.target), e.ticket, str(int(e.is_ours)), e.source, e.target) for e in publications)
@@ -64,9 +70,13 @@ class Publisher:
         return {path: int(size) for size, _, path in rows}
 
     def _note(self, layout: Layout, publication: Publication, ticket: str, is_ours: bool, error: str = "") -> None:
-        path = f"{_notes(layout)}/{_note_name(publication.target)}"
-        if (reply := self._shell.run(_SCRIPT, "note", path, ticket, str(int(is_ours)), error)).status:
+        note = note_of(layout, publication.target), publication.target, ticket, str(int(is_ours)), error
+        if (reply := self._shell.run(_SCRIPT, "note", *note)).status:
             raise Temporary(f"What is published cannot be noted: {reply.stderr.decode(errors='replace').strip()}")
+
+
+def note_of(layout: Layout, target: str) -> str:
+    return f"{_notes(layout)}/{_note_name(target)}"
 
 
 def _fields(fields: Iterable[str]) -> bytes:

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # publisher.sh VERB ARGS...: copies outputs to their targets, and keeps a note of what each target holds.
-# A note is one line: a ticket or "-", whether the target is ours, and why the last copy failed.
+# A note has a ticket or "-", whether the target is ours, and why the last copy failed. Its second line is the target.
 shopt -s nullglob
 
 # A list that was cut short is not used.
@@ -23,8 +23,28 @@ notes() {
     done
 }
 
-# note FILE TICKET OURS [ERROR]
-note() { { [[ -d ${1%/*} ]] || mkdir -p "${1%/*}"; } && printf '%s %s %s\n' "$2" "$3" "${4//$'\n'/ }" >"$1"; }
+# note FILE TARGET TICKET OURS [ERROR]
+note() { { [[ -d ${1%/*} ]] || mkdir -p "${1%/*}"; } && printf '%s %s %s\n%s\n' "$3" "$4" "${5//$'\n'/ }" "$2" >"$1"; }
+
+# inventory FOLDER SECONDS: "TICKET TARGET" for each note, and "stage PATH" for each stage older than that.
+inventory() {
+    local file ticket target stage began now _
+    local -A parents=()
+    printf -v now '%(%s)T' -1
+    for file in "$1"/*; do
+        { read -r ticket _ && IFS= read -r target; } <"$file" || continue
+        [[ ! $target -nt $file ]] || ticket=-
+        [[ $target != /* ]] || parents[${target%/*}/]=1
+        printf '%s %s\n' "$ticket" "$target"
+    done
+    for file in "${!parents[@]}"; do
+        for stage in "$file".publishing.*.*; do
+            stage=${stage%.gc} # As gc names what it is about to delete.
+            began=${stage%.*} began=${began##*.}
+            [[ ! $began =~ ^[1-9][0-9]*$ ]] || ((now - began < $2)) || printf 'stage %s\n' "$stage"
+        done
+    done
+}
 
 # Whether a target would lose files that no pass has put there.
 is_foreign_folder() { [[ $2 != 1 && -d $1 && $(ls -A -- "$1") ]]; }
@@ -37,7 +57,8 @@ clear_stage() {
 # copy SOURCE TARGET: made beside the target, and renamed onto it. A folder cannot be, so the old one is moved aside first.
 copy() (
     [[ -e $1 ]] || { echo "the output is gone: $1" && exit 1; }
-    mkdir -p -- "${2%/*}/" && stage=$(mktemp -d -- "${2%/*}/.publishing.XXXXXX") || exit
+    printf -v now '%(%s)T' -1
+    mkdir -p -- "${2%/*}/" && stage=$(mktemp -d -- "${2%/*}/.publishing.$now.XXXXXX") || exit
     target=$2
     trap clear_stage EXIT
     cp -RL --reflink=auto --preserve=timestamps -- "$1" "$stage/new" || exit
@@ -54,12 +75,12 @@ copies() {
         name=$1/${fields[i]} ticket=${fields[i + 1]} ours=${fields[i + 2]} source=${fields[i + 3]} target=${fields[i + 4]}
         if is_foreign_folder "$target" "$ours"; then
             said='it is a folder with files that were not published from here; move it away'
-            note "$name" - 0 "$said"
-        elif said=$(note "$name" - 1 2>&1 && copy "$source" "$target" 2>&1); then
-            said=$(note "$name" "$ticket" 1 2>&1)
+            note "$name" "$target" - 0 "$said"
+        elif said=$(note "$name" "$target" - 1 2>&1 && copy "$source" "$target" 2>&1); then
+            said=$(note "$name" "$target" "$ticket" 1 2>&1)
         else
             said=${said:0:500}
-            note "$name" - "$([[ -e $target && $ours == 1 ]] && echo 1 || echo 0)" "${said:=the copy failed}"
+            note "$name" "$target" - "$([[ -e $target && $ours == 1 ]] && echo 1 || echo 0)" "${said:=the copy failed}"
         fi
         printf '%s\n' "${said//$'\n'/ }"
     done

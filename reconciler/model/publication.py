@@ -1,5 +1,6 @@
 """An output, and the place outside our folders that is kept equal to it."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from reconciler.model.ledger import Member
@@ -33,3 +34,10 @@ class Holding(NamedTuple):
     """Of the publication that it holds. Empty while that is in doubt."""
     is_ours: bool = False
     error: str = ""
+
+
+class Inventory(NamedTuple):
+    targets: Mapping[str, str]
+    """All that was ever published to, each with the ticket of the attempt whose output it holds untouched, if any."""
+    stages: Sequence[str]
+    """Folders beside those, in which a copy began so long ago that it must have been killed."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout, output_path, result_folder
-from reconciler.model.ledger import ticket_text
-from reconciler.model.plan import Plan
+from reconciler.model.ledger import Attempt, ticket_text
+from reconciler.model.plan import Plan, Status
 from reconciler.model.publication import Holding, Publication
 from reconciler.model.request import Request
 
@@ -30,10 +30,10 @@ def wanted(plan: Plan, request: Request) -> list[Publication]:
     acting = {action.member for action in plan.actions}
     found = []
     for status in plan.statuses:
-        job, attempt = status.job, status.attempt
-        if not (job and job.handling.publish and attempt and status.state == "succeeded"):
+        job = status.job
+        if not (job and job.handling.publish and (attempt := _result(status, status.member in acting))):
             continue
-        if status.member in acting or status.missing or job.handling.frozen or not request.selection.holds_job(job):
+        if status.missing or job.handling.frozen or not request.selection.holds_job(job):
             continue
         for output, written in job.handling.publish.items():
             source = output_path(result_folder(attempt), job.work.outputs[output], attempt.task)
@@ -49,6 +49,14 @@ def due(publications: Iterable[Publication], holdings: Mapping[str, Holding]) ->
         each._replace(is_ours=held.is_ours, error=held.error) for each, held in pairs if held.ticket != each.ticket
     )
     return sorted(stale, key=lambda each: bool(each.error))
+
+
+def _result(status: Status, is_acted_on: bool) -> Attempt | None:
+    """A job that recurs has its next run queued at once. Its last one stands, unless the next may be overwriting it."""
+    if status.state == "succeeded" and not is_acted_on:
+        return status.attempt
+    last = status.last_run
+    return last if last and last.has_succeeded and (status.ahead or not last.writes) else None
 
 
 def _target(written: str, task: int | None, layout: Layout) -> str:

@@ -9,7 +9,7 @@ HEADINGS = ("JOB", "SIZE", "WHAT", "WHERE")
 
 RESULTS = (
     "* holds the results of a version that succeeded. That stays on record: going back to the version would not run "
-    "it again, and its outputs would be gone. A new `revision` would make them anew."
+    "it again, and its outputs would be gone. `retry --remake` would make them anew."
 )
 
 
@@ -48,7 +48,7 @@ def rows(items: list[Item]) -> list[tuple[str, tuple[str, ...]]]:
         key = (
             item["job"],
             item["kind"],
-            item["path"] if item["kind"].endswith(("folder", "environment")) else item["cluster"],
+            item["path"] if item["kind"].endswith(("folder", "environment", "published")) else item["cluster"],
         )
         groups.setdefault(key, []).append(item)
         sizes[key] += item["bytes"]

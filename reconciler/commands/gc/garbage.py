@@ -13,16 +13,17 @@ from typing import Literal, NamedTuple
 from reconciler.commands.gc import environments
 from reconciler.errors import Refused
 from reconciler.model import spec
-from reconciler.model.layout import result_folder, set_aside_folder, state_folder, work_folder
+from reconciler.model.layout import Layout, result_folder, set_aside_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Restart
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
+from reconciler.planner import inputs
 from reconciler.planner.versions import declared_versions
 from reconciler.slurm import filenames
 from reconciler.slurm.states import is_alive
 
-Kind = Literal["work folder", "state folder", "logs", "shipped files", "environment"]
+Kind = Literal["work folder", "state folder", "logs", "shipped files", "environment", "published", "unfinished copy"]
 
 
 class Piece(NamedTuple):
@@ -30,6 +31,8 @@ class Piece(NamedTuple):
     attempt: Attempt
     succeeded: bool = False
     """Whether it holds the results of a version that would not run again if it were declared again."""
+    note: str = ""
+    """The file which says that a published path is ours, and which goes after it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ class Sorting:
     """By path."""
     kept: Collection[Attempt]
     untouchable: Collection[str]
-    """The users' own folders and outputs, wherever they lie."""
+    """The users' own folders, inputs and outputs, wherever they lie."""
     shipping: bool
     """Whether a pass may be shipping files that this checkout does not know, and so may count on any blob."""
 
@@ -54,7 +57,7 @@ def sort_out(project: Project, plan: Plan, ledger: Ledger) -> Sorting:
     in_use = {each.resumes for each in resuming} | {f"{each.base}/files/{each.resumes_files}.list" for each in resuming}
     for attempt in ledger:
         job = jobs.get(attempt.job)
-        for path, kind in _paths(attempt):
+        for path, kind in _paths(attempt, plan.survey.layout):
             declared = (kind == "state folder" and job and job.work.revision == attempt.revision) or (
                 kind == "shipped files" and attempt.files in shipped
             )
@@ -69,6 +72,7 @@ def sort_out(project: Project, plan: Plan, ledger: Ledger) -> Sorting:
     untouchable = {each.workdir for each in ledger if each.workdir}
     untouchable |= {layout.absolute(job.work.workdir) for job in here if job.work.workdir}
     untouchable |= {path for job in here for path in job.work.outputs.values() if path.startswith("/")}
+    untouchable |= inputs.paths(here, layout)
     shipping = any(
         each.is_draft and (each.version != versions.get(each.member) or each.files not in shipped) for each in kept
     )
@@ -125,7 +129,7 @@ def _kept(project: Project, plan: Plan, ledger: Ledger, versions: Mapping[Member
     ]
 
 
-def _paths(attempt: Attempt) -> Iterator[tuple[str, Kind]]:
+def _paths(attempt: Attempt, layout: Layout) -> Iterator[tuple[str, Kind]]:
     if not (attempt.base.startswith("/") and attempt.version and re.fullmatch(r"[^./][^/]*", attempt.home)):
         return
     if not attempt.workdir:
@@ -134,6 +138,8 @@ def _paths(attempt: Attempt) -> Iterator[tuple[str, Kind]]:
         extras = f"{folder}.resumed" * bool(attempt.resumes), set_aside_folder(attempt)
         yield from ((path, "work folder") for path in extras if path)
     yield state_folder(attempt), "state folder"
+    if not attempt.has_succeeded:
+        yield layout.unfinished_mark(attempt), "logs"
     if attempt.files:
         yield f"{attempt.base}/files/{attempt.files}", "shipped files"
         yield file_list(attempt), "shipped files"

@@ -45,6 +45,46 @@ def test_a_folder_is_kept_equal_to_the_current_version(project):
     assert sorted(os.listdir(results)) == sorted([project.name, "plots"])
 
 
+@pytest.mark.slow
+@pytest.mark.site
+def test_gc_deletes_what_was_published_only_when_told_to(project):
+    def on_cluster(command):
+        return project.slurm.run("bash", "-ec", f"cd {project.here}/results; {command}").stdout.split()
+
+    def offered(*flags):
+        items = project.json("gc", "--yes", *flags)["items"]
+        return sorted(Path(item["path"]).name for item in items if "/results/" in item["path"])
+
+    names = "kept", "dropped", "edited", "read"
+    for name in names:
+        project.job(name, make("v1"), outputs=OUTPUTS, publish={"plots": f"{project.here}/results/{name}"})
+    passes.finish(project)
+    passes.reconcile(project)
+    on_cluster("sleep 1; touch edited/mine; mkdir .publishing.1000.killed .publishing.$(date +%s).busy")
+    for name in names[1:]:
+        project.remove(name)
+    project.job("reader", inputs={"x": f"{project.here}/results/read/big"}, partition="parked")
+    assert offered() == [".publishing.1000.killed"]
+    assert offered("--published") == ["dropped"]
+    on_cluster("mkdir dropped; touch -d 2020-01-01 dropped")
+    assert offered("--published") == []
+    assert on_cluster("ls") == sorted(names)
+
+
+@pytest.mark.slow
+def test_each_index_has_a_target_which_follows_the_output_that_is_named(project):
+    outputs = {name: f"{name}.%a" for name in "ab"}
+    work = (
+        "n=$SLURM_ARRAY_TASK_ID; echo a$n > a.$n; echo b$n > b.$n"
+    )
+    for name in "ab":
+        project.job("make", work, array="1-2", outputs=outputs, publish={name: f"{project.here}/result.%a"})
+        passes.finish(project)
+        passes.reconcile(project)
+        assert [(project.here / f"result.{index}").read_text() for index in (1, 2)] == [f"{name}1\n", f"{name}2\n"]
+    assert len(project.starts("make.1")) == 1
+
+
 class Store:
     """MinIO on loopback."""
 

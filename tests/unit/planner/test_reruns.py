@@ -10,6 +10,7 @@ from reconciler.planner.guards import refusals
 from reconciler.views.plan_document import plan_document
 from reconciler.views.plan_text import plan_text
 from tests.support.paper import Paper, project_of
+from tests.support.paper_site import PaperSite
 
 
 def after_succeeding(*projects):
@@ -67,3 +68,13 @@ def test_only_the_outputs_that_a_submission_needs_are_looked_at():
         return [job for job, _ in paper.plan(project_of(makers | {"c": {"run": "c", "needs": needs}}), []).relies_on]
 
     assert (looked_at([]), looked_at(["a"]), looked_at(["a"], on_missing="ignore")) == ([], ["a"], [])
+
+
+def test_each_run_of_a_schedule_is_published():
+    keys = {"run": "a", "schedule": "* * * * *", "outputs": {"x": "x"}, "publish": {"x": "/results/x"}}
+    site, project, published = PaperSite(), project_of({"a": keys}), []
+    site.site = replace(site.site, files=object())  # Which nothing looks at.
+    for _ in range(3):
+        published += [each.ticket for each in site.reconcile(project).publications]
+        site.run_all()
+    assert published == [f"{entry.ticket}/x" for entry in site.entries[:2]]
