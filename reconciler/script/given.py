@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from reconciler.model.job import GROWS, Job, Need, variable_name
 from reconciler.model.layout import Layout, output_path, result_folder
@@ -31,8 +32,9 @@ class Given:
                 variables.setdefault(need.variable(output), []).append((path, is_one))
                 if parent.handling.renamed_from and not need.alias:  # For programs that read the old name unseen.
                     variables.setdefault(variable_name(f"{parent.handling.renamed_from}_{output}"), [(path, is_one)])
-                if not need.allow_failed and parent.handling.on_missing != "ignore":
-                    required[is_one].append(path)
+                if parent.handling.on_missing != "ignore":
+                    certain = replace(need, only=True) if need.allow_failed else need  # Those known to have succeeded.
+                    required[is_one].append(self._value(certain, attempt.task, output, texts)[0])
         plain = [(name, *values[0]) for name, values in variables.items() if len(values) == 1]
         watched = (self._listing(need, attempt.task, None) for need in job.needs if need.allow_failed)
         texts |= (listings := {path: content for path, content in watched if content})

@@ -74,9 +74,7 @@ def test_gc_deletes_what_was_published_only_when_told_to(project):
 @pytest.mark.slow
 def test_each_index_has_a_target_which_follows_the_output_that_is_named(project):
     outputs = {name: f"{name}.%a" for name in "ab"}
-    work = (
-        "n=$SLURM_ARRAY_TASK_ID; echo a$n > a.$n; echo b$n > b.$n"
-    )
+    work = "n=$SLURM_ARRAY_TASK_ID; echo a$n > a.$n; echo b$n > b.$n"
     for name in "ab":
         project.job("make", work, array="1-2", outputs=outputs, publish={name: f"{project.here}/result.%a"})
         passes.finish(project)

@@ -6,6 +6,7 @@ SEED, EXAMPLES and SHRINK are as for test_promises.py.
 
 import itertools
 import os
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -40,7 +41,7 @@ class Recipe(NamedTuple):
     run: str
     needed: list[str]
     optional: list[str]
-    """The outputs of jobs that may fail."""
+    """The outputs of jobs that may yet fail, or have."""
     watched: set[tuple]
     """Those of their versions for whose retry it steps aside."""
     output: str
@@ -77,7 +78,7 @@ class Results(RuleBasedStateMachine):
         self.disk, self.samples, self.note, self.traded = Disk(), set(SAMPLES), "", False
         self.manifests = {name: {"run": "a", **shape} for name, shape in SHAPES.items()}
         self.recipes, self.works, self.results, self.unfinished = {}, {}, {}, set()
-        self.checked, self.acted = None, False
+        self.undeclared, self.checked, self.acted = defaultdict(str), None, False
         for sample in SAMPLES:
             self.disk.deliver(f"/raw/{sample}", "first")
 
@@ -89,7 +90,7 @@ class Results(RuleBasedStateMachine):
             path = f"/results/{name}{place}" if name in shared else "out"
             keys |= {"outputs": {"out": path}, "on_missing": "remake" if name in remade else "block"}
         if has_run:
-            self.all_goes_well()
+            self.run_on()
 
     # What people do.
 
@@ -101,7 +102,7 @@ class Results(RuleBasedStateMachine):
     def try_an_edit_and_go_back(self, name, finishes):
         self.edit_or_go_back(name, "replace")
         if finishes:
-            self.all_goes_well()
+            self.run_on()
         else:
             self.one_pass()
             self.start(0)
@@ -111,13 +112,26 @@ class Results(RuleBasedStateMachine):
     def deliver_again(self, sample, content):
         self.disk.deliver(f"/raw/{sample}", content)
 
+    @rule(edits=st.booleans())
+    def replace_undeclared_data_and_force(self, edits):
+        if edits:
+            self.edit_or_go_back("align", "replace")
+        self.one_pass()
+        for sample in self.samples:
+            self.undeclared[f"align.sample={sample}"] += "+"
+        self.one_pass("retry-force", "align")
+        if edits:
+            self.edit_or_go_back("align", "replace")
+
     @rule(drops=st.booleans(), traded=st.booleans())
     def edit_the_sheet(self, drops, traded):
         self.samples, self.traded = set(SAMPLES[: 2 - drops]), traded
 
     @rule(pick=picks)
     def purge(self, pick):
-        if made := sorted(path for path in self.disk.contents if not path.startswith("/raw/")):
+        """It spares what was made while an `allow_failed` job waited, which that job cannot tell from a failure."""
+        fresh = {path for each in self.disk.entries if each.state == "PENDING" for path in self.recipe(each).optional}
+        if made := sorted(path for path in self.disk.contents.keys() - fresh if not path.startswith("/raw/")):
             del self.disk.contents[made[pick % len(made)]]
 
     @rule(
@@ -152,8 +166,7 @@ class Results(RuleBasedStateMachine):
         self.disk.now += 10
         if not ((ready := self.disk.ready()) and self.disk.start(entry := ready[pick % len(ready)])):
             return
-        attempt = entry.attempt
-        recipe = self.recipes[attempt.member, attempt.number, attempt.version]
+        attempt, recipe = entry.attempt, self.recipe(entry)
         self.unfinished.add((attempt.member, attempt.version))
         stamps = _Files(self.disk).stamps(recipe.needed)()
         is_as_planned = all(
@@ -166,7 +179,8 @@ class Results(RuleBasedStateMachine):
             self.end(entry, "FAILED")
         else:
             found = filter(None, map(self.disk.contents.get, (*recipe.needed, *recipe.optional)))
-            self.results[entry] = recipe.output, content_of(attempt.job, recipe.run, found, bool(recipe.optional))
+            run = recipe.run + self.undeclared[attempt.job]
+            self.results[entry] = recipe.output, content_of(attempt.job, run, sorted(found), bool(recipe.optional))
             self.disk.contents[recipe.output] = HALF_WRITTEN
 
     @rule(pick=picks, state=st.sampled_from(["COMPLETED", "COMPLETED", "FAILED", "PREEMPTED"]))
@@ -177,18 +191,28 @@ class Results(RuleBasedStateMachine):
         if running := self.running():
             self.end(running[pick % len(running)], state)
 
-    @rule()
-    def the_queue_drains(self):
-        while self.disk.ready() or self.running():
-            self.something_ends(0, "COMPLETED")
+    @rule(step=st.sampled_from(["align", "call"]), is_retried=st.booleans())
+    def a_new_delivery_fails(self, step, is_retried):
+        self.deliver_again("B", "damaged")
+        self.run_on(failing=f"{step}.sample=B")
+        if is_retried:
+            self.one_pass("retry")
 
     @rule()
-    def all_goes_well(self):
+    def the_queue_drains(self, failing=""):
+        while self.disk.ready() or self.running():
+            self.start(0)
+            for entry in self.running()[:1]:
+                self.disk.now += 10
+                self.end(entry, "FAILED" if entry.attempt.job == failing else "COMPLETED")
+
+    @rule()
+    def run_on(self, failing=""):
         for _ in range(10):
             self.one_pass()
             if not (self.acted or self.disk.ready() or self.running()):
                 return
-            self.the_queue_drains()
+            self.the_queue_drains(failing)
         raise AssertionError("it never comes to rest")
 
     # What must hold.
@@ -211,12 +235,12 @@ class Results(RuleBasedStateMachine):
         """Once what is wrong has been ordered to run again, all is sound, and a note in the sheet reruns nothing."""
         if not self.disk.entries:
             return
-        self.all_goes_well()
+        self.run_on()
         self.succeeded_is_true()
         for order in ("retry-latest", "remake") * 2:
             self.one_pass(order)
             if self.acted:
-                self.all_goes_well()
+                self.run_on()
         self.note = "looks fine"
         plan = self.plan(Request(verify=True))
         assert not plan.actions
@@ -228,7 +252,7 @@ class Results(RuleBasedStateMachine):
     def from_scratch(self, name, states):
         """Every content that will do. A job that may go without a member has it, unless that has not succeeded."""
         manifest, _, sample = name.partition(".sample=")
-        run = self.manifests[manifest]["run"]
+        run = self.manifests[manifest]["run"] + self.undeclared[name]
         if manifest == "align":
             choices = [[self.disk.contents[f"/raw/{sample}"]]]
         elif manifest in ("call", "mail"):
@@ -237,7 +261,10 @@ class Results(RuleBasedStateMachine):
         else:
             parents = [f"{'align' if manifest == 'qc' else 'call'}.sample={each}" for each in sorted(self.samples)]
             choices = [[*self.from_scratch(each, states), *[""] * (states[each] != "succeeded")] for each in parents]
-        return [content_of(name, run, filter(None, found)) for found in itertools.product(*choices)]
+        return [content_of(name, run, sorted(filter(None, found))) for found in itertools.product(*choices)]
+
+    def recipe(self, entry):
+        return self.recipes[entry.attempt.member, entry.attempt.number, entry.attempt.version]
 
     def running(self):
         return [entry for entry in self.disk.entries if entry.state == "RUNNING"]
@@ -264,7 +291,8 @@ def recipe_of(submit, plan, jobs):
     for need in job.needs:
         for attempt in filter(None, (plan.current.get((name, None)) for name in need.jobs)):
             if attempt.has_succeeded or not need.only:
-                (optional if need.allow_failed else needed).append(path_of(jobs[attempt.job], attempt))
+                may_fail = need.allow_failed and not attempt.has_succeeded
+                (optional if may_fail else needed).append(path_of(jobs[attempt.job], attempt))
             if need.allow_failed and attempt.may_work:
                 watched.add((attempt.member, attempt.version))
     return Recipe(job.work.run, needed, optional, watched, path_of(job, submit.draft))
@@ -281,8 +309,8 @@ def content_of(name, run, found, lenient=False):
 
 TestResults = Results.TestCase
 TestResults.settings = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 12)),
-    stateful_step_count=20,
+    max_examples=int(os.environ.get("EXAMPLES", 40)),
+    stateful_step_count=15,
     deadline=None,
     database=None,
     phases=[Phase.generate, *([Phase.shrink] if "SHRINK" in os.environ else [])],
