@@ -36,7 +36,7 @@ class Data:
 
 def _stamps(paths: Collection[str], everything: list[str], only_folders: list[str]) -> dict[str, str]:
     """A folder's own size and time say nothing: they differ by release of du, and move with each temporary file."""
-    folders = {row.split("\t", 2)[2].rstrip("/") for row in only_folders}
+    folders = {row.split("\t", 2)[2] for row in only_folders}
     files = {path: row for row in everything if (path := row.split("\t", 2)[2]) not in folders}
     found = {path: " ".join(files[path].split("\t", 2)[:2]) for path in paths if path in files}
     ordered = sorted(files) if folders else []

@@ -107,3 +107,39 @@ def test_it_opens_a_ledger_with_notes_and_asks_for_an_upgrade_past_that(release,
         )
         done = subprocess.run([sys.executable, "-c", code], cwd=release, input=data, capture_output=True)
         assert said in (done.stdout + done.stderr).decode().splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_a_stale_result_that_it_left_is_outdated_and_not_run_again(project, release):
+    out = project.here / "out"
+    for version in ("v1", "v2", "v1"):
+        project.job("make", f'echo {version} > "$RECONCILER_OUTPUT_X"', outputs={"x": str(out)})
+        with running(project, release):
+            project.finish()
+    assert (out.read_text(), passes.reconcile(project)) == ("v2\n", {})
+    assert passes.status(project)["make"]["outdated_reason"] == f"attempt 2 has since written to {out}"
+    project.run("retry", "--latest", "make")
+    passes.finish(project)
+    assert (out.read_text(), passes.status(project)["make"]["outdated"]) == ("v1\n", False)
+
+
+@pytest.mark.slow
+def test_a_sheet_that_it_ran_gains_a_key_and_inputs(project, release):
+    def declare(source, **keys):
+        align = 'echo "$MATRIX_SAMPLE $MATRIX_REF" > "$RECONCILER_OUTPUT_BAM"'
+        project.job("align", align, matrix={"from": source}, outputs={"bam": "bam"}, **keys)
+
+    (project.here / "reads").touch()
+    project.write("s.csv", "sample,ref,received\nA,hg19,2026-12-01\nB,hg19,2026-12-02\n")
+    declare("s.csv")
+    project.job("report", 'xargs -d "\\n" cat < "$RECONCILER_INPUT_ALIGN_BAM" > "$HERE/report"', needs=["align"])
+    with running(project, release):
+        folders = {job["workdir"] for job in project.finish().values()}
+
+    declare({"file": "s.csv", "key": "sample"}, inputs={"reads": str(project.here / "reads")})
+    assert passes.reconcile(project) == {}
+    assert {job["workdir"] for job in passes.status(project).values()} == folders
+    project.write("s.csv", "Sample;Ref;Received;Note\nA;hg19;01.12.2026;\nB;hg38;02.12.2026;again\n")
+    assert passes.plan(project) == {"align.sample=B": "submit", "report": "submit"}
+    passes.finish(project)
+    assert (project.here / "report").read_text() == "A hg19\nB hg38\n"

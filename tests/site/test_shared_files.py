@@ -91,3 +91,23 @@ def test_a_file_quota_that_is_used_up_stops_a_pass_and_loses_nothing(project):
         assert "quota exceeded" in project.run("doctor", expect=1).stdout
     assert project.queue() == queued
     assert passes.reconcile(project) == {"second": "submit"}
+
+
+@pytest.mark.slow
+def test_a_pass_sees_at_once_what_another_host_did_to_inputs_and_outputs(project):
+    def on_a_node(command):
+        project.slurm.run("srun", "--nodelist=n2", "bash", "-ec", f"cd {project.here}; {command}").check_returncode()
+
+    keys = {"inputs": {"reads": f"{project.here}/reads"}, "outputs": {"x": f"{project.here}/x"}, "nodelist": "n1"}
+    project.job("make", 'cp "$RECONCILER_INPUT_READS" "$RECONCILER_OUTPUT_X"', **keys)
+    assert passes.plan(project) == {}  # Leaves "no such file" in the cache.
+    on_a_node("echo one > reads")
+    assert passes.finish(project) == {"make": "succeeded"}
+    on_a_node("echo two >> reads")
+    assert passes.plan(project) == {"make": "submit"}
+    assert passes.finish(project) == {"make": "succeeded"}
+
+    project.job("use", needs=["make"])
+    assert passes.plan(project) == {"use": "submit"}
+    on_a_node("rm x")
+    assert passes.states(project) == {"make": "succeeded", "use": "blocked"}

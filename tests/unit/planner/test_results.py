@@ -127,6 +127,12 @@ class Results(RuleBasedStateMachine):
     def edit_the_sheet(self, drops, traded):
         self.samples, self.traded = set(SAMPLES[: 2 - drops]), traded
 
+    @rule(drops=st.booleans())
+    def trade_paths_and_go_back(self, drops):
+        self.edit_the_sheet(drops, not self.traded)
+        self.run_on()
+        self.edit_the_sheet(False, not self.traded)
+
     @rule(pick=picks)
     def purge(self, pick):
         """It spares what was made while an `allow_failed` job waited, which that job cannot tell from a failure."""
