@@ -64,7 +64,8 @@ class Flaws:
         for other, path in self._writers.others(attempt):
             if came_after(other, attempt):
                 reason = f"{member_name(other.member)} has since written to {path}"
-                return Flaw("lost", reason, reruns=bool(other.writes))
+                # Old work that is kept must not take back a path that is now another's, or they would take turns.
+                return Flaw("lost", reason, reruns=bool(other.writes) and self._writers.is_declared(attempt, path))
         if name := self._writers.common_file(attempt):
             return Flaw("doubtful", f"its output {name} is one file for several points or indices, which each write it")
         return None

@@ -27,7 +27,8 @@ class Writers:
                 by_path.setdefault(path, []).append(attempt)
         contested = {path: some for path, some in by_path.items() if any(e.member != some[0].member for e in some)}
         # A path that several members declare is a common folder, which each only adds to.
-        declared = Counter(_declared_paths(jobs.values(), survey.layout) if contested else ())
+        self._declared = set(_declared_paths(jobs.values(), survey.layout) if contested else ())
+        declared = Counter(path for path, _ in self._declared)
         self._contested = {path: some for path, some in contested.items() if declared[path] < 2}
         self._common = common_outputs(jobs.values()) if contested and not survey.fileless else {}
 
@@ -41,6 +42,10 @@ class Writers:
         """The attempts of other members that have started with one of its paths, each with that path."""
         for path in self.paths(attempt) if self._contested else ():
             yield from ((each, path) for each in self._contested.get(path, ()) if each.member != attempt.member)
+
+    def is_declared(self, attempt: Attempt, path: str) -> bool:
+        """Whether its manifest still has that path, which others have written to."""
+        return (path, attempt.member) in self._declared
 
     def common_file(self, success: Attempt) -> str:
         """An output that other members of its manifest share, and that has turned out to be no folder."""
@@ -74,8 +79,8 @@ def witnesses(successes: Iterable[Attempt], others: Collection[Attempt]) -> set[
     return set(found.values())
 
 
-def _declared_paths(jobs: Iterable[Job], layout: Layout) -> Iterator[str]:
+def _declared_paths(jobs: Iterable[Job], layout: Layout) -> Iterator[tuple[str, Member]]:
     for job in jobs:
         workdir = job.work.workdir and layout.absolute(job.work.workdir)
         for task in job.tasks:
-            yield from set(shared_paths(job.work.outputs.values(), workdir, task))
+            yield from ((path, (job.name, task)) for path in shared_paths(job.work.outputs.values(), workdir, task))

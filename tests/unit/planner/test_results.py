@@ -230,8 +230,8 @@ class Results(RuleBasedStateMachine):
         if world == self.checked or not any(entry.state == "COMPLETED" for entry in self.disk.entries):
             return
         self.checked, plan = world, self.plan(Request(verify=True))
-        states = {status.member[0]: status.state for status in plan.statuses}
         acting = {action.member for action in plan.actions}
+        states = {each.member[0]: "new" if each.member in acting else each.state for each in plan.statuses}
         for status in plan.statuses:
             if status.state == "succeeded" and not (status.outdated or status.missing or status.member in acting):
                 held = self.disk.contents[path_of(status.job, status.attempt)]
