@@ -89,9 +89,11 @@ class Decision(NamedTuple):
 
     @property
     def is_unproven(self) -> bool:
-        """Whether the declared version is neither known to have succeeded nor the current attempt's."""
+        """Whether the declared version is neither known to have succeeded, nor goes on as the current attempt's."""
         version, history = self.situation.version, self.situation.history
-        return not (history.current and history.current.version == version) and not history.done(version)
+        starts_afresh = self.rule.submits and self.rule.carry == "nothing"
+        is_current = history.current and history.current.version == version and not starts_afresh
+        return not is_current and not history.done(version)
 
     def notes(self) -> Iterator[Attempt]:
         """What no later pass could work out: that an order is pending, or that an older attempt stands again."""

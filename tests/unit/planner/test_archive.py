@@ -3,7 +3,7 @@
 import pytest
 
 from reconciler.planner import upkeep
-from tests.support.paper import project_of
+from tests.support.paper import project_of, request_for
 from tests.support.paper_site import PaperSite
 
 
@@ -50,3 +50,15 @@ def test_a_key_finds_the_archived_versions_of_a_point(site):
         assert finish(site, aligning(run, "s.csv")) == ["a.note=fine,sample=S1"]
     assert [each.number for each in site.stored] == [2, 3]
     assert finish(site, aligning("three", keyed)) == finish(site, aligning("one", keyed)) == []
+
+
+def test_forcing_a_result_that_is_being_made_again_reruns_the_jobs_that_need_it(site):
+    def pipeline(run):
+        return project_of({"a": {"run": run, "outputs": {"x": "/data/x"}}, "b": {"run": "b", "needs": ["a"]}})
+
+    for run in ("one", "two"):
+        finish(site, pipeline(run))
+    for _ in range(2):
+        site.reconcile(pipeline("one"))
+    site.reconcile(pipeline("one"), request_for("retry-force", ["a"]))
+    assert finish(site, pipeline("one")) == ["b"]
