@@ -2,8 +2,8 @@
 # Finds what is new in a file by reading it, since a shared file system can give a stale size for minutes.
 # Nothing stands between the file and its writer. Callers set LC_ALL=C, so that lengths are in bytes.
 
-# By file: how far it was read, the last bytes of that, how many of those are a line that may match yet, and its time.
-declare -gA read_to=() last_bytes=() open_line=() modified=()
+# By file: how far it was read, the last bytes of that, and how many of those are a line that may match yet.
+declare -gA read_to=() last_bytes=() open_line=()
 
 # bytes_of FILE FROM [COUNT]: a carriage return ends a line, as in a progress bar. Opening a file makes NFS look anew.
 bytes_of() {
@@ -28,16 +28,7 @@ read_on() {
 }
 
 # What a file holds already is from an earlier run. Its size only saves reading all that: a stale one is too small.
-pass_over() {
-    read_on "$1" "$(stat -L -c %s -- "$1" 2>/dev/null || echo 0)"
-    was_modified "$1" || true
-}
-
-was_modified() {
-    local before=${modified[$1]-}
-    modified[$1]=$(stat -L -c '%i %y' -- "$1" 2>/dev/null)
-    [[ ${modified[$1]} && ${modified[$1]} != "$before" ]]
-}
+pass_over() { read_on "$1" "$(stat -L -c %s -- "$1" 2>/dev/null || echo 0)"; }
 
 # A grep that fails has not shown that the work is stalled, so only its "no" counts.
 shows_progress() {
@@ -50,10 +41,10 @@ has_news() {
     local seen known=${last_bytes[$1]} end=${read_to[$1]} from=$((${read_to[$1]} - ${open_line[$1]})) line
     exists "$1" || return
     read_bytes seen "$1" $((end - ${#known})) $((${#known} + 1))
-    [[ $seen == "$known"* ]] || from=0 end=0 # It was cut or replaced, as by `> /dev/stdout`.
-    [[ $seen == "$known" ]] || read_on "$1" "$end"
-    [[ $progress ]] || { was_modified "$1" || [[ $seen != "$known" ]]; return; }
     [[ $seen != "$known" ]] || return
+    [[ $seen == "$known"* ]] || from=0 end=0 # It was cut or replaced, as by `> /dev/stdout`.
+    read_on "$1" "$end"
+    [[ $progress ]] || return 0
     line=${last_bytes[$1]##*$'\n'}
     [[ ! $line ]] || shows_progress <<<"$line" || open_line[$1]=${#line}
     bytes_of "$1" "$from" $((${read_to[$1]} - from)) | shows_progress

@@ -6,13 +6,14 @@ source output.sh
 source survivors.sh
 source killing.sh
 
-silence=$1 first_silence=$2 progress=$3 heeded_file=$4 tasks_part=$5 heeded=()
+silence=$1 first_silence=$2 progress=$3 heeded_file=$4 tasks_part=$5 heeded=() file_times='' is_behind=''
 
 prepare_watchdog() {
     local -x LC_ALL=C
     local file
     choose_files
     for file in "${heeded[@]}"; do pass_over "$file"; done
+    were_touched
     [[ $kind != steps ]] || variables+=("RECONCILER_WATCHDOG=$tasks_part")
     [[ ! $progress ]] || { grep -qP -e "$progress" </dev/null || (($? == 1)); } && return
     say "grep -P cannot use \`watchdog.progress\` on this node, so any output counts as progress"
@@ -27,11 +28,13 @@ choose_files() {
     heeded+=("$task_report.bar") variables+=("RECONCILER_BAR=$task_report.bar")
 }
 
-start_watchdog() { aside keep_watch; }
+start_watchdog() {
+    if ((${#heeded[@]})); then aside keep_watch; else say "its logs are not files, so the watchdog has nothing to read"; fi
+}
 
 keep_watch() {
     local -x LC_ALL=C
-    local never quiet=0 allowed=$first_silence every=$((silence < 60 ? 1 : 3)) looked=$SECONDS any=0
+    local never quiet=0 allowed=$first_silence every=$((silence < 60 ? 1 : 2)) looked=$SECONDS any=0
     exec {never}<> <(:)
     until ((quiet > allowed)); do
         rest "$every" || return
@@ -60,8 +63,23 @@ count_silence() {
 
 any_news() {
     local file found=1
-    for file in "${heeded[@]}"; do has_news "$file" && found=0; done
-    return "$found"
+    if [[ ! $progress ]] && were_touched; then
+        is_behind=1
+    elif [[ $is_behind ]]; then
+        is_behind=''
+        for file in "${heeded[@]}"; do pass_over "$file"; done
+    else
+        for file in "${heeded[@]}"; do has_news "$file" && found=0; done
+        return "$found"
+    fi
+}
+
+# A new time shows life for the price of one process, but only reading can show silence.
+were_touched() {
+    local file before=$file_times
+    for file in "${heeded[@]}"; do [[ ! -f $file ]] || true <"$file"; done
+    file_times=$(exec stat -L -c '%i %y' -- "${heeded[@]}" 2>/dev/null)
+    [[ $file_times != "$before" ]]
 }
 
 # on_stall SECONDS WAS_THERE_ANY: the work hears what it would if Slurm ended its job.
