@@ -77,7 +77,8 @@ class Actions:
         verb = do if do in ("submit", "resubmit") else "replace"
         rerun = decision.facts.state == "succeeded" and not decision.facts.rescheduled
         awaits = admission.upstream.awaits
-        return Submit(verb, job, draft, reasons.why(decision), changes, awaits, tuple(endings), rerun)
+        reason = draft.why if decision.start else reasons.why(decision)
+        return Submit(verb, job, draft, reason, changes, awaits, tuple(endings), rerun)
 
     def _cancel(self, decision: Decision) -> Cancel:
         situation, state, ordered = decision.situation, decision.facts.state, self.mode == "cancel"

@@ -19,6 +19,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from reconciler.model.layout import work_folder
 from reconciler.model.ledger import member_name
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.packages import Build
@@ -69,6 +70,8 @@ def test_scenario(path):
             "number": draft.number,
             "options": draft.options,
             "held": draft.held,
+            "fresh": draft.fresh,
+            "resumes": [each.number for each in paper.ledger if work_folder(each) == draft.resumes],
             "avoids": draft.avoids,
             "same_environment": draft.packages == last.packages,
             "same": [field for field in ("token", "version", "files") if getattr(draft, field) == getattr(last, field)],

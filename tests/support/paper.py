@@ -37,9 +37,10 @@ CAPACITY = Capacity(
 
 
 def request_for(order, only=()):
-    """`order` is a mode, or a kind of retry."""
+    """`order` is a mode, or a kind of retry, which may end in ` resume` or ` fresh`."""
+    order, _, start = order.partition(" ")
     is_retry = order.startswith("retry")
-    return Request(Selection(tuple(only)), "retry" if is_retry else order, order if is_retry else "")
+    return Request(Selection(tuple(only)), "retry" if is_retry else order, order if is_retry else "", start=start)
 
 
 def project_of(manifests, files=None, **config):

@@ -1,6 +1,7 @@
 """Whole passes, driven through random edits, orders, outcomes, lost replies and crashes."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -25,6 +26,7 @@ SHAPES = {
 POLICY = b"import time\ndef job_submit(job, uid):\n    job.comment = str(time.time_ns())\n    return 0\n"
 """It never answers the same twice."""
 ORDERS = ["reconcile"] * 6 + ["tend", "retry", "retry-latest", "retry-force", "cancel"]
+ORDERS += ["retry fresh", "retry-latest resume"]
 ENDS = ("succeeded", "failed", "cancelled", "unknown")
 
 names = st.sampled_from(list(SHAPES))
@@ -96,7 +98,7 @@ class Promises(PaperMachine):
         paper, request = self.paper, request_for(order, [only] if only else [])
         source, before, known = self.source(), self.live_members(), {each.ticket for each in paper.stored}
         paper.now += 1000
-        self.forced |= order in ("retry-latest", "retry-force")
+        self.forced |= order.startswith(("retry-latest", "retry-force"))
         self.make_pass(request, answer, dies_at, lambda: meanwhile is None or self.start(meanwhile))
 
         if self.max_active and self.live_members() - before:
@@ -152,6 +154,13 @@ class Promises(PaperMachine):
     @invariant()
     def every_queued_job_has_a_place_to_run(self):
         assert all(self.paper.places(entry) for entry in self.paper.entries if entry.state == "PENDING")
+
+    @invariant()
+    def only_an_order_changes_the_state_folder(self):
+        for history in self.paper.stored.attempts.values() if self.paper.stored else ():
+            sent = [each for each in history if each.slurm_id and not each.is_void]
+            for before, after in pairwise(sent):
+                assert after.fresh == before.fresh or after.fresh > before.number, "it went back to an old state"
 
     def check_growth(self, entry):
         """It gets what is declared, or else twice what ran out, or what it had: never more than the cap."""
