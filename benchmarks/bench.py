@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.client import status, watch
 from benchmarks.figures import Figure, alternating, count, ratio
+from benchmarks.healing import healing
 from benchmarks.inodes import inodes
 from benchmarks.overhead import overhead
 from benchmarks.rig import Measure, Rig, fresh, median
@@ -201,6 +202,7 @@ def main(peers: str, *wanted: str) -> None:
         overhead,
         inodes,
         transfers,
+        healing,
     ):
         for figure in case(peers) if not wanted or case.__name__ in wanted else ():
             print(f"| {' | '.join(figure[:4])}{'' if figure.holds else ' MISSED'} |", flush=True)

@@ -1,6 +1,7 @@
 """Submits with another tool. Runs in an environment of its own: peers.py TOOL COUNT ARGS..."""
 
 import asyncio
+import subprocess
 import sys
 from pathlib import Path
 
@@ -41,9 +42,24 @@ def submitit_array(count: int, folder: str) -> None:
         executor.map_array(print, range(start, min(start + 1000, count)))
 
 
+def submitit_checkpointing(_: int, folder: str, *command: str) -> None:
+    """As its manual has it: a Checkpointable is requeued after a preemption, and after up to three time limits."""
+    import submitit
+
+    class Training(submitit.helpers.Checkpointable):  # type: ignore[misc]
+        def __call__(self) -> None:
+            subprocess.run(command, check=True)
+
+    executor = submitit.AutoExecutor(folder=folder, cluster="slurm")
+    executor.update_parameters(timeout_min=2, slurm_mem="150M", slurm_signal_delay_s=10)
+    executor.submit(Training())
+
+
 if __name__ == "__main__":
     tool, count, *rest = sys.argv[1:]
     if tool == "flyte":
         asyncio.run(flyte(int(count), *rest))
+    elif tool == "submitit-checkpointing":
+        submitit_checkpointing(int(count), *rest)
     else:
         {"submitit-unlike": submitit_unlike, "submitit-array": submitit_array}[tool](int(count), *rest)

@@ -92,7 +92,7 @@ class Rig:
 
 
 @contextmanager
-def fresh(**settings: int) -> Iterator[Rig]:
+def fresh(**settings: int | str) -> Iterator[Rig]:
     """Every submission starts on an empty queue, since Slurm slows as that grows."""
     with (
         tempfile.TemporaryDirectory(prefix="reconciler-bench-", dir="/tmp") as folder,

@@ -4,7 +4,7 @@ EXAMPLES ?= 5000
 
 .PHONY: soak fuzz
 
-soak: setup ## Run JOBS jobs under kills, racers and preemptions, then the slow tests
+soak: setup ## Run JOBS jobs under kills, racers, preemptions and faults of their own, then the slow tests
 	$(BIN)/python -m tests.soak --jobs $(JOBS) --ledger $(LEDGER) $(SOAK)
 	$(BIN)/python -m pytest -n 2 -m slow
 

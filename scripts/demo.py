@@ -1,4 +1,4 @@
-"""A job's whole life on a private Slurm: plan, run, preemption, resumption and removal.
+"""A job's whole life on a private Slurm: plan, run, preemption, resumption, a hang and removal.
 
 It works on a copy of the examples, over SSH, and leaves nothing behind. It fails if any step goes otherwise.
 """
@@ -55,6 +55,13 @@ class Demo:
         self.show("logs", "train")
         if "attempt 2 starts after step 0" in (log := self.read("logs", "train")) or "attempt 2" not in log:
             sys.exit("The training did not resume.")
+
+        console.rule("Meanwhile another job hung, and its watchdog brought it back")
+        self.show("logs", "train-flaky", "--stderr")
+        self.show("history", "train-flaky")
+        (attempt,) = json.loads(self.read("history", "train-flaky", "--format", "json"))["attempts"]
+        if [run["state"] for run in attempt["runs"]] != ["stalled", "succeeded"]:
+            sys.exit("The hang was not healed.")
 
         console.rule("Removing a manifest cancels its job")
         self.echo("rm jobs/monitor.yaml")

@@ -9,9 +9,22 @@ from tests.support import passes
 WORK = """
 member=$RECONCILER_JOB${TASK:+.$SLURM_ARRAY_TASK_ID}
 echo "$member $RECONCILER_ATTEMPT $SLURM_JOB_ID" >>"$HERE/started"
+case $((RANDOM % 40)) in
+    0) echo "$member hangs" >>"$HERE/faults"; sleep 600 ;;
+    1) echo "$member transient-exits" >>"$HERE/faults"; exit 75 ;;
+    2) echo "$member out-of-memory-exits" >>"$HERE/faults"; exit 42 ;;
+esac
 sleep $((RANDOM % 8 ? RANDOM % 3 : 12))
 echo "$member" >>"$HERE/finished"
 """
+
+HEALING = {
+    "watchdog": "40s",
+    "exit_codes": {75: "retry", 42: "oom"},
+    "mem": "10M",
+    "grow": {"mem": "10G"},
+    "node_check": '((RANDOM % 100)) || { echo "- failed-node-checks" >>"$HERE/faults"; false; }',
+}
 
 AMNESIA = """#!/bin/bash
 rm -f "${2%/*}"/{claim,record}."${SLURM_ARRAY_TASK_ID:-0}"
@@ -28,7 +41,7 @@ class Workload:
             (project.here / "amnesia").write_text(AMNESIA)
             cluster = passes.wrap(project, sbatch='exec "$real" "${@:1:$#-2}" "$HERE/amnesia" "${@: -2}"')
         # Four CPUs each, so that 32 run at a time.
-        defaults = {"cpus_per_task": 4, "retries": {"preempted": "unlimited"}}
+        defaults = {"cpus_per_task": 4, "retries": {"preempted": "unlimited", "stalled": 10}, **HEALING}
         passes.use_store(project, store, cluster=cluster, defaults=defaults)
 
     def grow(self, count):
@@ -66,16 +79,20 @@ class Workload:
         for member, attempt, slurm_id in map(str.split, self._lines("started")):
             starts[member].append((attempt, slurm_id))
 
-        def ran_twice(runs):
-            """A member may start once more for each time that Slurm preempted it, and an attempt under one id."""
+        faults = [line.split() for line in self._lines("faults")]
+        struck = Counter(member for member, _ in faults)
+
+        def ran_twice(member, runs):
+            """A member may start once more for each preemption and each fault, and an attempt under one id."""
             ids = {slurm_id for _, slurm_id in runs}
-            return len(runs) > 1 + sum(preempted[each] for each in ids) or len(ids) > len(dict(runs))
+            return len(runs) > 1 + struck[member] + sum(preempted[each] for each in ids) or len(ids) > len(dict(runs))
 
         states = passes.states(self.project)
         twins = sum(path.read_text().count("does no work") for path in self.project.root.glob("*/*/logs/*/*.err"))
         self.counts = {"preemptions": preempted.total(), "twins that started and did no work": twins}
+        self.counts |= Counter(fault.replace("-", " ") for _, fault in faults)
         return {
-            "ran twice": {member for member, runs in starts.items() if ran_twice(runs)},
+            "ran twice": {member for member, runs in starts.items() if ran_twice(member, runs)},
             "lost": set(self.members) - self.finished() | {name for name in states if states[name] != "succeeded"},
             "left behind": set(self.project.queue()),
         }
