@@ -45,10 +45,11 @@ def plan(
     *,
     labels: Mapping[str, str] | None = None,
     clusters: Sequence[str] = (),
+    with_needs: bool = False,
     check: bool = False,
 ) -> PlanDocument:
     """What a pass would do. It changes nothing."""
-    return planning.plan(project._workspace, Request(_selection(jobs, labels, clusters)), check)
+    return planning.plan(project._workspace, Request(_selection(jobs, labels, clusters, with_needs)), check)
 
 
 def reconcile(
@@ -57,6 +58,7 @@ def reconcile(
     *,
     labels: Mapping[str, str] | None = None,
     clusters: Sequence[str] = (),
+    with_needs: bool = False,
     wait: bool = False,
     interval: float | None = None,
     timeout: float | None = None,
@@ -66,15 +68,16 @@ def reconcile(
     allow_mass_rerun: bool = False,
 ) -> PlanDocument:
     """One pass, or with `wait` passes until the jobs have ended. Returns the first, with each action's result."""
-    workspace, selection = project._workspace, _selection(jobs, labels, clusters)
-    request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
+    workspace = project._workspace
+    overrides = Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun)
+    request = workspace.widened(Request(_selection(jobs, labels, clusters, with_needs), overrides=overrides))
     if not wait:
-        return passes.document_of(workspace, passes.reconcile(workspace, request), selection)
+        return passes.document_of(workspace, passes.reconcile(workspace, request), request.selection)
     reports = (each for each in passes.until_ended(workspace, request, interval, timeout) if isinstance(each, Report))
     first = next(reports)
     for _ in reports:
         pass
-    return passes.document_of(workspace, first, selection)
+    return passes.document_of(workspace, first, request.selection)
 
 
 def status(
@@ -101,8 +104,10 @@ def results(
     return measured.results(project._workspace, _selection(jobs, labels, clusters), [sort] if sort else [])
 
 
-def _selection(jobs: Sequence[str], labels: Mapping[str, str] | None, clusters: Sequence[str]) -> Selection:
+def _selection(
+    jobs: Sequence[str], labels: Mapping[str, str] | None, clusters: Sequence[str], with_needs: bool = False
+) -> Selection:
     def names(given: Sequence[str]) -> tuple[str, ...]:
         return (given,) if isinstance(given, str) else tuple(given)
 
-    return Selection(names(jobs), labels or {}, names(clusters))
+    return Selection(names(jobs), labels or {}, names(clusters), with_needs=with_needs)

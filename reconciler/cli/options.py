@@ -56,12 +56,14 @@ def job_names(context: typer.Context, incomplete: str) -> list[str]:
     return sorted({name for job in jobs for name in (job.manifest, job.name) if name.startswith(incomplete)})
 
 
-def selection(jobs: list[str] | None, labels: list[str] | None, clusters: list[str] | None) -> Selection:
+def selection(
+    jobs: list[str] | None, labels: list[str] | None, clusters: list[str] | None, with_needs: bool = False
+) -> Selection:
     for label in labels or ():
         if "=" not in label:
             raise Permanent(f"--label {label} has no value.", "Write it as KEY=VALUE.")
     pairs = dict(label.split("=", 1) for label in labels or ())
-    return Selection(tuple(jobs or ()), pairs, tuple(clusters or ()))
+    return Selection(tuple(jobs or ()), pairs, tuple(clusters or ()), with_needs=with_needs)
 
 
 def indices(text: str) -> frozenset[int]:
@@ -88,6 +90,8 @@ Labels = Annotated[
     list[str] | None, typer.Option("--label", "-l", metavar="KEY=VALUE", help="Only jobs with this label.")
 ]
 Clusters = Annotated[list[str] | None, typer.Option("--cluster", metavar="NAME", help="Only jobs of this cluster.")]
+WithNeeds = Annotated[bool, typer.Option("--with-needs", help="Also all that the selected jobs need, near or far.")]
+Unfold = Annotated[bool, typer.Option("--unfold", help="Show each point of a matrix on its own.")]
 AsFormat = Annotated[Format, typer.Option("--format", help="JSON goes alone to stdout.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 AllowMassCancel = Annotated[

@@ -7,13 +7,15 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Indices, Jobs, Labels
-from reconciler.cli.output import progress, say
+from reconciler.cli.output import progress, say, show_plan
+from reconciler.cli.planning import plan_exit_code
 from reconciler.cli.reconcile import conclude
 from reconciler.errors import Permanent
 from reconciler.model.request import Overrides, Request
 
 app = typer.Typer()
 
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what it would do, and change nothing.")]
 NeverAsks = Annotated[bool, typer.Option("--yes", "-y", help="Accepted for scripts' sake: this command never asks.")]
 
 
@@ -24,13 +26,14 @@ class Retryable(StrEnum):
     retrying = "retrying"
 
 
-@app.command(epilog=options.example("retry train", "retry --state failed --latest"), rich_help_panel="Fixing")
+@app.command(epilog=options.example("retry train", "retry --state failed --latest --dry-run"), rich_help_panel="Fixing")
 def retry(
     context: typer.Context,
     jobs: Jobs = None,
     label: Labels = None,
     cluster: Clusters = None,
     index: Indices = "",
+    with_needs: options.WithNeeds = False,
     state: Annotated[list[Retryable] | None, typer.Option(help="Only jobs, or indices, in this state.")] = None,
     latest: Annotated[
         bool, typer.Option("--latest", help="Also run outdated jobs again, even if they are alive or have succeeded.")
@@ -43,6 +46,8 @@ def retry(
         bool, typer.Option("--resume", help="As --latest, with a copy of what the old code left in its work folder.")
     ] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start over, with an empty state and work folder.")] = False,
+    dry_run: DryRun = False,
+    unfold: options.Unfold = False,
     yes: NeverAsks = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
@@ -55,7 +60,7 @@ def retry(
     if resume and fresh:
         raise Permanent("--resume and --fresh exclude each other.", "Keep one.")
     request = Request(
-        options.selection(jobs, label, cluster),
+        options.selection(jobs, label, cluster, with_needs),
         mode="retry",
         order="retry-force" if force else "retry-latest" if latest or resume else "retry",
         start="resume" if resume else "fresh" if fresh else "",
@@ -64,7 +69,7 @@ def retry(
         overrides=Overrides(allow_mass_cancel, allow_rollback, allow_mass_rerun=allow_mass_rerun),
         remake=remake,
     )
-    _give(context, request, form)
+    _give(context, request, form, dry_run, unfold)
 
 
 @app.command(epilog=options.example("cancel 'sweep.lr=1e-2*'"), rich_help_panel="Fixing")
@@ -74,6 +79,8 @@ def cancel(
     label: Labels = None,
     cluster: Clusters = None,
     index: Indices = "",
+    dry_run: DryRun = False,
+    unfold: options.Unfold = False,
     yes: NeverAsks = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
@@ -87,16 +94,23 @@ def cancel(
         indices=options.indices(index),
         overrides=Overrides(allow_mass_cancel),
     )
-    _give(context, request, form)
+    _give(context, request, form, dry_run, unfold)
 
 
-def _give(context: typer.Context, request: Request, form: Format) -> None:
-    from reconciler.commands.orders import give
+def _give(context: typer.Context, request: Request, form: Format, dry_run: bool, unfold: bool) -> None:
+    from reconciler.commands.orders import give, plan_order
 
     workspace = options.workspace(context)
-    with progress() as on_progress:
-        report, spared = give(workspace, request, on_progress)
-    code = conclude(workspace, report, request, form)
+    request = workspace.widened(request)
+    if dry_run:
+        document, spared = plan_order(workspace, request)
+        show_plan(document, form, unfold=unfold)
+        say("This was a dry run: nothing was done.", "note")
+        code = plan_exit_code(document)
+    else:
+        with progress() as on_progress:
+            report, spared = give(workspace, request, on_progress)
+        code = conclude(workspace, report, request, form, unfold)
     for cause in spared:
         say(cause, "warning")
     raise typer.Exit(code or int(bool(spared)))

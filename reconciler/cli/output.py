@@ -72,16 +72,16 @@ def show_json(document: object) -> None:
     print(json.dumps(document, indent=2 if sys.stdout.isatty() else None), flush=True)
 
 
-def show_plan(document: "PlanDocument", form: Format, applied: bool = False) -> None:
+def show_plan(document: "PlanDocument", form: Format, applied: bool = False, unfold: bool = False) -> None:
     from reconciler.views.plan_markdown import plan_markdown
     from reconciler.views.plan_text import plan_text
 
     if form is Format.json:
         show_json(document)
     elif form is Format.markdown:
-        print(plan_markdown(document, applied), end="", flush=True)
+        print(plan_markdown(document, applied, unfold), end="", flush=True)
     else:
-        show(plan_text(document, applied))
+        show(plan_text(document, applied, unfold))
 
 
 def show_rows(headings: Sequence[str], rows: Rows, form: Format, file: TextIO | None = None) -> None:

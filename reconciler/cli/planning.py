@@ -32,11 +32,13 @@ def plan(
     jobs: Jobs = None,
     label: Labels = None,
     cluster: Clusters = None,
+    with_needs: options.WithNeeds = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the plan, for `apply FILE`.")] = None,
     check: Annotated[bool, typer.Option("--check", help="Ask Slurm whether, and when, each job could start.")] = False,
     detailed_exitcode: Annotated[bool, typer.Option("--detailed-exitcode", help="Exit 2 on changes.")] = False,
     against: Annotated[str, typer.Option(metavar="REF", help="Compare with a commit, with no cluster.")] = "",
     from_ledger: Annotated[bool, typer.Option("--from-ledger", help="Go by `ledger: git`, with no cluster.")] = False,
+    unfold: options.Unfold = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
     allow_mass_rerun: options.AllowMassRerun = False,
@@ -53,7 +55,7 @@ def plan(
     if (against or from_ledger) and (check or out):
         option = "--against" if against else "--from-ledger"
         raise Permanent(f"{option} looks at no cluster, so its plan can be neither checked nor applied.")
-    selection = options.selection(jobs, label, cluster)
+    selection = options.selection(jobs, label, cluster, with_needs)
     request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
     workspace = options.workspace(context)
     if from_ledger:
@@ -64,7 +66,7 @@ def plan(
         document = plan_against(workspace, selection, against) if against else plan(workspace, request, check)
     if out:
         saved_plan.save(document, out)
-    show_plan(document, form)
+    show_plan(document, form, unfold=unfold)
     if out:
         say(f"Saved. `reconciler apply {out}` does exactly this, or refuses.")
     if code := plan_exit_code(document):
@@ -88,6 +90,7 @@ def apply(
     ] = None,
     label: Labels = None,
     cluster: Clusters = None,
+    with_needs: options.WithNeeds = False,
     yes: options.Yes = False,
     form: AsFormat = Format.text,
     allow_mass_cancel: AllowMassCancel = False,
@@ -99,18 +102,18 @@ def apply(
     from reconciler.commands import saved_plan
     from reconciler.commands.reconcile import reconcile
 
-    workspace, overrides = (
-        options.workspace(context),
-        Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun),
-    )
-    request = Request(options.selection(what, label, cluster), overrides=overrides)
+    workspace = options.workspace(context)
+    overrides = Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun)
+    request = Request(options.selection(what, label, cluster, with_needs), overrides=overrides)
     if what and len(what) == 1 and saved_plan.is_meant_by(what[0], workspace):
-        if label or cluster:
-            raise Permanent("A saved plan is carried out whole.", "Give --label and --cluster to `plan --out` instead.")
+        if label or cluster or with_needs:
+            fix = "Give --label, --cluster and --with-needs to `plan --out` instead."
+            raise Permanent("A saved plan is carried out whole.", fix)
         selection, approval = saved_plan.read(Path(what[0]), workspace.config.project)
         request = replace(request, selection=selection, approval=approval)
     elif not yes:
         request = replace(request, approval=_ask(workspace, request, form))
+    request = workspace.widened(request)
     # The cluster is read again after the question, since a person may take hours to answer.
     with progress() as on_progress:
         report = reconcile(workspace, request, on_progress)

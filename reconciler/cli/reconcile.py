@@ -17,6 +17,8 @@ from reconciler.errors import Permanent, Temporary
 from reconciler.model.plan import ENDED_BADLY, Report
 from reconciler.model.request import Overrides, Request, Selection
 from reconciler.views import status_text
+from reconciler.views.plan_actions import status_of
+from reconciler.views.plan_order import describe_order
 from reconciler.views.plan_text import plan_text
 from reconciler.views.status_document import status_document
 
@@ -43,6 +45,7 @@ def reconcile(
     jobs: Jobs = None,
     label: Labels = None,
     cluster: Clusters = None,
+    with_needs: options.WithNeeds = False,
     wait: Annotated[bool, typer.Option("--wait", help="Go on until every job has ended.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Go on until stopped, and follow every change.")] = False,
     interval: Annotated[float | None, typer.Option(metavar="S", min=0.05, help="Seconds between passes.")] = None,
@@ -64,17 +67,14 @@ def reconcile(
         raise Permanent("--wait ends with the jobs, and --watch does not.", "Choose one.")
     if not watch and (repo or ref or listen or webhook):
         fix = "Add --watch. RECONCILER_WEBHOOK_URL works for any pass."
-        raise Permanent(
-            "--repo, --ref, --listen and --webhook belong to a watch.",
-            fix,
-        )
+        raise Permanent("--repo, --ref, --listen and --webhook belong to a watch.", fix)
     if ref and not repo:
         raise Permanent("--ref names a branch of --repo.", "Add --repo URL, or check the branch out.")
     if not all(seconds is None or seconds <= _LONGEST for seconds in (interval, timeout)):
         raise Permanent("--interval and --timeout take a number of seconds, of a year at most.")
     if not (wait or watch) and (interval or timeout is not None):
         raise Permanent("--interval and --timeout mean nothing to a single pass.", "Add --wait or --watch.")
-    selection = options.selection(jobs, label, cluster)
+    selection = options.selection(jobs, label, cluster, with_needs)
     request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
     if watch:
         from reconciler.cli import watch as watching
@@ -84,6 +84,7 @@ def reconcile(
         watching.watch(context.obj, request, settings)
         return
     workspace = options.workspace(context)
+    request = workspace.widened(request)
     if wait:
         raise typer.Exit(_wait(workspace, request, form, interval, timeout))
     with progress() as on_progress:
@@ -91,15 +92,16 @@ def reconcile(
     raise typer.Exit(conclude(workspace, report, request, form))
 
 
-def conclude(workspace: "Workspace", report: Report, request: Request, form: Format) -> int:
+def conclude(workspace: "Workspace", report: Report, request: Request, form: Format, unfold: bool = False) -> int:
     """Shows what a pass did, and which jobs it leaves ended badly. Gives the exit code."""
     from reconciler.commands.reconcile import document_of
 
     report = after_builds(workspace, request, report)
-    show_plan(document_of(workspace, report, request.selection), form, applied=True)
-    if request.mode == "reconcile" or any(
-        each.state == "failed" for plan in report.plans for each in plan.environments
-    ):
+    document = document_of(workspace, report, request.selection)
+    describe_order(document, report.plans, request)
+    show_plan(document, form, applied=True, unfold=unfold)
+    build_failed = any(each.state == "failed" for plan in report.plans for each in plan.environments)
+    if request.mode == "reconcile" or build_failed:
         show_troubles(workspace, report, request.selection)
     return pass_exit_code(report)
 
@@ -115,15 +117,19 @@ def _wait(workspace: "Workspace", request: Request, form: Format, interval: floa
     from reconciler.commands.status import status
 
     selection, report, told = request.selection, Report([], {}), ""
-    tell = teller()
+    tell, undone = teller(), set[tuple[str, str | None, str]]()
     for latest in _with_progress(partial(until_ended, workspace, request, interval, timeout)):
         if isinstance(latest, Temporary):
             say(f"Still waiting, though: {latest.cause}", "warning")
             continue
         report, document = latest, document_of(workspace, latest, selection)
-        moved = any(action.get("result", {}).get("status") == "done" for action in document["actions"])
+        moved = any(status_of(action) == "done" for action in document["actions"])
+        undone_before, undone = (
+            undone,
+            {(each["job"], each["indices"], status_of(each)) for each in document["actions"]},
+        )
         tally = status_text.tally(status_document(workspace.project, report.plans, selection, {}, {}))
-        if moved or document["publish"] or document["unreachable"] or (not told and document["actions"]):
+        if moved or document["publish"] or document["unreachable"] or undone - undone_before:
             show(plan_text(document, applied=True), sys.stdout if form is Format.text else sys.stderr)
             told = "a plan"
         elif told != tally:

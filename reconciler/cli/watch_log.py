@@ -16,10 +16,12 @@ from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.plan import Execution, Report, State
 from reconciler.model.request import Selection
 from reconciler.planner.guards import Unsettled
+from reconciler.planner.selection import widened
 from reconciler.views import escape
 from reconciler.views.events import messages
-from reconciler.views.plan_document import Action, PlanDocument
-from reconciler.views.plan_lines import fold
+from reconciler.views.plan_actions import status_of
+from reconciler.views.plan_document import PlanDocument
+from reconciler.views.plan_folding import Group, ended_ids, fold, indices_of, jobs_of, queued_ids, reason_of
 
 if TYPE_CHECKING:
     from reconciler.notify.metrics import Metrics
@@ -83,11 +85,12 @@ class Reporter:
 
     def passed(self, report: Report, seconds: float) -> None:
         workspace, plans = self._watched.workspace, report.plans
-        events = [event for plan in plans for event in self._watched.events(plan, self._selection)]
+        selection = widened(self._selection, workspace.project.jobs)
+        events = [event for plan in plans for event in self._watched.events(plan, selection)]
         for kind, _, details in messages(events):
             self._log("info" if kind == "succeeded" else "warning", kind, **details)
 
-        document = document_of(workspace, report, self._selection)
+        document = document_of(workspace, report, selection)
         said, self._standing = self._standing, set()
 
         def once(level: Level, event: str, **fields: object) -> None:
@@ -104,11 +107,11 @@ class Reporter:
             once("warning", "warning", message=warning)
         for cluster, trouble in document["unreachable"].items():
             once("error", "unreachable", cluster=cluster, message=trouble)
-        states = {each.plan.cluster: _states(each, self._selection) for each in report.executions}
+        states = {each.plan.cluster: _states(each, selection) for each in report.executions}
         for cluster, counts in states.items():
             once("info", "status", cluster=cluster, **dict(sorted(counts.items())))
         if self._metrics:
-            actions = [(each["action"], _result_of(each)) for each in document["actions"]]
+            actions = [(each["action"], status_of(each)) for each in document["actions"]]
             self._metrics.count(actions, [event.kind for event in events])
             self._metrics.passed(states, set(report.failures), seconds)
 
@@ -122,22 +125,26 @@ class Reporter:
 def action_lines(document: PlanDocument) -> Iterator[tuple[str, dict[str, object]]]:
     """The event and the fields of a line for each action, or for a matrix's many of one kind."""
     for group in fold(document["actions"]):
-        first, result = group[0], group[0].get("result")
+        first, jobs = group[0], jobs_of(group)
         fields: dict[str, object] = {
-            "job": first["job"] if len(group) == 1 else first["manifest"],
-            "points": len(group) if len(group) > 1 else None,
-            "indices": first["indices"],
+            "job": jobs[0] if len(jobs) == 1 else first["manifest"],
+            "points": len(jobs) if len(jobs) > 1 else None,
+            "indices": indices_of(group),
             "cluster": first["cluster"],
-            "slurm_id": result and result["slurm_id"],
-            "result": _result_of(first),
-            "reason": first["reason"],
-            "message": result and result["message"],
+            "slurm_id": ",".join(queued_ids(group).spelled),
+            "ends": ",".join(ended_ids(group).spelled) if first["action"] == "replace" else None,
+            "rerun": first["rerun"] or None,
+            "result": status_of(first),
+            "reason": reason_of(group),
+            "message": _message(group),
         }
         yield first["action"], fields
 
 
-def _result_of(action: Action) -> str:
-    return action["result"]["status"] if "result" in action else "deferred"
+def _message(group: Group) -> str:
+    messages = Counter(action["result"]["message"] for action in group if "result" in action)
+    message, points = max(messages.items(), key=lambda pair: (bool(pair[0]), pair[1]), default=("", 0))
+    return f"{message} (for {points:,} of them)" if len(messages) > 1 else message
 
 
 def _states(execution: Execution, selection: Selection) -> Counter[State]:

@@ -16,7 +16,7 @@ from reconciler.model.request import Request, Selection
 from reconciler.observation.evidence import settle
 from reconciler.planner.admission import Surroundings
 from reconciler.planner.plan import plan
-from reconciler.planner.selection import check_clusters, check_names
+from reconciler.planner.selection import check_clusters, check_names, widened
 from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.workspace.project import load_project
 from reconciler.workspace.workspace import Workspace
@@ -32,6 +32,7 @@ def plan_against(workspace: Workspace, selection: Selection, commit: str) -> Pla
         before, warnings = replace(after, jobs=()), [f"{commit} holds no valid project, so every job counts as new."]
     check_clusters(selection, after.config, before.config)
     check_names(selection, {job.name: job.manifest for job in (*before.jobs, *after.jobs)})
+    selection = widened(selection, after.jobs)
 
     clusters = filter(selection.holds_cluster, sorted(before.config.clusters.keys() | after.config.clusters.keys()))
     document = plan_document(after, [_compare(before, after, cluster, selection) for cluster in clusters], selection)

@@ -18,7 +18,7 @@ from reconciler.planner import inputs
 from reconciler.planner.admission import Surroundings
 from reconciler.planner.guards import starting_ledger
 from reconciler.planner.plan import plan
-from reconciler.planner.selection import check_clusters
+from reconciler.planner.selection import check_clusters, widened
 from reconciler.views.amounts import duration
 from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.workspace.workspace import Workspace
@@ -26,7 +26,9 @@ from reconciler.workspace.workspace import Workspace
 
 def plan_from_ledger(workspace: Workspace, selection: Selection) -> PlanDocument:
     """It knows what had finished by the ledger's last write, and takes every job that was alive then to be queued."""
-    project, request, now = workspace.project, Request(selection), int(time.time())
+    project, now = workspace.project, int(time.time())
+    selection = widened(selection, project.jobs)
+    request = Request(selection)
     if project.config.ledger != "git":
         raise Permanent(
             "This project's ledger is on the cluster, so it cannot be read without a login.",

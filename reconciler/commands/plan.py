@@ -13,7 +13,8 @@ from reconciler.model.request import Request
 from reconciler.model.submission import Forecast
 from reconciler.planner.packs import suggestions
 from reconciler.submission.batches import trial_parts
-from reconciler.views.plan_document import Check, PlanDocument, plan_document
+from reconciler.views.plan_actions import Check
+from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.workspace.workspace import Workspace
 
 
@@ -24,7 +25,13 @@ def look(workspace: Workspace, request: Request) -> Preview:
 
 
 def plan(workspace: Workspace, request: Request, check: bool = False) -> PlanDocument:
-    seen, project = look(workspace, request), workspace.project
+    request = workspace.widened(request)
+    return describe(workspace, request, look(workspace, request), check)
+
+
+def describe(workspace: Workspace, request: Request, seen: Preview, check: bool = False) -> PlanDocument:
+    """With what the guards and the site would say to it."""
+    project = workspace.project
     document = plan_document(project, seen.plans, request.selection)
     if workspace.config_from:  # A pull request is applied only once it is on the branch.
         project = replace(project, config=replace(project.config, branch=""), unreviewed=False)

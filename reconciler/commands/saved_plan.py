@@ -29,7 +29,7 @@ def read(path: Path, project: str) -> tuple[Selection, Approval]:
         if document["project"] != project or "against" in document:
             raise Permanent(f"{path} is not a plan for the project {project} on its clusters.", "Make a new plan.")
         saved = document["selection"]
-        selection = Selection(tuple(map(str, saved["names"])), dict(saved["labels"]), tuple(saved["clusters"]))
-        return selection, approval_of(document)
+        names, labels, clusters = tuple(map(str, saved["names"])), dict(saved["labels"]), tuple(saved["clusters"])
+        return Selection(names, labels, clusters, with_needs=bool(saved.get("with_needs"))), approval_of(document)
     except (ValueError, TypeError, KeyError, RecursionError):
         raise Permanent(f"{path} is not a saved plan.", "Make one with `reconciler plan --out FILE`.") from None

@@ -59,6 +59,8 @@ class Submit(NamedTuple):
     """The job that it replaces is ended only once Slurm has accepted the draft."""
     rerun: bool = False
     """Whether the member had succeeded."""
+    changed_files: tuple[str, ...] = ()
+    """Those that it ships, and that its last attempt had otherwise."""
 
     @property
     def member(self) -> Member:

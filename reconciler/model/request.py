@@ -18,6 +18,9 @@ class Selection:
     """Names or globs, of jobs or of their manifests."""
     labels: Mapping[str, str] = field(default_factory=dict)
     clusters: tuple[str, ...] = ()
+    with_needs: bool = field(default=False, kw_only=True)
+    needed: Mapping[str, frozenset[int | None]] = field(default_factory=dict, kw_only=True)
+    """What `with_needs` adds, once `planner.selection.widened` has found that: the indices of each job."""
 
     def holds(self, name: str, manifest: str, cluster: str, labels: Mapping[str, str]) -> bool:
         return (
@@ -30,14 +33,19 @@ class Selection:
         return not self.clusters or cluster in self.clusters
 
     def holds_job(self, job: Job) -> bool:
-        return self.holds(job.name, job.manifest, job.cluster, job.handling.labels)
+        if self.holds(job.name, job.manifest, job.cluster, job.handling.labels):
+            return True
+        return job.name in self.needed and self.holds_cluster(job.cluster)
+
+    def holds_member(self, job: Job, task: int | None) -> bool:
+        return self.holds_job(job) and (job.name not in self.needed or task in self.needed[job.name])
 
     def of(self, plan: Plan) -> list[Status]:
         """How the selected members stand. One that is no longer declared has no labels."""
 
         def holds(status: Status) -> bool:
             if status.job:
-                return self.holds_job(status.job)
+                return self.holds_member(status.job, status.member[1])
             return self.holds(status.member[0], status.manifest, plan.cluster, {})
 
         return list(filter(holds, plan.statuses))
@@ -104,6 +112,8 @@ class Request:
     """Every output of the selected jobs is looked at, and not just those that a submission needs."""
 
     def reaches(self, member: Member) -> bool:
+        if (needed := self.selection.needed) and member[0] in needed:
+            return member[1] in needed[member[0]]
         return not self.indices or member[1] in self.indices
 
     def afterwards(self, mode: Mode = "reconcile") -> "Request":

@@ -78,7 +78,10 @@ class Actions:
         rerun = decision.facts.state == "succeeded" and not decision.facts.rescheduled
         awaits = admission.upstream.awaits
         reason = draft.why if decision.start else reasons.why(decision)
-        return Submit(verb, job, draft, reason, changes, awaits, tuple(endings), rerun)
+        changed_files: tuple[str, ...] = ()
+        if history.current and history.current.files != draft.files == job.files.digest:
+            changed_files = decision.situation.edits.paths(history.current, job)
+        return Submit(verb, job, draft, reason, changes, awaits, tuple(endings), rerun, changed_files)
 
     def _cancel(self, decision: Decision) -> Cancel:
         situation, state, ordered = decision.situation, decision.facts.state, self.mode == "cancel"

@@ -17,14 +17,17 @@ _OF_A_SET, _OF_A_PASS = 300, 10_000
 class Edits:
     def __init__(self, listings: Mapping[str, Listing]) -> None:
         self._listings = listings
-        self._compared: dict[tuple[str, str], str] = {}
+        self._compared: dict[tuple[str, str], tuple[str, ...]] = {}
 
     def files(self, attempt: Attempt, job: Job) -> str:
-        """Those that differ, as far as the ledger can tell."""
+        return some(self.paths(attempt, job))
+
+    def paths(self, attempt: Attempt, job: Job) -> tuple[str, ...]:
+        """Of the files that differ, as far as the ledger can tell."""
         key = attempt.files, job.files.digest
         if key not in self._compared:
             before = self._listings.get(attempt.files)
-            self._compared[key] = some(_differences(before, job.files)) if before else ""
+            self._compared[key] = tuple(_differences(before, job.files)) if before else ()
         return self._compared[key]
 
 

@@ -35,8 +35,9 @@ class Happenings:
         self._jobs = {status.job.name: status.job for status in plan.statuses if status.job}
 
     def is_selected(self, attempt: Attempt) -> bool:
-        job = self._jobs.get(attempt.job)
-        return self._selection.holds(attempt.job, attempt.manifest, self._cluster, job.handling.labels if job else {})
+        if job := self._jobs.get(attempt.job):
+            return self._selection.holds_member(job, attempt.task)
+        return self._selection.holds(attempt.job, attempt.manifest, self._cluster, {})
 
     def of(self, attempt: Attempt) -> Iterator[Event]:
         """Each restart, and then the end. What we ended ourselves is no news, nor what only moves to another pack."""

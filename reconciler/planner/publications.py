@@ -33,7 +33,7 @@ def wanted(plan: Plan, request: Request) -> list[Publication]:
         job = status.job
         if not (job and job.handling.publish and (attempt := _result(status, status.member in acting))):
             continue
-        if status.missing or job.handling.frozen or not request.selection.holds_job(job):
+        if status.missing or job.handling.frozen or not request.selection.holds_member(job, status.member[1]):
             continue
         for output, written in job.handling.publish.items():
             source = output_path(result_folder(attempt), job.work.outputs[output], attempt.task)

@@ -53,10 +53,9 @@ class Series:
         return latest if 0 < slot < latest else self._upcoming()
 
     def _is_in_reach(self, request: Request) -> bool:
-        is_narrowed = bool(request.indices or request.states)
-        return not is_narrowed and all(
-            request.selection.holds_job(job) and not job.handling.frozen for job in self._leaders
-        )
+        if request.indices or request.states or any(job.handling.frozen for job in self._leaders):
+            return False
+        return all(request.selection.holds_member(job, task) for job in self._leaders for task in job.tasks)
 
     def _upcoming(self, besides: int = 0) -> int:
         """A run that someone cancelled ahead of its time is skipped."""
@@ -162,7 +161,7 @@ def _is_at_rest(status: Status, request: Request, is_overdue: bool) -> bool:
         return False  # It was queued ahead of what it is to read.
     if status.state in _UNDER_WAY:
         return status.behind or (job.handling.frozen and status.state == "retrying")
-    is_left_out = job.handling.frozen or not request.selection.holds_job(job)
+    is_left_out = job.handling.frozen or not request.selection.holds_member(job, status.member[1])
     has_ended = status.state not in ("new", "waiting") and attempt is not None and attempt.scheduled == job.scheduled
     return has_ended or is_left_out
 

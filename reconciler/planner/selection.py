@@ -1,13 +1,41 @@
-"""A selection that names what is not there is a slip, and must not pass for "nothing to do"."""
+"""What a selection comes to. One that names what is not there is a slip, and must not pass for "nothing to do"."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from reconciler.errors import Permanent
-from reconciler.model.job import Job
+from reconciler.model.job import Job, Need
 from reconciler.model.plan import Plan
 from reconciler.model.project import Config
 from reconciler.model.request import Request, Selection, matches
+
+
+def widened(selection: Selection, jobs: Sequence[Job], indices: Collection[int] = ()) -> Selection:
+    """With all that its jobs need, near or far, if it asks for that. `indices` narrow the jobs that it names.
+
+    `jobs` has each job after those that it needs, so one walk backwards finds them all.
+    """
+    if not selection.with_needs:
+        return selection
+    own, by_name = replace(selection, needed={}), {job.name: job for job in jobs}
+    needed: dict[str, frozenset[int | None]] = {}
+    followed: set[Need] = set()
+    for job in reversed(jobs):
+        tasks = needed.get(job.name, frozenset())
+        if own.holds_job(job):
+            tasks |= {task for task in job.tasks if not indices or task in indices}
+            if not indices:
+                needed.pop(job.name, None)
+            elif job.name in needed:
+                needed[job.name] = tasks
+        for need in job.needs if tasks else ():
+            if need.by_index:
+                needed |= {name: needed.get(name, frozenset()) | tasks for name in need.jobs}
+            elif need not in followed:
+                followed.add(need)
+                needed |= {name: frozenset(by_name[name].tasks) for name in need.jobs}
+    return replace(selection, needed=needed)
 
 
 def check_clusters(selection: Selection, *configs: Config) -> None:
@@ -26,7 +54,8 @@ def check_names(selection: Selection, known: Mapping[str, str]) -> None:
 
 def check_indices(request: Request, plans: Iterable[Plan]) -> None:
     if request.indices:
-        present = {status.member[1] for plan in plans for status in request.selection.of(plan)}
+        own = replace(request.selection, needed={})
+        present = {status.member[1] for plan in plans for status in own.of(plan)}
         if absent := request.indices - present:
             raise Permanent(f"No job that you named has the index {min(absent)}, so nothing was done.")
 

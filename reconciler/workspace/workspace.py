@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, NoReturn, Self, cast
 from reconciler.engine.ports import Site, Storage
 from reconciler.errors import Invalid, ReconcilerError
 from reconciler.model.project import Config, Project
+from reconciler.model.request import Request
 from reconciler.notify import WEBHOOK
+from reconciler.planner.selection import widened
 from reconciler.transport.settings import variable
 from reconciler.transport.shell import Shell
 from reconciler.workspace.project import Loaded, find_root, load_config, load_project
@@ -116,6 +118,12 @@ class Workspace:
                 shell.warm()
         self._hidden.update(self.secret_names())
         return self
+
+    def widened(self, request: Request) -> Request:
+        """With the jobs that `with_needs` adds to its selection."""
+        if not request.selection.with_needs:
+            return request
+        return replace(request, selection=widened(request.selection, self.connect().project.jobs, request.indices))
 
     def secret_names(self) -> set[str]:
         return {name for job in self.project.jobs for name in job.handling.secrets}

@@ -69,7 +69,7 @@ class Watched:
             self._outages.clear()
         workspace.resting = {name: outage.error for name, outage in self._outages.items() if outage.until > now}
         self._skip_past_events(request)
-        report = reconcile(workspace, request)
+        report = reconcile(workspace, workspace.widened(request))
         for each in report.executions:
             self._outages.pop(each.plan.cluster, None)
         if report.executions:  # Otherwise the whole watch backs off.

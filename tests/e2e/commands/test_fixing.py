@@ -8,6 +8,10 @@ from tests.support.project import HOLD, eventually
 ONCE_MENDED = '[ -e "$HERE/mended" ]'
 
 
+def stamps(project):
+    return {path: path.stat().st_mtime_ns for top in (project.root, project.folder) for path in top.rglob("*")}
+
+
 def test_retry_runs_only_what_failed_and_dependents_follow(project, cli):
     project.job("fine")
     project.job("flaky", ONCE_MENDED)
@@ -20,6 +24,12 @@ def test_retry_runs_only_what_failed_and_dependents_follow(project, cli):
     cli.refuses("succeeded, so there is nothing to retry", "retry", "fine")
     cli.refuses("it needs flaky", "retry", "last")
     cli.refuses("no job nope", "retry", "nope")
+    cli.refuses("succeeded, so there is nothing to retry", "retry", "fine", "--dry-run")
+    files, queue = stamps(project), project.queue()
+    widened = cli.actions("retry", "last", "--with-needs", "--dry-run")
+    assert widened == {"flaky": "resubmit", "tasks": "resubmit", "last": "update"}
+    assert cli.actions("cancel", "last", "--dry-run") == {"last": "cancel"}
+    assert (stamps(project), project.queue()) == (files, queue)
 
     (project.here / "mended").touch()
     project.job("unrelated")

@@ -148,6 +148,17 @@ def test_a_saved_plan_outlives_a_start_but_not_an_edit(project):
     assert "not a saved plan" in project.run("apply", "plan.json", expect=1).stderr
 
 
+def test_a_saved_plan_keeps_its_needs(project):
+    project.job("prepare", array="0-3", partition="parked")
+    project.job("train", array="1-2", needs=[{"job": "prepare", "each": True}])
+    project.job("other")
+    project.run("plan", "train", "--with-needs", "--out", "plan.json")
+    assert "carried out whole" in project.run("apply", "plan.json", "--with-needs", expect=1).stderr
+    done = project.json("apply", "plan.json")["actions"]
+    assert [(each["job"], each["indices"]) for each in done] == [("prepare", "1-2"), ("train", "1-2")]
+    assert len(project.queue()) == 4
+
+
 def test_a_pull_request_changes_no_host_runs_no_code_and_reads_no_secret(project):
     secret, marker = "hunter2hunter2", project.here / "ran"
     touch = f"open({str(marker)!r}, 'w')"

@@ -1,0 +1,185 @@
+"""The actions of a plan's document: one for each job, or for the indices of an array that fare alike."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NotRequired, TypedDict
+
+from reconciler.model import actions as model
+from reconciler.model.actions import Cancel, Submit, Update, Verb, new_resources
+from reconciler.model.ledger import Member
+from reconciler.model.plan import Plan, Result
+from reconciler.slurm import ranges
+from reconciler.slurm.states import phase
+from reconciler.views.cost import Cost, cost_of
+
+
+class FieldChange(TypedDict):
+    field: str
+    before: str | None
+    after: str | None
+
+
+class Check(TypedDict):
+    start: str | None
+    fault: str | None
+
+
+class ActionResult(TypedDict):
+    status: str
+    slurm_id: str | None
+    message: str
+    slurm_ids: NotRequired[list[str]]
+
+
+class Action(TypedDict):
+    job: str
+    action: Verb
+    reason: str
+    rerun: bool
+    """Whether the job had succeeded."""
+    manifest: str
+    cluster: str
+    indices: str | None
+    slurm_id: str | None
+    """Of the job that is updated or ended."""
+    slurm_ids: NotRequired[list[str]]
+    """All of them, for an array, whose indices may be in several."""
+    running: int
+    """How many of the jobs that it ends are running."""
+    changes: list[FieldChange]
+    changed_files: list[str]
+    """The shipped files that differ from its last attempt's, as far as the ledger can tell."""
+    work: dict[str, str]
+    """The manifest's work keys, where a job is submitted for the first time."""
+    resources: dict[str, str]
+    secrets: list[str]
+    """The names of the variables that the job would be handed."""
+    policy_edits: list[FieldChange]
+    policy_messages: list[str]
+    cost: Cost
+    digest: str
+    """It changes if the action would do something else."""
+    check: NotRequired[Check]
+    result: NotRequired[ActionResult]
+
+
+def verb_of(action: Action) -> str:
+    return "rerun" if action["rerun"] else action["action"]
+
+
+def status_of(action: Action) -> str:
+    """Of an action of a pass that has been made."""
+    return action["result"]["status"] if "result" in action else "deferred"
+
+
+def gist(verb: Verb, reason: str) -> str:
+    """What follows the colon in the reason for new work is particular to the point or index, such as a path."""
+    return reason.partition(": ")[0] if verb in ("submit", "replace") else reason
+
+
+def actions_of(plan: Plan, results: Mapping[Member, Result]) -> Iterator[Action]:
+    """Saved plans hold a digest for each of these groups, so they may never be formed in another way."""
+    groups: dict[object, list[model.Action]] = {}
+    for action in plan.actions:
+        result = results.get(action.member)
+        key = action.member[0], action.verb, gist(action.verb, action.reason), result and result.status
+        groups.setdefault(key, []).append(action)
+    for group in groups.values():
+        digest = hashlib.sha256(json.dumps([plan.cluster, *map(_essence, group)]).encode()).hexdigest()[:16]
+        for alike in _by_changes(group) if len(group) > 1 else [group]:
+            entry = _entry(alike, plan, digest)
+            if alike[0].member in results:
+                entry["result"] = _result([results[each.member] for each in alike], bool(entry["indices"]))
+            yield entry
+
+
+def _by_changes(indices: Sequence[model.Action]) -> Iterable[list[model.Action]]:
+    parts: dict[object, list[model.Action]] = {}
+    for action in indices:
+        parts.setdefault((action.changes, isinstance(action, Submit) and action.rerun), []).append(action)
+    return parts.values()
+
+
+def _entry(group: Sequence[model.Action], plan: Plan, digest: str) -> Action:
+    first = group[0]
+    tasks = [task for _, task in (action.member for action in group) if task is not None]
+    job = None if isinstance(first, Cancel) else first.job
+    edits = job.policy_edits.items() if job else ()
+    entry = Action(
+        job=first.member[0],
+        action=first.verb,
+        reason=first.reason,
+        rerun=isinstance(first, Submit) and first.rerun,
+        manifest=(first.job or plan.ledger.attempts[first.member][-1]).manifest,
+        cluster=plan.cluster,
+        indices=ranges.compress(tasks) or None,
+        slurm_id=_slurm_ref(first) or None,
+        running=_running(group),
+        changes=[FieldChange(field=field, before=before, after=after) for field, before, after in first.changes],
+        changed_files=list(first.changed_files) if isinstance(first, Submit) else [],
+        work=dict(job.fields) if job and first.verb == "submit" and not first.changes else {},
+        resources=dict(new_resources(first) or {}),
+        secrets=list(first.job.handling.secrets) if isinstance(first, Submit) else [],
+        policy_edits=[FieldChange(field=field, before=before, after=after) for field, (before, after) in edits],
+        policy_messages=list(job.policy_messages) if job else [],
+        cost=cost_of(group, plan.survey.now),
+        digest=digest,
+    )
+    if tasks:
+        entry["reason"] = _of_all([action.reason for action in group])
+        entry["slurm_ids"] = _arrays(map(_slurm_ref, group))
+        entry["slurm_id"] = next(iter(entry["slurm_ids"]), None)
+    return entry
+
+
+def _result(results: Sequence[Result], is_array: bool) -> ActionResult:
+    first = results[0]
+    if not is_array:
+        return ActionResult(status=first.status, slurm_id=first.slurm_ref or None, message=first.message)
+    ids, message = _arrays(each.slurm_ref for each in results), _of_all([each.message for each in results])
+    return ActionResult(status=first.status, slurm_id=next(iter(ids), None), message=message, slurm_ids=ids)
+
+
+def _of_all(texts: Sequence[str]) -> str:
+    """One text for several indices, which must not pass the first one's off as everyone's."""
+    first = next(filter(None, texts), "")
+    others = len(texts) - texts.count(first)
+    return f"{first} (this differs for {others:,} of the indices)" if others else first
+
+
+def _arrays(slurm_refs: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(ref.partition("_")[0] for ref in slurm_refs if ref))
+
+
+def _running(group: Sequence[model.Action]) -> int:
+    count = 0
+    for action in group:
+        for ending in action.endings:
+            count += ending.row is not None and phase(ending.row.state) == "running"
+    return count
+
+
+def _slurm_ref(action: model.Action) -> str:
+    """Of the job that is updated or ended."""
+    if isinstance(action, Update):
+        return action.attempt.slurm_ref
+    return next((ending.row.slurm_ref for ending in action.endings if ending.row), "")
+
+
+def _essence(action: model.Action) -> list[object]:
+    """What an action does, apart from anything that moves by itself, such as a job going from queued to running.
+
+    Saved plans hold its digest, so its form may never change.
+    """
+    draft: object = None
+    handed: object = None
+    updated: object = None
+    if isinstance(action, Submit):
+        attempt, job = action.draft, action.job
+        draft = [attempt.version, attempt.files, attempt.number, sorted(attempt.options.items())]
+        handed = [job.handling.secrets, sorted(job.policy_edits.items())]
+    elif isinstance(action, Update) and action.updated:
+        updated = sorted(action.updated.options.items()) or {}
+    ended = sorted(ending.attempt.token for ending in action.endings)
+    return [action.member, action.verb, draft, handed, ended, updated]
