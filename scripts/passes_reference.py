@@ -1,4 +1,4 @@
-"""Writes the tables of docs/passes.md from the planner's rules. With --check, only says whether they are current."""
+"""Writes the manual's tables of edits and rules from the planner. With --check, only says whether they are current."""
 
 import re
 import sys
@@ -9,7 +9,8 @@ from typing import Any
 from reconciler.planner.facts import Facts
 from reconciler.planner.rules import RULES, Rule, rule_for
 
-PAGE = Path(__file__).parents[1] / "docs" / "passes.md"
+TOP = Path(__file__).parents[1]
+PAGES = ("docs/passes.md", "docs/dev/rules.md")
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 YES_OR_NO = {
@@ -123,9 +124,10 @@ def condition(name: str, values: tuple[Any, ...]) -> str:
 
 if __name__ == "__main__":
     tables = {"edits": edits, "on_change": on_change, "rules": rules}
-    old = PAGE.read_text("utf-8")
-    new = GENERATED.sub(lambda block: block[1] + tables[block[2]]() + block[3], old)
-    if "--check" not in sys.argv:
-        PAGE.write_text(new, "utf-8")
-    elif new != old:
-        sys.exit("docs/passes.md is out of date. Run `python scripts/passes_reference.py`.")
+    for page in PAGES:
+        old = (TOP / page).read_text("utf-8")
+        new = GENERATED.sub(lambda block: block[1] + tables[block[2]]() + block[3], old)
+        if "--check" not in sys.argv:
+            (TOP / page).write_text(new, "utf-8")
+        elif new != old:
+            sys.exit(f"{page} is out of date. Run `python scripts/passes_reference.py`.")

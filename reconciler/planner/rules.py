@@ -1,7 +1,7 @@
 """The life cycle of a member, as one table: the first rule whose facts all hold says what a pass does, and why.
 
 Whether that can be done now, given limits, secrets and the jobs that it needs, is for `admission` to say.
-A `{word}` in a reason is filled in by `reasons`. docs/passes.md is made from this table.
+A `{word}` in a reason is filled in by `reasons`. docs/dev/rules.md is made from this table.
 """
 
 from collections.abc import Mapping

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import reconciler
 from reconciler.cli.main import app
 
-MANUAL = (Path(__file__).parents[3] / "docs/commands.md").read_text()
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 def commands(group=None, path=()):
@@ -27,7 +27,7 @@ def test_every_command_has_help_with_an_example_that_parses(monkeypatch):
         shown = CliRunner().invoke(app, [*path, "--help"])
         assert shown.exit_code == 0 and "Example: reconciler" in shown.stdout, path
         assert max(map(len, shown.stdout.splitlines())) <= 50, path
-        assert f"`{path[0]}" in MANUAL, path
+        assert f"`{path[0]}" in (DOCS / "commands.md").read_text(), path
         if not hasattr(command, "commands"):
             for example in re.findall(r"Example: reconciler ([^>|\n]*)", command.epilog):
                 words = shlex.split(example)
@@ -87,4 +87,5 @@ def test_the_python_api(project, cli):
     with pytest.raises(reconciler.Invalid) as invalid:
         reconciler.load(project.folder)
     assert invalid.value.diagnostics[0].file == "jobs/second.yaml"
-    assert all(getattr(reconciler, name) and f"`{name}" in MANUAL for name in reconciler.__all__)
+    page = (DOCS / "python.md").read_text()
+    assert all(getattr(reconciler, name) and f"`{name}" in page for name in reconciler.__all__)

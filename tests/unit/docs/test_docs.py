@@ -11,7 +11,7 @@ from reconciler.cli.main import app
 from reconciler.workspace.project import load_config, load_project
 
 CHECKOUT = Path(__file__).parents[3]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 LOCAL = "version: 1\nproject: docs\nclusters: {main: {transport: local}}\n"
 SHARED = re.compile(r"# ((?:shared|sites)/\S+\.yaml)")
 
@@ -110,4 +110,4 @@ def test_its_links_and_commands_exist(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(CHECKOUT)})" not in readme] == []
