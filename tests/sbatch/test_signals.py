@@ -129,7 +129,8 @@ def test_term_reaches_the_program_of_a_run_and_nothing_starts_after_it(tracked):
     tracked.slurm.run("scancel", ids["plain"], ids["tasks"])
     tracked.slurm.run("scancel", "--batch", "--signal=TERM", ids["plain-warned"], ids["tasks-warned"])
     tracked.await_empty_queue()
-    assert [path.read_text() for path in tracked.here.glob("log.*")] == ["saved 1\n"] * 4
+    logs = {path.suffix[1:]: path.read_text() for path in tracked.here.glob("log.*")}
+    assert logs == dict.fromkeys(ids.keys() - {"after"}, "saved 1\n")
     assert not (tracked.here / "went-on").exists()
     states = {name: job["state"] for name, job in tracked.status().items()}
     assert states == dict.fromkeys(ids, "succeeded") | {"plain": "cancelled", "tasks": "cancelled"}

@@ -117,8 +117,12 @@ class Comparison:
         files = (path for path in sorted(folder.rglob("*")) if path.is_file())
         return Result(
             {None if index == "N/A" else int(index): (state, _code(code)) for index, _, state, code in tasks},
-            {neutral(str(path.relative_to(folder))): neutral(path.read_text()) for path in files},
+            {neutral(str(path.relative_to(folder))): neutral(_content(path)) for path in files},
         )
+
+
+def _content(path):
+    return "a core dump" if path.name == "core" else path.read_text()
 
 
 def _differences(name, *results):

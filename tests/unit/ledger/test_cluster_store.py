@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import reconciler.ledger
-from tests.formats.test_upgrade import RELEASE
 from tests.support.project import eventually
+from tests.support.release import RELEASE
 
 SCRIPT = (Path(reconciler.ledger.__file__).parent / "cluster.sh").read_text()
 KEPT = 16
