@@ -29,4 +29,11 @@ join_watchdog() {
 
 finish_output() { :; }
 
-on_bell() { take_signal "$@"; }
+on_bell() { take_bell "$@"; }
+
+# At a job's end Slurm's own TERM is on its way too, and may reach the program itself, which must not get two.
+take_bell() {
+    if [[ $1 == TERM ]]; then later 0.5 rung_term; else take_signal "$@"; fi
+}
+
+on_rung_term() { [[ ${heard[TERM]-} ]] || take_signal TERM self; }

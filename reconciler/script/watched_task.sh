@@ -43,7 +43,7 @@ on_bell() {
         sheltered list_survivors "in task $SLURM_PROCID on $SLURMD_NODENAME"
         forward CONT group
     fi
-    take_signal "$@"
+    take_bell "$@"
 }
 
 if [[ ${RECONCILER_BAR-} ]]; then

@@ -53,7 +53,7 @@ def test_two_controllers_share_a_ledger_in_git_and_hand_a_job_over(controller, n
     project, west = controller.project, new_sandbox()
     controller.as_origin()
     project.configure(clusters={"main": project.cluster(), "west": project.cluster(west)}, ledger="git")
-    slow_to_end = f"""trap 'sleep 3; rm "$HERE/busy"; exit' TERM; touch "$HERE/busy"; {HOLD} & wait"""
+    slow_to_end = f"""trap 'sleep 3; rm "$HERE/busy"; exit' TERM; touch "$HERE/busy"; {HOLD} & wait; sleep 1"""
     project.job("train", slow_to_end, cluster="main")
     project.job("done", cluster="west", secrets=["WEST_KEY"])
     project.env["WEST_KEY"] = "secret"

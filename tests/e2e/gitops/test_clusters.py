@@ -9,7 +9,7 @@ from reconciler.ledger.cluster import ClusterLedger
 from tests.support.passes import Pass
 from tests.support.project import HOLD, eventually
 
-SLOW_TO_END = f"""trap 'sleep 1; rm "$HERE/busy"; exit' TERM; touch "$HERE/busy"; {HOLD} & wait"""
+SLOW_TO_END = f"""trap 'sleep 1; rm "$HERE/busy"; exit' TERM; touch "$HERE/busy"; {HOLD} & wait; sleep 1"""
 
 
 @pytest.fixture

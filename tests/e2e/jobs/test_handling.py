@@ -107,7 +107,9 @@ def test_a_new_job_under_a_former_name_has_a_state_of_its_own(project):
 
 
 def test_a_job_that_becomes_an_array_ends_before_its_tasks_start(project):
-    project.job("train", "trap 'sleep 4; touch \"$HERE/ended\"; exit' TERM; touch $HERE/ready; sleep 600 & wait")
+    project.job(
+        "train", "trap 'sleep 4; touch \"$HERE/ended\"; exit' TERM; touch $HERE/ready; sleep 600 & wait; sleep 1"
+    )
     project.reconcile()
     eventually((project.here / "ready").exists)
     project.job("train", '[ -e "$HERE/ended" ]', array="0-1")

@@ -99,7 +99,7 @@ def test_a_slip_in_a_queued_jobs_resources_does_not_cost_its_place(project):
 
 
 def test_changed_work_replaces_a_running_job_in_one_pass(project):
-    project.job("train", f"trap 'sleep 1; touch $HERE/old-ended; exit' TERM; {HOLD} & wait")
+    project.job("train", "trap 'sleep 1; touch $HERE/old-ended; exit' TERM; while :; do sleep 0.2 || :; done")
     project.reconcile()
     old = project.await_start("train")
     project.job("train", 'test -e "$HERE/old-ended"')
