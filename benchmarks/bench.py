@@ -5,11 +5,13 @@
 It exits 1 if a figure misses its bound.
 """
 
+import compileall
 import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import reconciler
 from benchmarks.client import status, watch
 from benchmarks.figures import Figure, alternating, count, ratio
 from benchmarks.healing import healing
@@ -187,6 +189,7 @@ def through(proxy: Proxy, rig: Rig) -> dict[str, object]:
 
 
 def main(peers: str, *wanted: str) -> None:
+    compileall.compile_dir(Path(reconciler.__file__).parent, quiet=1)  # As pip does, unless the install is editable.
     print("| work | baseline | result | bound |\n| --- | --- | --- | --- |", flush=True)
     missed = False
     for case in (

@@ -1,5 +1,6 @@
 """What the client itself uses: the processor for a large `status`, and memory in a long watch."""
 
+import compileall
 import os
 import subprocess
 import time
@@ -21,7 +22,8 @@ def status(peers: str) -> Iterator[Figure]:
         rig.reconciler("reconcile")
         rig.expect_queued(100_000)
         rig.reconciler("reconcile")
-        released = ["env", f"PYTHONPATH={unpack_release(rig.folder)}", RECONCILER, "status"]
+        compileall.compile_dir(release := unpack_release(rig.folder), quiet=1)
+        released = ["env", f"PYTHONPATH={release}", RECONCILER, "status"]
         runs = [(rig.reconciler("status").cpu_seconds, rig.measure(released).cpu_seconds) for _ in range(3)]
         ours, theirs = map(min, zip(*runs, strict=True))
         yield ratio("`status` of 100,000 points, by CPU time", ours, "the first release", theirs, 0.5)
