@@ -79,7 +79,7 @@ def _globals(
 def main() -> None:
     # A pass builds a great many small objects and hardly a cycle, so frequent collections would only cost time.
     # The commands that go on for days collect between their passes.
-    collector.set_threshold(2_000_000, 50)
+    collector.set_threshold(10_000_000, 50)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

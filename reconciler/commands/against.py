@@ -43,7 +43,7 @@ def plan_against(workspace: Workspace, selection: Selection, commit: str) -> Pla
 
 def first_plan(project: Project, cluster: str) -> Plan:
     """What a first pass would do if nothing held any job back."""
-    thawed = tuple(replace(job, handling=replace(job.handling, frozen=False)) for job in project.jobs)
+    thawed = tuple(job._replace(handling=replace(job.handling, frozen=False)) for job in project.jobs)
     return _plan(replace(project, jobs=thawed), cluster, Ledger(), [], Selection())
 
 
@@ -71,7 +71,7 @@ def _without_waiting(job: Job) -> Job:
     """No job ends here, so `only: succeeded` would wait for ever."""
     if not any(need.only for need in job.needs):
         return job
-    return replace(job, needs=tuple(replace(need, only=False) for need in job.needs))
+    return job._replace(needs=tuple(replace(need, only=False) for need in job.needs))
 
 
 @cache

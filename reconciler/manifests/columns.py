@@ -1,12 +1,11 @@
 """Which keys and columns of its matrix a job reads, and what that makes of them."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from reconciler.manifests.faults import did_you_mean
 from reconciler.manifests.layers import Origin
 from reconciler.manifests.matrix import Point, no_such_key
-from reconciler.manifests.mentions import code_of, mentioned, relied_on
+from reconciler.manifests.mentions import code_of, mentioned, mentioned_by, relied_on
 from reconciler.manifests.sheets import Row
 from reconciler.manifests.table import cell_fault
 from reconciler.model.job import Job, fingerprint, variable_name
@@ -33,7 +32,7 @@ class ColumnReader:
 
     def narrow(self, job: Job, row: Row, meaning: str) -> Job:
         """The job with those of the other columns that it names. An expression is part of `meaning` already."""
-        variables = frozenset().union(*(mentioned(code, _PREFIX) for _, code in code_of(job.work)))
+        variables = mentioned_by(job.work, _PREFIX)
         variables |= {name for text in (*job.work.env.values(), *job.work.args) for name in mentioned(text, _PREFIX)}
         if variables not in self._checked:
             self._checked.add(variables)
@@ -42,9 +41,8 @@ class ColumnReader:
         reads = tuple(self._others[variable] for variable in read)
         self._check_cells(job, row, {*reads, *self._named})
         handed = {variable: row[self._others[variable]] for variable in (*sorted(self._filled), *read)}
-        return replace(
-            job,
-            work=replace(job.work, env={**handed, **job.work.env}) if handed else job.work,
+        return job._replace(
+            work=job.work._replace(env={**handed, **job.work.env}) if handed else job.work,
             fingerprint=fingerprint(meaning, {**job.point, **{column: row[column] for column in reads}}),
             row=row,
             meaning=meaning,

@@ -13,23 +13,25 @@ from reconciler.manifests.pairing import Wanted
 from reconciler.model.job import Component, Container, Work, canonical
 
 
-def meaning(work: Work, script_digest: str, patterns: Iterable[str], needs: Iterable[Wanted]) -> str:
-    """Canonical text for the work. The content of its files is no part of it: see `planner.editions`."""
-    return canonical(
-        _step(work)
-        | _present(
-            script=script_digest,
-            args=work.args,
-            components=[_step(component) for component in work.components if component.run],
-            modules=work.modules,
-            setup=work.setup,
-            workdir=work.workdir,
-            outputs=work.outputs,
-            revision=work.revision,
-            files=sorted(patterns),
-            needs=sorted((need.each, need.allow_failed) for need in needs if need.each or need.allow_failed),
-        )
+def meaning(work: Work, script_digest: str, patterns: Iterable[str], needs: Iterable[Wanted]) -> Values:
+    """All that counts of the work. The content of its files is no part of it: see `planner.editions`."""
+    return _step(work) | _present(
+        script=script_digest,
+        args=work.args,
+        components=[_step(component) for component in work.components if component.run],
+        modules=work.modules,
+        setup=work.setup,
+        workdir=work.workdir,
+        outputs=work.outputs,
+        revision=work.revision,
+        files=sorted(patterns),
+        needs=sorted((need.each, need.allow_failed) for need in needs if need.each or need.allow_failed),
     )
+
+
+def as_text(meaning: Values, run: str) -> str:
+    """Canonical text for work that has this meaning, apart from its `run`."""
+    return canonical(meaning | {"run": run} if run else meaning)
 
 
 def _step(step: Work | Component) -> Values:

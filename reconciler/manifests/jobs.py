@@ -7,7 +7,7 @@ so ten thousand points that differ only in `run` share their options, files and 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from reconciler.manifests import growth, handling, inputs, packs, publish, resources, watchdog, work
 from reconciler.manifests.columns import ColumnReader
@@ -15,7 +15,7 @@ from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
 from reconciler.manifests.extends import SharedFiles
 from reconciler.manifests.files import Shipper
-from reconciler.manifests.fingerprint import fields, meaning
+from reconciler.manifests.fingerprint import as_text, fields, meaning
 from reconciler.manifests.layers import Layer, Origin, is_on, listed, merge
 from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
 from reconciler.manifests.packages import PackageFiles, as_map, with_packages
@@ -34,8 +34,8 @@ _NEED_KEYS = frozenset(("needs",))
 _CODE_KEYS = frozenset(("run", "setup", "node_check"))
 _PACKAGE_KEYS = frozenset(("packages", "modules", "container", "components", "files", "env"))
 _GROWTH_KEYS = resources.KEYS | {"grow"}
-_WORK_KEYS = work.KEYS | resources.KEYS | _FILE_KEYS | _NEED_KEYS
 _PACK_KEYS = work.KEYS | resources.KEYS | handling.KEYS
+_ALL_BUT_RUN = (_PACK_KEYS | _PACKAGE_KEYS | _NEED_KEYS) - {"run"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +50,14 @@ class Context:
     packages: PackageFiles
     resolved: dict[str, resources.Resources] = field(default_factory=dict)
     """By the resource keys of each layer, which most manifests share with others."""
+
+
+class _First(NamedTuple):
+    """The first of the points that differ in nothing but `run` and `inputs`. The others are copies of it."""
+
+    job: Job
+    meaning: Values
+    wanted: tuple[Wanted, ...]
 
 
 class Template:
@@ -71,6 +79,25 @@ class Template:
         return self._section(resources.KEYS, point, self._resources).indices
 
     def job(self, point: Point, ordinal: int) -> tuple[Job, tuple[Wanted, ...]]:
+        first = self._section(_ALL_BUT_RUN, point, self._first)
+        built = self._with_run(first.job, point) if "run" in self._mentions else first.job.work
+        keys, its_meaning = point.point if isinstance(point, Row) else point, as_text(first.meaning, built.run)
+        job = first.job._replace(
+            name=point_name(self._name, keys),
+            work=built,
+            fingerprint=fingerprint(its_meaning, keys),
+            point=keys,
+            ordinal=ordinal,
+        )
+        if "inputs" in self._values:
+            job = job._replace(inputs=self._inputs(point, built.workdir))
+        if job.handling.pack:
+            self._section(_PACK_KEYS, point, lambda _: packs.check(job, self._origin))
+        if self._columns and isinstance(point, Row):
+            job = self._columns.narrow(job, point, its_meaning)
+        return job, first.wanted
+
+    def _first(self, point: Point) -> _First:
         asked = self._section(resources.KEYS, point, self._resources)
         patterns, files = self._section(_FILE_KEYS, point, self._files)
         wanted = self._section(_NEED_KEYS, point, self._wanted)
@@ -78,13 +105,8 @@ class Template:
         if looked_after.grow:
             self._section(_GROWTH_KEYS, point, lambda _: growth.check(looked_after.grow, asked, self._origin))
         script_digest = asked.batch.digest if asked.batch else ""
-
-        def build(point: Point) -> tuple[Work, str]:
-            built = work.build_work(self._merged(work.KEYS, point), asked, self._origin)
-            self._context.unshipped.warn(built, files, self._origin)
-            return built, meaning(built, script_digest, patterns, wanted)
-
-        built, its_meaning = self._section(_WORK_KEYS, point, build)
+        built = work.build_work(self._merged(work.KEYS, point), asked, self._origin)
+        self._context.unshipped.warn(built, files, self._origin)
 
         def environment(point: Point) -> tuple[Packages | None, FileSet]:
             packages = self._context.packages.of(self._merged(_PACKAGE_KEYS, point), built, self._origin)
@@ -96,34 +118,31 @@ class Template:
         if self._fields is None:
             self._fields = fields(self._values, script_digest, asked.workdir)
         document = self._layers[-1].document
-        keys = point.point if isinstance(point, Row) else point
         job = Job(
-            name=point_name(self._name, keys),
+            name=self._name,
             manifest=self._name,
             cluster=self._cluster,
             work=built,
-            fingerprint=fingerprint(its_meaning, keys),
+            fingerprint="",
             fields=self._fields,
             options=asked.options,
             checkpoint=asked.checkpoint,
             files=shipped,
             packages=packages,
             handling=looked_after,
-            point=keys,
-            ordinal=ordinal,
             indices=asked.indices,
             throttle=asked.throttle,
             stride=asked.stride,
             path=document.file,
             line=document.line,
-            inputs=self._inputs(point, asked.workdir),
         )
         watchdog.check_logs(job, self._origin)
-        if looked_after.pack:
-            self._section(_PACK_KEYS, point, lambda _: packs.check(job, self._origin))
-        if self._columns and isinstance(point, Row):
-            job = self._columns.narrow(job, point, its_meaning)
-        return job, wanted
+        return _First(job, meaning(built, script_digest, patterns, wanted), wanted)
+
+    def _with_run(self, first: Job, point: Point) -> Work:
+        built = work.with_run(first.work, substitute(self._values["run"], ("run",), point, self._origin), self._origin)
+        self._context.unshipped.warn(built, first.files, self._origin)
+        return built
 
     def _section(self, keys: frozenset[str], point: Point, build: Callable[[Point], _T]) -> _T:
         if keys not in self._sections:
@@ -157,9 +176,8 @@ class Template:
 
     def _inputs(self, point: Point, workdir: str) -> dict[str, str]:
         """Most points have their own, so the schema is not asked again: a cell holds nothing that it would refuse."""
-        if not (written := self._values.get("inputs")):
-            return {}
-        return inputs.build_inputs(substitute(written, ("inputs",), point, self._origin), workdir, self._origin)
+        filled = substitute(self._values["inputs"], ("inputs",), point, self._origin)
+        return inputs.build_inputs(filled, workdir, self._origin)
 
     def _wanted(self, point: Point) -> tuple[Wanted, ...]:
         return wanted_by(self._merged(_NEED_KEYS, point))

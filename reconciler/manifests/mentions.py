@@ -27,6 +27,10 @@ def mentioned(code: str, prefix: str) -> frozenset[str]:
     return frozenset(re.findall(rf"\b{prefix}\w+", code, re.ASCII)) if prefix in code else frozenset()
 
 
+def mentioned_by(work: Work, prefix: str) -> frozenset[str]:
+    return frozenset().union(*[mentioned(code, prefix) for _, code in code_of(work) if prefix in code])
+
+
 def relied_on(work: Work, prefix: str) -> Iterator[tuple[KeyPath, str]]:
     """The names that the code counts on being set, each with the key that it is written in."""
     codes = [(path, code) for path, code in code_of(work) if prefix in code]

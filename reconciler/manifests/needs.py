@@ -116,11 +116,11 @@ class _Linker:
             if not wanted:
                 yield job
             elif any(want.each for want in wanted):
-                yield replace(job, needs=self._needs(job, wanted, declared.origin))
+                yield job._replace(needs=self._needs(job, wanted, declared.origin))
             else:
                 if (wanted, job.cluster) not in shared:
                     shared[wanted, job.cluster] = self._needs(job, wanted, declared.origin)
-                yield replace(job, needs=shared[wanted, job.cluster])
+                yield job._replace(needs=shared[wanted, job.cluster])
 
     def _needs(self, job: Job, wanted: Iterable[Wanted], origin: Origin) -> tuple[Need, ...]:
         needs: dict[tuple[str, str], tuple[Need, Group]] = {}

@@ -1,7 +1,6 @@
 """Reads `schedule`, and finds the jobs that recur together: those that have one, and all that need them."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -66,7 +65,7 @@ def with_series(jobs: tuple[Job, ...], faults: Faults) -> tuple[Job, ...]:
             series.join(job.name, series.of_need(need))
         if job.handling.schedule:
             series.join(job.name, job.name)
-    joined = tuple(replace(job, series=name) if (name := series.of(job.name)) else job for job in jobs)
+    joined = tuple(job._replace(series=name) if (name := series.of(job.name)) else job for job in jobs)
     _check([job for job in joined if job.series], by_name, faults)
     return joined
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reconciler.manifests.faults import did_you_mean
 from reconciler.manifests.layers import Origin
-from reconciler.manifests.mentions import code_of, mentioned, relied_on
+from reconciler.manifests.mentions import code_of, mentioned, mentioned_by, relied_on
 from reconciler.model.job import Job, Need, variable_name
 
 _INPUT, _LIST = "RECONCILER_INPUT_", "RECONCILER_LIST_"
@@ -22,7 +22,7 @@ def check_variables(jobs: Sequence[Job], by_name: Mapping[str, Job], origin: Ori
     checked = set()
     read = set[str]()
     for job in jobs:
-        names = frozenset().union(*[mentioned(code, "RECONCILER_") for _, code in code_of(job.work) if code])
+        names = mentioned_by(job.work, "RECONCILER_")
         if (key := (names, *[(need.manifest, need.alias) for need in job.needs])) not in checked:
             checked.add(key)
             read |= names

@@ -34,14 +34,27 @@ def build_work(values: Values, resources: Resources, origin: Origin) -> Work:
         srun=_srun(values, (), origin),
         revision=values.get("revision", ""),
     )
-    if "run" in values and not work.run:
-        origin.error(("run",), "`run` is empty.", "Write the commands to run.")
+    if "run" in values:
+        _check_run(work, origin)
     if work.args and "script" not in values:
         origin.error(("args",), "`args` are for a `script`.", "With `run`, write them in the command.")
     _check_references(work, resources, origin)
     if work.components:
         _check_pyxis(work, origin)
     return work
+
+
+def with_run(work: Work, text: str, origin: Origin) -> Work:
+    other = work._replace(run=_code(text))
+    _check_run(other, origin)
+    return other
+
+
+def _check_run(work: Work, origin: Origin) -> None:
+    if not work.run:
+        origin.error(("run",), "`run` is empty.", "Write the commands to run.")
+    if variables := outputs_in(work.run):
+        _check_outputs(("run",), variables, work, origin)
 
 
 def _code(text: str) -> str:
@@ -151,8 +164,12 @@ def _outputs(written: dict[str, str], resources: Resources, origin: Origin) -> d
 def _check_references(work: Work, resources: Resources, origin: Origin) -> None:
     for path, code in code_of(work):
         variables = resources.batch.outputs if resources.batch and path == ("script",) else outputs_in(code)
-        if variables:
-            declared = {f"RECONCILER_OUTPUT_{variable_name(name)}" for name in work.outputs}
-            for variable in sorted(variables - declared):
-                fix = f"Declare it under `outputs`. {did_you_mean(variable, declared)}".rstrip()
-                origin.error(path, f"{variable} names no output of this job.", fix)
+        if variables and path != ("run",):
+            _check_outputs(path, variables, work, origin)
+
+
+def _check_outputs(path: KeyPath, variables: frozenset[str], work: Work, origin: Origin) -> None:
+    declared = {f"RECONCILER_OUTPUT_{variable_name(name)}" for name in work.outputs}
+    for variable in sorted(variables - declared):
+        fix = f"Declare it under `outputs`. {did_you_mean(variable, declared)}".rstrip()
+        origin.error(path, f"{variable} names no output of this job.", fix)

@@ -5,10 +5,11 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reconciler.model.packages import Packages
 from reconciler.model.schedule import Schedule
+from reconciler.model.tuples import NOTHING, quick_to_copy
 
 Options = Mapping[str, str]
 """Long options without their dashes, with normalised values: `{"time": "12:00:00"}`. A flag's value is empty."""
@@ -97,8 +98,8 @@ class Need:
         return len(self.jobs) == 1 and (self.by_index or not first.indices) and (self.picked or not first.point)
 
 
-@dataclass(slots=True)
-class Work:
+@quick_to_copy
+class Work(NamedTuple):
     """What a job does. Exactly one of `run`, `script` and `components` is set, with one exception.
 
     A script with `hetjob` lines also has `components`, which hold each part's options and no `run`.
@@ -110,9 +111,9 @@ class Work:
     components: tuple[Component, ...] = ()
     modules: tuple[str, ...] = ()
     setup: str = ""
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = NOTHING
     workdir: str = ""
-    outputs: Mapping[str, str] = field(default_factory=dict)
+    outputs: Mapping[str, str] = NOTHING
     container: Container | None = None
     srun: Options | None = None
     """Step options, when the work starts once per task."""
@@ -205,12 +206,9 @@ class FileSet:
     files: tuple[File, ...] = ()
 
 
-@dataclass(slots=True)
-class Job:
-    """A manifest, or one point of its matrix.
-
-    Neither it nor its `Work` is ever changed. They are not frozen, as that would make each five times as slow to build.
-    """
+@quick_to_copy
+class Job(NamedTuple):
+    """A manifest, or one point of its matrix. A tuple, since a project may have many thousands."""
 
     name: str
     manifest: str
@@ -218,17 +216,17 @@ class Job:
     work: Work
     fingerprint: str
     """A digest of the work's meaning. Ledgers hold it, so its recipe may never change."""
-    fields: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, str] = NOTHING
     """The manifest's work keys as flat text (`env.LR`), for showing what changed. Its points share one mapping."""
-    options: Options = field(default_factory=dict)
+    options: Options = NOTHING
     """Everything that sbatch is told, except `array` and `chdir`. A checkpoint appears here as `signal`."""
     checkpoint: Checkpoint | None = None
     needs: tuple[Need, ...] = ()
     files: FileSet = FileSet()
     """With `packages`, its digest covers those too: the planner treats an edit of either alike."""
     packages: Packages | None = None
-    handling: Handling = field(default_factory=Handling)
-    point: Mapping[str, str] = field(default_factory=dict)
+    handling: Handling = Handling()
+    point: Mapping[str, str] = NOTHING
     ordinal: int = 0
     """The point's place in its matrix."""
     indices: tuple[int, ...] = ()
@@ -239,24 +237,24 @@ class Job:
     """The `:N` of an array, which its tasks are told."""
     path: str = ""
     line: int = 1
-    policy_edits: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    policy_edits: Mapping[str, tuple[str | None, str | None]] = NOTHING
     """What the policy changed, before and after: `time`, `env.SITE`, `components.1.mem`."""
     policy_messages: tuple[str, ...] = ()
     policy: str = ""
     """A digest of the policy that the job has passed through."""
     before_policy: "Job | None" = None
     """The job as its manifest declares it, if the policy changed it."""
-    inputs: Mapping[str, str] = field(default_factory=dict)
+    inputs: Mapping[str, str] = NOTHING
     """Paths on the cluster, by name. They are no part of the fingerprint: see `planner.editions`."""
-    stamps: Mapping[str, str] = field(default_factory=dict)
+    stamps: Mapping[str, str] = NOTHING
     """What a pass found of each input."""
-    row: Mapping[str, str] = field(default_factory=dict)
+    row: Mapping[str, str] = NOTHING
     """Where a `key` names the point: its keys, and all the other columns that it could read."""
     meaning: str = ""
     """With a `row`, the text of the work that the fingerprint was made from."""
     reads: tuple[str, ...] = ()
     """The other columns that are part of its work."""
-    former_point: Mapping[str, str] = field(default_factory=dict)
+    former_point: Mapping[str, str] = NOTHING
     """The whole row that the fingerprint was made from, if it is kept from before there was a `key`."""
     series: str = ""
     """If it has a schedule or needs a job that recurs, a name that all which recur with it share."""

@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from reconciler.model.job import Cause, Options
 from reconciler.model.packages import digest_of
-from reconciler.model.tuples import quick_to_copy
+from reconciler.model.tuples import NOTHING, quick_to_copy
 
 Member = tuple[str, int | None]
 """The unit that is run, retried and cancelled: a job's name and, in an array, one of its indices."""
@@ -32,8 +31,6 @@ Start = Literal["", "resume", "fresh"]
 
 Phase = Literal["draft", "submitted", "given up", "unknown", "ended"]
 """How far an attempt has come. A draft is on record and wanted, but not known to have reached Slurm."""
-
-_NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
 class Run(NamedTuple):
@@ -66,7 +63,7 @@ class Attempt(NamedTuple):
     files: str = ""
     packages: str = ""
     """The name of its environment. `Ledger.specs` has the packages' versions, under their digest."""
-    options: Options = _NOTHING
+    options: Options = NOTHING
     """The resources in force, as Slurm was told them."""
     replays: str = ""
     """The ticket, as text, of the attempt whose work this one repeats, when that is not the manifest's any more."""
@@ -88,7 +85,7 @@ class Attempt(NamedTuple):
 
     # How it is looked after.
     protect: bool = False
-    spent: Mapping[str, int] = _NOTHING
+    spent: Mapping[str, int] = NOTHING
     """Retries that earlier attempts of this version used, by cause."""
     streak: int = 0
     """Quick failures in a row before this attempt."""
@@ -106,7 +103,7 @@ class Attempt(NamedTuple):
     width: int = 0
     """How many slots share the id; 0 if that is not known."""
     setback: Setback = ""
-    updating: Options = _NOTHING
+    updating: Options = NOTHING
     """Changes to `options` that a pass set out to make, and may or may not have made."""
     fixed: bool = False
     """Slurm refused to update it in place."""
@@ -118,7 +115,7 @@ class Attempt(NamedTuple):
     detail: str = ""
     ended: int = 0
     runs: tuple[Run, ...] = ()
-    requeues: Mapping[str, int] = _NOTHING
+    requeues: Mapping[str, int] = NOTHING
     """Retries that it used by requeuing itself, by cause."""
 
     # What format 1 has no place for in a row. See `codec.NOTES`.
@@ -136,7 +133,7 @@ class Attempt(NamedTuple):
     """It was ordered by `retry --force`, which voids the successes before it."""
     voided: str = ""
     """Why its success no longer counts."""
-    left: Mapping[str, int] = _NOTHING
+    left: Mapping[str, int] = NOTHING
     """For each output that is a folder, how many files and folders it came to."""
     untouched: str = ""
     """The outputs that were there before it, and that it did not write."""
@@ -144,7 +141,7 @@ class Attempt(NamedTuple):
     """The jobs that it needs, and their versions. See `planner.causes`."""
     cause: str = ""
     """The change that led to its version, for the plans of its dependents."""
-    cells: Mapping[str, str] = _NOTHING
+    cells: Mapping[str, str] = NOTHING
     """What its work read of its sheet, beside the keys."""
     unrecorded: bool = False
     """It may step aside where no pass can read its record, so `ExitCode.STEPPED_ASIDE` is ours."""
@@ -152,7 +149,7 @@ class Attempt(NamedTuple):
     """The nodes on which the attempts that it retries failed, the latest first, with commas between."""
     avoids: str = ""
     """The nodes that Slurm was told to exclude, beside those in `options`."""
-    saves: Mapping[str, int] = _NOTHING
+    saves: Mapping[str, int] = NOTHING
     """When each run was last seen to save, by its position in `runs`."""
     ordered_start: Start = ""
     """It goes with `ordered`."""
@@ -162,7 +159,7 @@ class Attempt(NamedTuple):
     """The shipped files of that work, which are left behind."""
 
     # What only format 2 holds.
-    grown: Options = _NOTHING
+    grown: Options = NOTHING
     """Those of `options` that have grown, as they were before that."""
     bad_nodes: str = ""
     """Those that failed its `node_check`."""
@@ -170,9 +167,9 @@ class Attempt(NamedTuple):
     """The number of the attempt from which `retry --fresh` gave it another state folder."""
     futile: bool = False
     """Too many restarts in a row saved nothing under `checkpoint.path`, so no retry follows."""
-    inputs: Mapping[str, str] = _NOTHING
+    inputs: Mapping[str, str] = NOTHING
     """The stamp of each of its `inputs`."""
-    point: Mapping[str, str] = _NOTHING
+    point: Mapping[str, str] = NOTHING
     """The whole row that its fingerprint was made from, if that was before its table had a `key`."""
     pack: str = ""
     max_parallel: int = 0

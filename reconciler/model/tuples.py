@@ -1,6 +1,11 @@
 """A pass copies named tuples by the hundred thousand, and `_replace` looks up every one of their fields by name."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, TypeVar
+
+NOTHING: Mapping[Any, Any] = MappingProxyType({})
+"""The default of a field that is a map, which all tuples can share."""
 
 _T = TypeVar("_T", bound=type[tuple[Any, ...]])
 

@@ -147,6 +147,7 @@ class _Walk:
     ) -> None:
         self._versions, self._outdated, self._now = Versions(jobs, left_out), Outdated(jobs, flaws), now
         self._causes, self._edits, self._remedies = Causes(jobs, self._versions), edits, remedies
+        self._needed = {need.manifest for job in jobs.values() for need in job.needs}
 
     def decide(self, member: Member, job: Job, history: History, request: Request, is_reached: bool) -> Decision:
         decision = _look_up(self._situation(member, editions.in_force(job, history), history), request, is_reached)
@@ -159,11 +160,16 @@ class _Walk:
             decision = decision._replace(cause=self._causes.of(situation.job, member[1], attempt))
         if attempt and (why := situation.outdates(attempt) or self._outdated.by_needs(job, member[1])):
             decision = decision._replace(outdated=why)
-        self._versions.note(member, decision.version)
+        if job.manifest in self._needed:
+            self._note_for_dependents(job, decision)
+        return decision
+
+    def _note_for_dependents(self, job: Job, decision: Decision) -> None:
+        member, version = decision.member, decision.version
+        self._versions.note(member, version)
         self._causes.note(job, decision.root_cause)
         stays_outdated = decision.stays_outdated or bool(self._outdated.by_needs(job, member[1]))
-        self._outdated.note(member, situation.history, decision.version, stays_outdated)
-        return decision
+        self._outdated.note(member, decision.situation.history, version, stays_outdated)
 
     def _situation(self, member: Member, job: Job, history: History) -> Situation:
         version = self._versions.declared(job, member[1])

@@ -7,7 +7,6 @@ The ledger alone says which edition is in force, and so turning `track_files` on
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reconciler.model.job import Job, fingerprint
 from reconciler.model.ledger import Attempt
@@ -21,13 +20,15 @@ _DECLARED = 16
 def in_force(job: Job, history: History) -> Job:
     """The edition that stands now if it will do, or else the last that succeeded and will, or else a first one."""
     tracked = job.files.digest if job.handling.track_files else ""
+    if not (tracked or job.stamps) and all(each.fingerprint == job.fingerprint for each in history.attempts):
+        return job
     for attempt in _candidates(job, history):
         if is_edition_of(job, attempt) and tracked in ("", attempt.files):
             if job.stamps and inputs.changed(job, attempt):
                 continue
             if attempt.fingerprint == job.fingerprint:
                 return job
-            return replace(job, fingerprint=attempt.fingerprint, former_point=attempt.point)
+            return job._replace(fingerprint=attempt.fingerprint, former_point=attempt.point)
     mark = tracked + "".join(f"\n{name} {stamp}" for name, stamp in sorted(job.stamps.items()))
     return _edition(job, mark) if mark else job
 
@@ -60,4 +61,4 @@ def _candidates(job: Job, history: History) -> Iterator[Attempt]:
 
 def _edition(job: Job, mark: str) -> Job:
     declared = job.fingerprint[-_DECLARED:]
-    return replace(job, fingerprint=hashlib.sha256(f"{declared} {mark}".encode()).hexdigest()[:16] + declared)
+    return job._replace(fingerprint=hashlib.sha256(f"{declared} {mark}".encode()).hexdigest()[:16] + declared)

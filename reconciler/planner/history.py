@@ -1,11 +1,11 @@
 """Sorts one member's attempts by the part that each still plays."""
 
 from collections.abc import Iterator, Mapping
-from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from reconciler.model.ledger import Attempt, Retry, Start, Ticket
 from reconciler.model.observation import Row
+from reconciler.model.tuples import NOTHING
 from reconciler.slurm.states import is_alive, phase
 
 
@@ -32,7 +32,7 @@ class History(NamedTuple):
     live: tuple[tuple[Attempt, Row], ...] = ()
     newest: Attempt | None = None
     """It is `current`, unless the manifest has gone back to an older success."""
-    flaws: Mapping[Ticket, Flaw] = MappingProxyType({})
+    flaws: Mapping[Ticket, Flaw] = NOTHING
 
     def flaw(self, attempt: Attempt | None) -> Flaw | None:
         return self.flaws.get(attempt.ticket) if self.flaws and attempt else None

@@ -5,7 +5,6 @@ their stamps in place of the first two, and a missing input has only the path.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout
@@ -29,7 +28,7 @@ def stamped(job: Job, layout: Layout, found: Mapping[str, str] | None) -> Job:
     for name, written in job.inputs.items():
         path = written and _absolute(written, layout)
         stamps[name] = f"{found.get(path, _MISSING) if path and found is not None else '0 0'} {path}"
-    return replace(job, stamps=stamps)
+    return job._replace(stamps=stamps)
 
 
 def path_in(stamp: str) -> str:

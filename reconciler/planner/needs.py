@@ -37,6 +37,9 @@ class Upstream(NamedTuple):
     """A member that has yet to end, before `only: succeeded` can say which to take."""
 
 
+_NOTHING_NEEDED = Upstream()
+
+
 class Versions:
     """`left_out` are the members that `only: succeeded` passes over. One that has yet to end is counted in."""
 
@@ -80,9 +83,11 @@ class Upstreams:
             self._lacks[member] = lacks
 
     def of(self, job: Job, task: int | None) -> Upstream:
+        if not job.needs:
+            return _NOTHING_NEEDED
         parts = [self._of(need, task) for need in job.needs]
-        if len(parts) < 2:
-            return parts[0] if parts else Upstream()
+        if len(parts) == 1:
+            return parts[0]
         return Upstream(
             awaits=tuple(awaited for part in parts for awaited in part.awaits),
             absent=next((part.absent for part in parts if part.absent), ""),

@@ -126,7 +126,7 @@ class Slots:
             run = [each for each in newest if each and each.scheduled == slot and each.has_succeeded]
             if run and len(run) == len(newest):
                 stamps = inputs.as_read(job, run[0])
-        return replace(job, scheduled=slot, stamps=stamps)
+        return job._replace(scheduled=slot, stamps=stamps)
 
     def _described(self, status: Status, before: Status) -> Status:
         assert status.job

@@ -113,7 +113,8 @@ def _in_the_queue(status: Status, row: Row, decision: Decision, upstream: Upstre
         return status._replace(reason=f"Slurm refused its replacement: {successor.detail}")
     if delay and _waits_for_jobs(row):
         return status._replace(reason=delay.reason, behind=True)
-    return status._replace(stuck=queued and not upstream.awaits and states.never_clears(row.reason))
+    is_stuck = queued and not upstream.awaits and states.never_clears(row.reason)
+    return status._replace(stuck=True) if is_stuck else status
 
 
 def _waits_for_jobs(row: Row) -> bool:

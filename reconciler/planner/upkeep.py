@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from reconciler.model.job import Job
+from reconciler.model.job import Handling, Job
 from reconciler.model.ledger import Attempt, Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
@@ -18,11 +18,17 @@ def refresh(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     renamed = keys.follow(renames.follow(ledger, jobs), jobs)
     attempts = dict(inputs.with_baselines(renamed, jobs).attempts)
     for member, history in attempts.items():
-        if (job := jobs.get(member[0])) and any(e.is_open and e.protect != job.handling.protect for e in history):
-            attempts[member] = tuple(e._replace(protect=job.handling.protect) if e.is_open else e for e in history)
-        if job and job.handling.exit_codes:
-            attempts[member] = (*attempts[member][:-1], retries.reinterpreted(job.handling, attempts[member][-1]))
+        if job := jobs.get(member[0]):
+            attempts[member] = _as_handled(history, job.handling)
     return replace(ledger, attempts=attempts)
+
+
+def _as_handled(history: tuple[Attempt, ...], handling: Handling) -> tuple[Attempt, ...]:
+    for attempt in history:
+        if attempt.protect != handling.protect and attempt.is_open:
+            history = tuple(each._replace(protect=handling.protect) if each.is_open else each for each in history)
+            break
+    return (*history[:-1], retries.reinterpreted(handling, history[-1])) if handling.exit_codes else history
 
 
 def placement(ledger: Ledger, project: Project, cluster: str, away: Mapping[str, str]) -> dict[str, str]:

@@ -55,7 +55,7 @@ def apply_policy(
             except _Rejected as rejected:
                 faults.error(Place(job.path, job.line), f"The policy {rejected}.", " ".join(messages))
             said = tuple(dict.fromkeys(printable(line) for message in messages for line in message.splitlines()))
-            accepted.append(replace(job, policy=digest, policy_messages=said))
+            accepted.append(job._replace(policy=digest, policy_messages=said))
         return accepted
 
 
@@ -69,14 +69,14 @@ class _Hook:
         edits: Edits = {}
         if not work.components:
             options, env = self._call(job, job.options, work.env, work.run, edits, "")
-            work = work if env is work.env else replace(work, env=env)
+            work = work if env is work.env else work._replace(env=env)
         else:
             components = []
             for index, part in enumerate(work.components):
                 options, env = self._call(job, part.options, part.env, part.run, edits, f"components.{index}.")
                 components.append(replace(part, options=options, env=env))
-            options, work = job_wide(components[0].options), replace(work, components=tuple(components))
-        return replace(job, options=options, work=work, policy_edits=edits, before_policy=job) if edits else job
+            options, work = job_wide(components[0].options), work._replace(components=tuple(components))
+        return job._replace(options=options, work=work, policy_edits=edits, before_policy=job) if edits else job
 
     def limit_growth(self, job: Job) -> Job:
         """The hook also sees the job at its caps, so that `grow` is no way around it. What it cuts down is a cap."""
@@ -93,7 +93,7 @@ class _Hook:
                 for name in most
                 if name in allowed and 0 < amount(name, allowed) < amount(name, most)
             }
-        return replace(job, handling=replace(job.handling, grow=caps))
+        return job._replace(handling=replace(job.handling, grow=caps))
 
     def _call(
         self, job: Job, options: Options, env: Mapping[str, str], run: str, edits: Edits, prefix: str

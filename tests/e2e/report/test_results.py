@@ -1,7 +1,5 @@
 """The report's table of results and its plot, from data."""
 
-from dataclasses import replace
-
 from reconciler.model.job import Job, Work
 from reconciler.model.plan import Status
 from reconciler.model.project import Config, Project
@@ -16,7 +14,7 @@ LOSS = "#result-rows .row > :nth-child(5)"
 
 def write_page(folder, measured):
     plain = Job("", "fit", "main", Work(), "")
-    jobs = [replace(plain, name=f"fit.{lr}.{size}", point={"lr": lr, "size": size}) for lr, size in LOSSES]
+    jobs = [plain._replace(name=f"fit.{lr}.{size}", point={"lr": lr, "size": size}) for lr, size in LOSSES]
     statuses = [Status((job.name, None), job, "succeeded") for job in jobs]
     metrics = ({"loss": loss, "<b>": n} for n, loss in enumerate(LOSSES.values()))
     results = list(map(job_result, statuses, metrics)) if measured else []

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 import yaml
 
@@ -27,7 +25,7 @@ WHOLE_MANIFESTS = [
 
 
 def without_places(jobs):
-    return {name: replace(job, line=0) for name, job in jobs.items()}
+    return {name: job._replace(line=0) for name, job in jobs.items()}
 
 
 @pytest.mark.parametrize("manifest", WHOLE_MANIFESTS)

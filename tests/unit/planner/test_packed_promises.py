@@ -1,7 +1,6 @@
 """The promises, for points that are in packs at one time and not at another, under random histories."""
 
 import itertools
-from dataclasses import replace
 
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule
@@ -119,7 +118,7 @@ class PackedPromises(PaperMachine):
     def check_needs(self, attempt):
         """It starts only after the very versions that it was submitted for have succeeded or, if allowed, ended."""
         jobs = {job.name: job for job in self.source().project.jobs}
-        job = replace(jobs[attempt.job], fingerprint=attempt.fingerprint)
+        job = jobs[attempt.job]._replace(fingerprint=attempt.fingerprint)
         for need in job.needs:
             if need.allow_failed:
                 ended = [each.attempt for each in self.paper.entries if each.restarts and not each.live]

@@ -267,7 +267,7 @@ def version_after(parent, attempt):
     }
     versions = Versions(jobs)
     versions.note(parent.member, parent.version)
-    return versions.declared(replace(jobs[attempt.job], fingerprint=attempt.fingerprint), None)
+    return versions.declared(jobs[attempt.job]._replace(fingerprint=attempt.fingerprint), None)
 
 
 TestPromises = Promises.case(examples=120, steps=40)

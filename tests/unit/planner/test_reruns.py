@@ -54,7 +54,7 @@ def test_of_very_many_shipped_files_the_folder_is_named():
     def shipping(content):
         paths = (f"src/{part}/{number}.py" for part in ("model", "data") for number in range(200))
         files = tuple(File(path, content if path == "src/data/7.py" else "same", 1) for path in paths)
-        return replace(sweep("one").jobs[0], files=FileSet(content, files))
+        return sweep("one").jobs[0]._replace(files=FileSet(content, files))
 
     recorded = edits.listings([shipping("old")])
     assert list(recorded["old"]) == ["src/model/", "src/data/"]
