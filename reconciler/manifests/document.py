@@ -59,6 +59,11 @@ class Document:
             values = (values.get(step) if isinstance(values, dict) else values[step]) or {}
         return Document(values, self.line, self._file, (*self._path, *path))
 
+    def written_keys(self) -> dict[str, Place]:
+        """Those that stand in this very map, in order, and come by no alias or `<<`."""
+        marks = self._file.marks.items()
+        return {str(path[-1]): place for (path, is_key), place in marks if is_key and path[:-1] == self._path}
+
     def place(self, *path: str | int, key: bool = False) -> Place:
         """Where a value or its key is written, or else the nearest thing that holds it."""
         full = (*self._path, *path)

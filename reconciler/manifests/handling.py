@@ -46,9 +46,17 @@ def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
         publish_from=values.get("publish_from", "cluster"),
         grow=growth.caps(values, origin),
         exit_codes={int(code): meaning for code, meaning in values.get("exit_codes", {}).items()},
-        node_check=values.get("node_check", ""),
+        node_check=_node_check(values, origin),
         checked=bool(values.get("node_check")) or not is_off(values.get("watchdog", "false")),
     )
+
+
+def _node_check(values: Values, origin: Origin) -> str:
+    check: str = values.get("node_check", "")
+    if is_off(check):
+        message = f"`node_check` runs `{check}` as a command, which fails on every node."
+        origin.faults.warn(origin.place("node_check"), message, "`node_check: null` turns it off.")
+    return check
 
 
 def _secrets(values: Values, config: Config, origin: Origin) -> tuple[str, ...]:

@@ -1,82 +1,110 @@
-"""Sets one key of a manifest in its file, and leaves every other byte as it is."""
+"""Sets one key of a manifest in its file, and leaves every other byte as it is.
+
+The file is read as it is for a plan, before and after, and an edit counts only if that one value is all that differs.
+"""
 
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 
-import yaml
+from reconciler.manifests.document import Document, Values, read_documents
+from reconciler.manifests.faults import Faults, Place
+from reconciler.slurm.options import full_name
 
 _LINE_END = re.compile(r"\r\r\n|\r\n|\r|\n")
 _MARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16-{}", "utf-32": "utf-32-{}"}
 """By the codec that would drop a byte order mark, the one that keeps it."""
+_SHARED = "a YAML anchor or alias shares it with something else"
+
+_Edit = tuple[int, int, str]
+"""From where to where in the text, and what to put there."""
 
 
 class CannotRewrite(Exception):
     """Says why."""
 
 
+class _Text:
+    """A file's text as it was saved, in which the parser's places can be found."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        ends = list(_LINE_END.finditer(text))
+        self.line_end = ends[0][0] if ends else "\n"
+        self._starts = [len(text) - len(text.lstrip("\ufeff")), *(end.end() for end in ends)]
+        self._ends = [*(end.start() for end in ends), len(text)]
+
+    def offset(self, place: Place) -> int:
+        return self._starts[place.line - 1] + place.column - 1
+
+    def end_of_line(self, place: Place) -> int:
+        return self._ends[place.line - 1]
+
+    def spelling(self, value: object, place: Place) -> str | None:
+        """How a value is written there, if that is on one line, and plain or in quotes."""
+        forms = ("null", "Null", "NULL", "~", "") if value is None else (f"'{value}'", f'"{value}"', str(value))
+        rest = self.text[self.offset(place) : self.end_of_line(place)]
+        return next((form for form in forms if rest.startswith(form) and rest[:1] not in ("&", "*", "!")), None)
+
+
 def with_value(content: bytes, line: int, key: str, value: str) -> bytes:
     """`line` is where the manifest's document begins, and `value` is a plain scalar."""
+    documents = _read(content)
+    if not (document := next((each for each in documents if each.line == line), None)):
+        raise CannotRewrite("the file has changed since it was read")
     detected: str = json.detect_encoding(content)
     encoding = _MARKED.get(detected, detected).format("le" if content.startswith(codecs.BOM_LE) else "be")
-    text = content.decode(encoding)
-    try:
-        document = next(each for each in _documents(text) if _line_of(text, each.start_mark.index) == line)
-    except (StopIteration, yaml.YAMLError):
-        raise CannotRewrite("the file has changed since it was read") from None
-    written = next(_entries(document, key), None)
-    start, end, new = _replacement(text, *written, value) if written else _insertion(text, document, key, value)
-    return (text[:start] + new + text[end:]).encode(encoding)
+    text = _Text(content.decode(encoding))
+
+    if option := _under_sbatch(document.values, key):
+        start, end, new = _replacement(text, document.part("sbatch"), option, value)
+        wanted = document.values | {"sbatch": document.values["sbatch"] | {option: value}}
+    else:
+        edit = _replacement if key in document.written_keys() else _insertion
+        start, end, new = edit(text, document, key, value)
+        wanted = document.values | {key: value}
+    edited = (text.text[:start] + new + text.text[end:]).encode(encoding)
+    if [each.values for each in _read(edited)] != [wanted if each is document else each.values for each in documents]:
+        raise CannotRewrite(_SHARED if "*" in text.text else "the file's layout leaves no safe place for it")
+    return edited
 
 
-def _documents(text: str) -> Iterator[yaml.MappingNode]:
-    """The parser in Python counts characters as a string does, and the one in C does not."""
-    return (each for each in yaml.compose_all(text, yaml.BaseLoader) if isinstance(each, yaml.MappingNode))
+def _read(content: bytes) -> list[Document]:
+    documents = read_documents("", content, faults := Faults())
+    return documents if documents and not faults.fatal else []
 
 
-def _line_of(text: str, index: int) -> int:
-    return len(_LINE_END.findall(text, 0, index)) + 1
+def _under_sbatch(values: Values, key: str) -> str:
+    """How the option is spelled there, if it is."""
+    options: Values = values.get("sbatch") or {}
+    for name in options:
+        with suppress(ValueError):
+            if full_name(name.replace("_", "-")) == key.replace("_", "-"):
+                return name
+    return ""
 
 
-def _entries(document: yaml.MappingNode, key: str) -> Iterator[tuple[yaml.Node, yaml.Node]]:
-    """The option may also be set under `sbatch`."""
-    for name, value in document.value:
-        if name.value == key:
-            yield name, value
-        elif name.value == "sbatch" and isinstance(value, yaml.MappingNode):
-            for inner in value.value:
-                if inner[0].value.replace("-", "_") == key:
-                    if value.start_mark.index < name.end_mark.index:
-                        raise CannotRewrite("it comes from a YAML alias")
-                    yield inner
-
-
-def _replacement(text: str, name: yaml.Node, old: yaml.Node, value: str) -> tuple[int, int, str]:
-    start, end = old.start_mark.index, old.end_mark.index
-    if "${{" in old.value:
+def _replacement(text: _Text, holder: Document, key: str, value: str) -> _Edit:
+    if "${{" in str(holder.values[key]):
         raise CannotRewrite("it is an expression")
-    if start < name.end_mark.index or text[start : start + 1] in ("&", "!", "|", ">"):
+    if key not in holder.written_keys():
+        raise CannotRewrite(_SHARED)
+    if (old := text.spelling(holder.values[key], holder.place(key))) is None:
         raise CannotRewrite("it is a YAML anchor, alias, tag or block")
-    quote = text[start] if start < end and text[start] in "'\"" else ""
-    return start, end, " " * (start == end) + quote + value + quote
+    start, quote = text.offset(holder.place(key)), old[:1] if old[:1] in ("'", '"') else ""
+    return start, start + len(old), " " * (not old) + quote + value + quote
 
 
-def _insertion(text: str, document: yaml.MappingNode, key: str, value: str) -> tuple[int, int, str]:
+def _insertion(text: _Text, document: Document, key: str, value: str) -> _Edit:
     """Below the last key that has a value on its own line, or else above the first."""
-    first = document.value[0][0].start_mark
-    if document.flow_style:
-        return first.index, first.index, f'"{key}": "{value}", ' if text[first.index] == '"' else f"{key}: {value}, "
-    ending = found[0] if (found := _LINE_END.search(text)) else "\n"
-    indent = " " * first.column
-    short = [
-        old.end_mark.index
-        for name, old in document.value
-        if isinstance(old, yaml.ScalarNode)
-        and name.start_mark.line == old.start_mark.line == old.end_mark.line
-        and old.style not in ("|", ">")
-    ]
-    if not short:
-        return first.index, first.index, f"{key}: {value}{ending}{indent}"
-    position = found.start() if (found := _LINE_END.search(text, short[-1])) else len(text)
-    return position, position, f"{ending}{indent}{key}: {value}"
+    keys = document.written_keys()
+    first = next(iter(keys.values()))
+    top, indent = text.offset(first), " " * (first.column - 1)
+    if re.match(r"([&!]\S+\s+)*\{", text.text[text.offset(document.place()) : top]):
+        return top, top, f'"{key}": "{value}", ' if text.text[top] == '"' else f"{key}: {value}, "
+    for name, place in reversed(keys.items()):
+        old, old_place = document.values.get(name), document.place(name)
+        if isinstance(old, str) and old and old_place.line == place.line and text.spelling(old, old_place):
+            return text.end_of_line(place), text.end_of_line(place), f"{text.line_end}{indent}{key}: {value}"
+    return top, top, f"{key}: {value}{text.line_end}{indent}"

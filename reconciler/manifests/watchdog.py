@@ -9,7 +9,9 @@ from reconciler.model.job import Job, Watchdog
 from reconciler.model.layout import IN_STATE
 from reconciler.slurm.units import parse_duration
 
-_ONLY_IN_PYTHON = re.compile(r"(?<!\\)(?:\\\\)*(\\[uUN]|\(\?[a-zA-Z]*[auL])")
+_ONLY_IN_PYTHON = re.compile(r"(?<!\\)(?:\\\\)*(\\[uUN]|\(\?[a-zA-Z]*[auL]|\{,[0-9]+\}|\[:[a-z]+:\](?!.*\]))")
+_LINE_END = re.compile(r"(?<!\\)(?:\\\\)*\\[nr](?![?*|)]|[^\[]*\])")
+_NOT_EXPANDED = re.compile(r"[$*]|%[Ajx]|^~[^/]|^[a-z0-9]+://")
 
 
 def read_watchdog(values: Values, origin: Origin) -> Watchdog | None:
@@ -31,8 +33,8 @@ def read_watchdog(values: Values, origin: Origin) -> Watchdog | None:
 
 def read_path(text: str, key: KeyPath, origin: Origin) -> str:
     path = re.sub(r"^\$\{RECONCILER_STATE\}", IN_STATE, text)
-    if re.search(r"[$*]", re.sub(rf"^{re.escape(IN_STATE)}(/|$)", "", path)):
-        fix = f"Write one path: in the work folder, under {IN_STATE}, or absolute. Nothing else is expanded."
+    if _NOT_EXPANDED.search(re.sub(rf"^{re.escape(IN_STATE)}(/|$)", "", path)):
+        fix = f"Write one path: in the work folder, under {IN_STATE} or ~/, or absolute. Only %a is expanded."
         origin.error(key, f"`{'.'.join(map(str, key))}` cannot be {text!r}.", fix)
     return path
 
@@ -74,4 +76,7 @@ def _pattern(text: str, origin: Origin) -> str:
     except (re.error, OverflowError, RecursionError) as error:
         fix = r"Write a regular expression in single quotes, such as 'step \d+'."
         origin.error(("watchdog", "progress"), f"`watchdog.progress` is not a valid pattern: {error}.", fix)
+    if _LINE_END.search(text):
+        cause = "`watchdog.progress` asks for a line's end, which is no part of the line, and so may never match."
+        origin.faults.warn(origin.place("watchdog", "progress"), cause, r"Write ^ or $ in place of \r or \n.")
     return text

@@ -35,7 +35,10 @@ def for_wrapper(
 
 
 def _continued(attempt: Attempt, history: Sequence[Attempt]) -> Iterator[str]:
-    """The attempts whose work this one goes on with, newest first. A person's retry begins the count anew."""
+    """The attempts whose work this one goes on with, newest first. A person's retry begins the count anew.
+
+    So does growth, without which the work could not come as far as a save.
+    """
     for each in reversed(history) if attempt.spent else ():
         if (
             each.number < attempt.number
@@ -43,4 +46,6 @@ def _continued(attempt: Attempt, history: Sequence[Attempt]) -> Iterator[str]:
             and each.runs
             and each.outcome != "bad_node"
         ):
+            if any(each.options.get(key) != attempt.options[key] for key in attempt.grown):
+                return
             yield ticket_text(each.ticket)

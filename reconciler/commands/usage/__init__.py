@@ -1,11 +1,13 @@
 """usage: what the jobs used against what they asked for, and what they might ask for instead."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from reconciler.cluster.steps import accounted_usage
 from reconciler.commands import lookup
 from reconciler.commands.plan import look
-from reconciler.commands.usage.sizing import Measured, size_up
+from reconciler.commands.usage.measured import Measured, leading_to
+from reconciler.commands.usage.sizing import size_up
 from reconciler.commands.usage.writing import write_suggestions
 from reconciler.errors import causes
 from reconciler.model.job import Job
@@ -38,10 +40,11 @@ def _usage_in(workspace: Workspace, plan: Plan, selection: Selection) -> Iterato
     successes = [attempt for _, statuses in groups.values() for attempt in filter(None, map(_success, statuses))]
     measured = {each.attempt.ticket: each for each in _measure(workspace, plan, successes)}
     manifests = [job.manifest for job, _ in groups.values()]
+    capacity = cache(workspace.sites[plan.cluster].scheduler.capacity)
     for job, statuses in groups.values():
         own = [measured[attempt.ticket] for attempt in filter(None, map(_success, statuses))]
         name = job.manifest if manifests.count(job.manifest) == 1 else job.name
-        yield job, size_up(name, job, statuses, own)
+        yield job, size_up(name, job, statuses, own, capacity)
 
 
 def _success(status: Status) -> Attempt | None:
@@ -56,10 +59,14 @@ def _measure(workspace: Workspace, plan: Plan, attempts: Sequence[Attempt]) -> I
     records = workspace.sites[plan.cluster].storage.records(layout, [each.ticket for each in ours]) if ours else {}
     alone = [each for each in ours if not each.pack_size]  # Accounting knows only the whole pack.
     accounted = accounted_usage(workspace.shell(plan.cluster), layout, alone)
+    ledger = plan.ledger
+    if ledger.archive and (retried := {each.job for each in attempts if each.number > 1}):
+        ledger = ledger.recall(workspace.sites[plan.cluster].ledger.recall(layout, ledger, retried))
     for attempt in attempts:
         starts = [each.used for each in records.get(attempt.ticket, Record()).restarts if each.used]
         found = [accounted[attempt.ticket]] if attempt.ticket in accounted else []
         if starts:
             found.append(Used(max(each.kib for each in starts), sum(each.cpu_seconds for each in starts)))
         used = Used(max(each.kib for each in found), max(each.cpu_seconds for each in found)) if found else None
-        yield Measured(attempt, used, is_accounted=attempt.ticket in accounted)
+        earlier = leading_to(attempt, ledger.attempts.get(attempt.member, ()))
+        yield Measured(attempt, used, attempt.ticket in accounted, earlier)

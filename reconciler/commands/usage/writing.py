@@ -13,13 +13,16 @@ from reconciler.views.usage import JobUsage
 def write_suggestions(root: Path, jobs: Sequence[Job], found: Sequence[tuple[Job, JobUsage]]) -> None:
     """Notes in each entry what became of its suggestions. Lower documents go first, so that no line number moves."""
     kinds = Counter(manifest for manifest, *_ in {(job.manifest, job.cluster, *job.options.items()) for job in jobs})
+    names = Counter((root / path).resolve() for path in {job.path for job in jobs})
     for job, entry in sorted(found, key=lambda each: -each[0].line):
         if not entry["suggest"]:
             continue
         if kinds[job.manifest] > 1:
             entry["notes"].append("not written: its points ask for different resources")
             continue
-        path = root / job.path
+        if names[path := (root / job.path).resolve()] > 1:
+            entry["notes"].append("not written: another manifest is a link to the same file")
+            continue
         content = before = path.read_bytes()
         for key, value in entry["suggest"].items():
             try:
@@ -27,7 +30,7 @@ def write_suggestions(root: Path, jobs: Sequence[Job], found: Sequence[tuple[Job
             except CannotRewrite as reason:
                 entry["notes"].append(f"`{key}` was not written: {reason}")
         if content != before:
-            _replace(path.resolve(), content)
+            _replace(path, content)
             entry["written"] = job.path
 
 

@@ -69,6 +69,7 @@ def test_indices_that_grew_apart_keep_their_throttle(project, cli):
 
 
 @pytest.mark.slow
+@pytest.mark.site
 def test_a_real_timeout(project):
     project.job("train", '[ "$RECONCILER_ATTEMPT" = 2 ] || sleep 600', time=1, grow={"time": "1h"})
     project.job("early", needs=[{"job": "train", "allow_failed": True}])

@@ -13,6 +13,12 @@ CASES = [
     ("run: a", "run: a\nmem: 2G"),
     ("# Trains.\n  run: |\n    a\n", "# Trains.\n  mem: 2G\n  run: |\n    a\n"),
     ("run: a\n  b\n", "mem: 2G\nrun: a\n  b\n"),
+    ("run:\ta\t# tabs\nmem:\t64G\t# too\n", "run:\ta\t# tabs\nmem:\t2G\t# too\n"),
+    ("mem: null # the site's\n", "mem: 2G # the site's\n"),
+    ("run: a\nmem:\n  64G\n", "run: a\nmem:\n  2G\n"),
+    ("run: a\nenv: *shared\n", "run: a\nmem: 2G\nenv: *shared\n"),
+    ("<<: *shared\nrun: a\n", "<<: *shared\nrun: a\nmem: 2G\n"),
+    ("{run: '😀é', mem: 1G, time: 1}", "{run: '😀é', mem: 2G, time: 1}"),
     ("{run: a}\n", "{mem: 2G, run: a}\n"),
     ('{"run": "a"}\n', '{"mem": "2G", "run": "a"}\n'),
 ]
@@ -22,7 +28,7 @@ CASES = [
 @pytest.mark.parametrize(("mark", "ending"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r"), ("", "\r\r\n")])
 def test_as_any_editor_saves_it(encoding, mark, ending):
     def saved(text):
-        return (mark + "name: 😀\nmem: 1G\n---\n" + text).replace("\n", ending).encode(encoding)
+        return (mark + "name: 😀\nenv: &shared {mem: 1G}\n---\n" + text).replace("\n", ending).encode(encoding)
 
     for before, after in CASES:
         assert with_value(saved(before), 4 + before.startswith("#"), "mem", "2G") == saved(after)
@@ -35,6 +41,10 @@ def test_as_any_editor_saves_it(encoding, mark, ending):
         "mem: &size 1G\nenv: {HEAP: *size}",
         "env: {HEAP: &size 1G}\nmem: *size",
         "env: &shared {mem: 1G}\nsbatch: *shared",
+        "<<: {sbatch: {mem: 1G}}",
+        "sbatch: &shared {mem: 1G}\n---\nsbatch: *shared",
+        "--- &base\nmem: 1G\n---\n<<: *base",
+        "--- &base\nrun: a\n---\n<<: *base",
         "\nmem: 1G",
     ],
 )
