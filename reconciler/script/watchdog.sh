@@ -63,7 +63,7 @@ count_silence() {
 
 any_news() {
     local file found=1
-    if [[ ! $progress ]] && were_touched; then
+    if [[ ! $progress || -d $heeded_file ]] && were_touched; then
         is_behind=1
     elif [[ $is_behind ]]; then
         is_behind=''
@@ -79,6 +79,7 @@ were_touched() {
     local file before=$file_times
     for file in "${heeded[@]}"; do [[ ! -f $file ]] || true <"$file"; done
     file_times=$(exec stat -L -c '%i %y' -- "${heeded[@]}" 2>/dev/null)
+    [[ ! -d $heeded_file ]] || file_times+=$(exec du -sbD --time --time-style=+%s.%N -- "$heeded_file" 2>/dev/null)
     [[ $file_times != "$before" ]]
 }
 

@@ -62,6 +62,7 @@ def test_signs_of_life_raise_no_alarm(project, watchdog, silence):
         "split": (repeat(r"printf 'ep %d\nst' $i", long), {"watchdog": steps}),
         "cut": (repeat("echo step $((i % 10)) >/dev/stdout", long), {"watchdog": steps}),
         "touch": (repeat('touch "$RECONCILER_STATE/beat"', long), {"file": "$RECONCILER_STATE/beat"}),
+        "folder": (f"mkdir -p runs/1; {repeat('echo $i >>runs/1/events', long)}", {"file": "runs"}),
         "far": (repeat('[ "$SLURM_PROCID" = 0 ] || echo $i >>far.log', long), {"file": "far.log"}),
         "slow-start": (f"echo banner; sleep {long}; echo step 1", {"watchdog": steps}),
     }
@@ -81,6 +82,7 @@ def test_what_is_no_progress_does_not_count(project, watchdog):
     project.job("dots", f"printf 'step 1'; {repeat('printf .', 600)}", watchdog=steps, **ONCE)
     project.job("flood", "echo step 1; while sleep 0.1; do seq 50000; done", watchdog=steps, **ONCE)
     project.job("file", f"touch beat; {repeat('echo busy', 600)}", watchdog=watchdog | {"file": "beat"}, **ONCE)
+    project.job("folder", f"mkdir runs; date >runs/events; {HANG}", watchdog=watchdog | {"file": "runs"}, **ONCE)
     project.job("mute", "sleep 600", watchdog="2s", **ONCE)
     project.job("polite", f"trap 'exit 0' TERM; {HANG}", watchdog=watchdog, **ONCE)
     assert {(job["state"], job["reason"]) for job in project.finish(expect=3).values()} == {("failed", "stalled")}
@@ -102,7 +104,6 @@ def test_stalls_spend_their_budget_by_requeues_or_by_passes(project):
 @pytest.mark.slow
 @pytest.mark.site
 def test_stalled_work_saves_and_what_will_not_end_is_killed(project, watchdog):
-
     train(project, "train", watchdog=watchdog, **ONCE)
     train(project, "tasks", watchdog=watchdog, srun=True, nodes=2, **ONCE)
     deaf = 'trap "" TERM; (setsid sleep 602 & echo $! >>"$HERE/pids"); echo $$ >>"$HERE/pids"; echo up; sleep 603'
