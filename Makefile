@@ -25,6 +25,11 @@ lint: ## Check style, types, layers and shell scripts
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports --no-cache
+	@$(MAKE) --no-print-directory $(VENV)/shellchecked
+
+# The slowest of the checks, so it runs only when a script has changed.
+$(VENV)/shellchecked: $(SHELL_SCRIPTS)
 	shellcheck $(SHELL_SCRIPTS)
+	@touch $@
 
 include $(wildcard make/*.mk)
