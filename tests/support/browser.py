@@ -1,10 +1,13 @@
 """Headless Chromium, driven through its DevTools pipe, which needs neither a library nor a port."""
 
+import base64
 import itertools
 import json
 import os
 import shutil
 import subprocess
+
+from tests.support.project import eventually
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 --disable-component-update --disable-sync --remote-debugging-pipe""".split()  # noqa: SIM905
@@ -25,7 +28,6 @@ class Browser:
         self._session = {"sessionId": self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]}
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
-        self.resize(1400, 900)
 
     def __enter__(self):
         return self
@@ -45,15 +47,19 @@ class Browser:
         assert "error" not in message, message
         return message["result"]
 
-    def open(self, path, fragment=""):
+    def open(self, path, fragment="", width=1400):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
         for url in ("about:blank", f"{path.as_uri()}#{fragment}"):
             self._events.clear()
             self.call("Page.navigate", url=url)
             while not self._seen("Page.loadEventFired"):
                 self._receive()
 
-    def resize(self, width, height):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+    def until(self, expression):
+        eventually(lambda: self.value(expression), every=0.01)
+
+    def pdf(self):
+        return base64.b64decode(self.call("Page.printToPDF", preferCSSPageSize=True)["data"])
 
     def value(self, expression):
         """Once the page has drawn what was due."""
@@ -80,8 +86,17 @@ class Browser:
                     windowsVirtualKeyCode=_KEY_CODES.get(key, 0),
                 )
 
-    def drag(self, selector, start=0.5, end=0.5):
-        """With the mouse, between two fractions of the node's width. From the middle to the middle is a click."""
+    def type(self, selector, text):
+        """In place of what the field holds."""
+        self.value(f"document.querySelector({json.dumps(selector)}).select()")
+        self.focus(selector)
+        self.call("Input.insertText", text=text)
+
+    def click(self, selector):
+        self.drag(selector, 0.5, 0.5)
+
+    def drag(self, selector, start, end):
+        """With the mouse, between two fractions of the node's width."""
         node = f"document.querySelector({json.dumps(selector)})"
         self.value(f"{node}.scrollIntoView({{block: 'center'}})")
         box = self.value(f"{node}.getBoundingClientRect().toJSON()")

@@ -1,9 +1,9 @@
-"""What the report's page is drawn from: each member with its attempts, and the manifests with their needs."""
+"""What the report's page is drawn from: each member with its attempts, and what it needs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from reconciler.model.job import Job
+from reconciler.model.job import Job, Need
 from reconciler.model.ledger import Member, member_name
 from reconciler.model.plan import Status
 from reconciler.model.project import Project
@@ -17,7 +17,6 @@ _MOST_COLUMNS = 500
 
 
 class ReportRun(RunEntry):
-    lost: bool
     lost_seconds: int
     """The last so many of its seconds."""
 
@@ -36,6 +35,8 @@ class ReportAttempt(TypedDict):
     detail: str
     cpus: int
     gpus: int
+    packed: bool
+    """Its Slurm id is then its pack's, and its CPUs and GPUs are its own share of that."""
     runs: list[ReportRun]
 
 
@@ -49,6 +50,9 @@ class ReportJob(TypedDict):
     outdated: bool
     description: str
     labels: dict[str, str]
+    checkpoint: bool
+    needs: list[int]
+    """Places in the document's `needs`."""
     attempts: list[ReportAttempt]
 
 
@@ -71,8 +75,8 @@ class ReportDocument(TypedDict):
     commit: str
     clean: bool
     now: int
-    needs: dict[str, list[str]]
-    """By manifest, the manifests that it needs."""
+    needs: list[list[str]]
+    """The selected jobs that each need stands for. Thousands of points may share one need of thousands of jobs."""
     jobs: list[ReportJob]
     results: ReportResults
     unreachable: dict[str, str]
@@ -94,21 +98,20 @@ def report_document(
     for trace in traces:
         members.setdefault((trace.cluster, trace.attempt.member), (None, []))[1].append(trace)
     declared = {job.name: job for job in project.jobs}
+    selected = {job.name: job for job in project.jobs if selection.holds_job(job)}
+    needs = dict.fromkeys(need for job in selected.values() for need in job.needs)
+    places = {need: place for place, need in enumerate(needs)}
     jobs = []
     for (cluster, member), (status, own) in members.items():
-        entry = _job(cluster, member, declared.get(member[0]), status, own)
+        entry = _job(cluster, member, declared.get(member[0]), status, own, places)
         if selection.holds(member[0], entry["manifest"], cluster, entry["labels"]):
             jobs.append(entry)
-    needs: dict[str, dict[str, None]] = {}
-    for job in project.jobs:
-        for need in job.needs:
-            needs.setdefault(job.manifest, {})[need.manifest] = None
     return ReportDocument(
         project=project.config.project,
         commit=project.checkout.commit,
         clean=project.checkout.clean,
         now=now,
-        needs={manifest: list(needed) for manifest, needed in needs.items()},
+        needs=[[name for name in need.jobs if name in selected] for need in needs],
         jobs=jobs,
         results=_results(results),
         unreachable=dict(unreachable),
@@ -135,7 +138,14 @@ def _cell(value: Any) -> float | str | None:
     return value if is_number or value is None else short(value)
 
 
-def _job(cluster: str, member: Member, job: Job | None, status: Status | None, traces: list[Trace]) -> ReportJob:
+def _job(
+    cluster: str,
+    member: Member,
+    job: Job | None,
+    status: Status | None,
+    traces: list[Trace],
+    places: Mapping[Need, int],
+) -> ReportJob:
     service = bool(job and job.handling.service)
     last_manifest = traces[-1].attempt.manifest if traces else member[0]
     return ReportJob(
@@ -147,6 +157,8 @@ def _job(cluster: str, member: Member, job: Job | None, status: Status | None, t
         outdated=bool(status and status.outdated),
         description=job.handling.description if job else "",
         labels=dict(job.handling.labels) if job else {},
+        checkpoint=bool(job and job.checkpoint),
+        needs=[places[need] for need in job.needs if need in places] if job and status else [],
         attempts=[_attempt(trace, service) for trace in traces],
     )
 
@@ -166,10 +178,11 @@ def _attempt(trace: Trace, service: bool) -> ReportAttempt:
         detail=entry["detail"],
         cpus=entry["cpus"],
         gpus=entry["gpus"],
+        packed=bool(trace.attempt.pack_size),
         runs=[_run(run, service) for run in entry["runs"]],
     )
 
 
 def _run(run: RunEntry, service: bool) -> ReportRun:
     lost = 0 if service else lost_seconds(run["state"], run["started"], run["seconds"] or 0, run["saved"])
-    return ReportRun(**run, lost=lost > 0, lost_seconds=lost)
+    return ReportRun(**run, lost_seconds=lost)

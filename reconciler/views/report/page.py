@@ -10,14 +10,19 @@ from string import Template
 from reconciler.views import escape
 from reconciler.views.report.document import ReportDocument
 
-_SCRIPTS = ("elements", "jobs", "summary", "graph", "timeline", "table", "results", "plot", "details", "main")
-"""They become one module, in this order."""
+_STYLES = ("page", "summary", "windowed", "graph", "timeline", "grid", "plot", "details", "print")
+_SCRIPTS = (
+    *("elements", "words", "windowed", "grid"),
+    *("jobs", "view", "query", "pipelines", "filters", "folds"),
+    *("summary", "graph_layout", "graph", "zoom", "scales", "lanes", "table", "results", "plot", "details", "main"),
+)
+"""They become one module, in this order: the tools, what is shown, and the parts of the page."""
 
 
 def report_page(document: ReportDocument) -> str:
     """In ASCII, so that it survives any editor, mailer or server."""
-    style = _source("page.css")
-    script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
+    style = "\n".join(_source(f"styles/{name}.css") for name in _STYLES)
+    script = "\n".join(_source(f"scripts/{name}.js") for name in _SCRIPTS)
     script = "".join(c if c.isascii() else f"\\u{ord(c):04x}" for c in script)
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
@@ -30,7 +35,7 @@ def report_page(document: ReportDocument) -> str:
 
 
 def _source(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:

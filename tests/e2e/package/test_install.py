@@ -1,4 +1,4 @@
-"""Installed away from the checkout, the command does its main job, with its schemas and shell programs."""
+"""Installed away from the checkout, the command does its main job, with the files that are not Python."""
 
 import json
 import shutil
@@ -44,3 +44,4 @@ def test_an_installed_copy_runs_a_job(origin, new_project, slurm, tmp_path):
     assert "mem" in json.loads(run(*command, "schema", **options))["properties"]
     assert "1 succeeded" in run(*command, "reconcile", "--wait", **options)
     assert len(project.starts("hello")) == 1
+    assert '"name":"hello"' in run(*command, "report", "--out", "-", **options)

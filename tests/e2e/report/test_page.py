@@ -14,7 +14,7 @@ from reconciler.views.report.page import report_page
 
 START, HOUR = 1_750_000_000, 3600
 NOW = START + 200 * HOUR
-NAMES = "#rows .row > :first-child"
+NAMES = "#table .sheet .name"
 
 
 def job(name, manifest=None, needs=(), **handling):
@@ -55,13 +55,15 @@ def test_lost_hours_are_what_the_page_says(browser, tmp_path):
     assert browser.texts("#card-cpus .figure") == ["64.0 used · 24.0 lost (38%)"]
     browser.drag("#load", 0.8, 0.95)
     assert browser.texts("#lanes .run", "className") == ["run good"]
-    browser.drag("#lanes-1")
-    assert browser.texts("#details[open] .loss", "parentNode.firstElementChild.className") == ["dot bad"]
-    browser.press("Escape", *"/sav")
+    browser.click("#lanes-1")
+    assert browser.texts("#details[open] li .loss", "parentNode.firstElementChild.className") == ["dot bad"]
+    browser.press("Escape")
+    browser.until("!history.state")
+    browser.press(*"/sav")
     assert browser.texts("#card-gpus .figure") == ["8.0 used · 2.0 lost (25%)"]
 
     browser.open(write_page(tmp_path, [], []))
-    assert browser.texts("#count") == ["0 of 0 jobs"]
+    assert browser.texts("#nothing") == ["There are no jobs yet."]
     assert not browser.complaints()
 
 
@@ -71,10 +73,10 @@ def test_text_stays_text(browser, tmp_path):
     jobs = [hostile, job("__proto__", needs=[text])]
     traces = [trace(hostile, "failed", why=text, detail=f"\x1b[2J\n{text}", commit=text, slurm_id=text)]
     browser.open(write_page(tmp_path, jobs, traces, name=text, reason=text))
-    browser.focus("#rows")
+    browser.focus("#table")
     browser.press("Enter")
 
-    for selector in ("h1", NAMES, "#lanes .label", "#graph b", "#details-title", "#details dd code"):
+    for selector in ("h1", NAMES, "#lanes .label", "#graph b", "#details-title", ".attempt code"):
         assert browser.texts(selector)[0] == text
     assert browser.texts(".description") == [f"{text}\\u202e"]
     assert browser.texts("img, script", "id") == ["data", ""]
@@ -90,32 +92,33 @@ def test_text_stays_text(browser, tmp_path):
 
 def test_ten_thousand_jobs_by_keyboard_with_only_those_in_sight_drawn(browser, tmp_path):
     points = [job(f"align.sample={n}", "align", needs=["index"]) for n in range(5000)]
-    jobs = [job("index"), *points, *(job(f"qc{n}", needs=["align"]) for n in range(4999))]
+    jobs = [job("index"), *points, *(job(f"qc{n}", needs=["align.sample=0"]) for n in range(4999))]
     traces = [
         trace(each, *["preempted"] * (3 if n == 4321 else n % 2), "succeeded" if n % 100 else "failed", hour=n % 150)
         for n, each in enumerate(jobs)
     ]
-    browser.open(write_page(tmp_path, jobs, traces))
-    assert browser.texts("#count") == ["10,000 of 10,000 jobs"]
-    for window in ("#lanes", "#graph", "#rows"):
+    browser.open(write_page(tmp_path, jobs, traces), "open=align")
+    assert browser.texts("#count") == ["10,000 jobs"]
+    for window in ("#lanes", "#graph", "#table"):
         browser.focus(window)
         browser.press("End")
         assert browser.texts(f"{window} .cursor > :first-child") == ["qc4998"]
         assert browser.value("document.querySelectorAll('*').length") < 2000
 
-    browser.focus("#columns [role=columnheader]:nth-child(4) button")
+    browser.focus("#table [title=Preempted]")
     browser.press("Enter")
-    assert browser.texts(NAMES)[0] == "align.sample=4320"
-    browser.focus("#rows")
-    browser.press("Enter")
+    assert browser.texts(NAMES)[:2] == ["align × 5,000", "align.sample=4320"]
+    browser.focus("#table")
+    browser.press("ArrowDown", "Enter")
     assert browser.texts("#details[open] li b") == ["Start", "Restart 1", "Restart 2", "Restart 3"]
     browser.press("Escape")
-    assert browser.value("document.activeElement.id") == "rows"
+    browser.until("!history.state")
+    assert browser.value("document.activeElement.id") == "table"
 
     browser.focus("#graph")
     browser.press("Home", "ArrowDown", "Enter", *"/failed")
-    assert browser.texts("#count") == ["50 of 10,000 jobs"]
-    assert browser.value("location.hash") == "#sort=-preemptions&manifest=align&q=failed"
+    assert browser.texts("#count") == ["100 of 10,000 jobs"]
+    assert browser.value("location.hash") == "#open=align&sort=-preemptions&pipeline=align&q=failed"
     ticks = browser.texts("#ticks span")
     browser.focus("#lanes")
     browser.press("+")
@@ -154,5 +157,5 @@ def test_only_a_save_that_was_seen_makes_time_useful(browser, tmp_path):
         trace(jobs[2], "timeout", "succeeded", saves={"0": START + HOUR - 2}),
     ]
     browser.open(write_page(tmp_path, jobs, traces))
-    column = browser.texts("#columns button").index("Useful") + 1
-    assert browser.texts(f"#rows .row > :nth-child({column})") == ["50%", "75%", "100%", ""]
+    column = browser.texts("#table .head > :not([hidden])").index("Useful") + 1
+    assert browser.texts(f"#table .sheet .row > :nth-child({column})") == ["50%", "75%", "100%", ""]

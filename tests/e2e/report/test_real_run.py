@@ -10,6 +10,7 @@ from reconciler.model.request import Request, Selection
 from reconciler.planner import upkeep
 from reconciler.workspace.workspace import Workspace
 from tests.support.project import HOLD
+from tests.support.reports import NAMES
 
 
 def story(attempts):
@@ -60,13 +61,13 @@ def test_preemptions_and_their_commits_reach_the_history_and_the_page(project, b
 
     project.run("report", "--out", tmp_path / "report.html")
     browser.open(tmp_path / "report.html")
-    assert sorted(browser.texts("#rows .badge")) == ["failed", "removed", "succeeded", "succeeded"]
+    assert sorted(browser.texts("#table .badge")) == ["failed", "removed", "succeeded", "succeeded"]
     assert browser.texts("#card-attempts .small") == ["2 preemptions · 1 restart"]
     assert len(browser.texts("#lanes .run.preempted")) == 2
     assert [title[:8] for title in browser.texts("#commits .commit", "title")] == [first[:8], second[:8]]
     assert browser.texts("#graph .arrow", "dataset.from") == ["train"]
     browser.open(tmp_path / "report.html", "q=team=vision")
-    assert browser.texts("#rows .row > :first-child") == ["spot"]
+    assert browser.texts(NAMES) == ["spot"]
     assert not browser.complaints()
 
 

@@ -9,7 +9,7 @@ from reconciler.views.report.page import report_page
 from reconciler.views.results.document import job_result
 
 LOSSES = {("1e-2", "s"): 0.9, ("1e-3", "s"): 0.3, ("1e-4", "s"): 0.5, ("1e-2", "l"): "NaN", ("1e-3", "l"): 0.1}
-LOSS = "#result-rows .row > :nth-child(5)"
+LOSS = "#result-table .sheet .row > :nth-child(5)"
 
 
 def write_page(folder, measured):
@@ -31,10 +31,10 @@ def dots(browser):
 
 def test_columns_sort_with_nan_last(browser, tmp_path):
     browser.open(write_page(tmp_path, measured=True))
-    assert browser.texts("#result-columns button") == ["lr", "size", "loss", "<b>"]
-    browser.drag("#result-columns [title=loss]")
+    assert browser.texts("#result-table .head button") == ["lr", "size", "loss", "<b>"]
+    browser.click("#result-table .head [title=loss]")
     assert browser.texts(LOSS) == ["0.1", "0.3", "0.5", "0.9", "NaN"]
-    browser.drag("#result-columns [title=loss]")
+    browser.click("#result-table .head [title=loss]")
     assert browser.texts(LOSS) == ["0.9", "0.5", "0.3", "0.1", "NaN"]
     assert browser.value("location.hash") == "#rank=-loss"
     assert browser.complaints() == []

@@ -24,13 +24,22 @@ byId("plot-part").hidden = !(keyNames.length && metricNames.length);
 
 const distinct = (cells) => [...new Set(cells)].sort(compareCells);
 
+/** A few round numbers between these two, no closer than `leastStep`. */
+function roundMarks(low, high, leastStep) {
+  const rough = Math.max((high - low) / 6, leastStep);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const [first, last] = [Math.ceil(low / step), Math.floor(high / step)];
+  return Array.from({ length: last - first + 1 }, (_, n) => (first + n) * step);
+}
+
 /** Gives a number's place, from 0 to 1. Values that span a hundredfold, as learning rates do, go by their logarithm. */
 function numberScale(numbers) {
   const [least, most] = [numbers.reduce((a, b) => Math.min(a, b)), numbers.reduce((a, b) => Math.max(a, b))];
   const isLog = least > 0 && most / least >= 99;
   const [there, back] = isLog ? [Math.log10, (power) => 10 ** power] : [(n) => n, (n) => n];
   const [low, span] = [there(least), there(most) - there(least)];
-  const marks = span ? [0, 1, 2, 3, 4].map((n) => Number(back(low + (span * n) / 4).toPrecision(4))) : [least];
+  const marks = span ? roundMarks(low, low + span, isLog ? 1 : 0).map(back) : [least];
   return { isLog, marks, place: (cell) => (span ? 0.04 + (0.92 * (there(asNumber(cell)) - low)) / span : 0.5) };
 }
 
@@ -53,7 +62,7 @@ function spaced(marks, at) {
   });
 }
 
-function drawPlot() {
+function drawPlot(ranked) {
   if (byId("plot-part").hidden) return;
   for (const role of Object.keys(CHOICES)) byId(`plot-${role}`).value = chosen(role);
   const [x, y, by] = ["x", "y", "by"].map((role) => resultColumns.indexOf(chosen(role)));
@@ -88,7 +97,7 @@ function plotOf(dots, x, y, colour) {
   ];
   const label = (mark) =>
     svg("text", { x: atX(mark), y: bottom + 16, "text-anchor": "middle" }, cellText(mark).slice(0, 20));
-  const dot = ({ job, cells }) =>
+  const circle = ({ job, cells }) =>
     svg(
       "circle",
       { cx: atX(cells[x]), cy: atY(cells[y]), r: 5, fill: colour(cells), onclick: () => view.set({ job: job.title }) },
@@ -100,6 +109,6 @@ function plotOf(dots, x, y, colour) {
     ...up.marks.flatMap(level),
     ...spaced(across.marks, atX).map(label),
     svg("text", { x: right, y: PLOT.height - 4, "text-anchor": "end" }, caption),
-    ...dots.map(dot),
+    ...dots.map(circle),
   ];
 }

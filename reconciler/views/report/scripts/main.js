@@ -1,0 +1,57 @@
+// Draws the page from the view: at first, whenever that changes, and for printing.
+
+const NARROW = 700;
+
+const lastSeen = new Map();
+
+/** Whether any of these keys of the view has changed since they were last asked about. */
+function hasChanged(...keys) {
+  const [name, now] = [keys.join(), JSON.stringify(keys.map(view.get))];
+  const before = lastSeen.get(name);
+  lastSeen.set(name, now);
+  return before !== now;
+}
+
+function render() {
+  document.documentElement.dataset.theme = isPrinting() ? "light" : view.get("theme");
+  document.body.classList.toggle("narrow", innerWidth <= NARROW && !isPrinting());
+  const [isFiltered, isSorted, isRanked] = [
+    hasChanged(...Object.keys(FILTERS)),
+    hasChanged("sort"),
+    hasChanged("rank"),
+  ];
+  if (isFiltered) {
+    applyFilters();
+    dropEmptyZoom();
+    drawFilters();
+    drawSummary();
+  }
+  const rows = foldedRows(rowOrder());
+  drawGraph();
+  drawTimeline(rows, isFiltered || isSorted);
+  drawTable(rows, isFiltered || isSorted);
+  drawResults(isFiltered || isRanked);
+  drawDetails();
+}
+
+function renderFor(medium) {
+  document.body.classList.toggle("printing", medium === "paper");
+  render();
+}
+
+byId("made").append(
+  `As of ${clock({ dateStyle: "long", timeStyle: "long" })(data.now)}`,
+  ...(data.commit ? [" · at commit ", el("code", {}, shortCommit(data))] : []),
+);
+for (const [cluster, trouble] of Object.entries(data.unreachable)) {
+  byId("alerts").append(el("p", { class: "alert" }, legible(`Cluster ${cluster} is left out: ${trouble}`)));
+}
+
+byId("theme").addEventListener("click", () => {
+  const dark = view.get("theme") ? view.get("theme") === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  view.set({ theme: dark ? "light" : "dark" });
+});
+addEventListener("beforeprint", () => renderFor("paper"));
+addEventListener("afterprint", () => renderFor("screen"));
+addEventListener("resize", render);
+render();
