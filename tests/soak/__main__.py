@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from reconciler.sandbox import Sandbox
+from tests.soak.audit import Audit
 from tests.soak.chaos import Chaos
 from tests.soak.workload import Workload
 from tests.support.passes import STORES
@@ -35,10 +36,11 @@ def main():
             workload = Workload(Project(folder / "project", slurm), options.ledger, options.break_claim)
             chaos = Chaos(workload, random.Random(options.seed))
             chaos.run(options.jobs)
-            broken = workload.audit()
+            audit = Audit(workload)
+            broken = audit.broken()
             for slurm_id in sorted(broken["left behind"])[:3]:
-                print(workload.explain(slurm_id))
-            print(", ".join(f"{count} {what}" for what, count in (chaos.counts | workload.counts).items()))
+                print(audit.explain(slurm_id))
+            print(", ".join(f"{count} {what}" for what, count in (chaos.counts | audit.counts()).items()))
     for promise, jobs in broken.items():
         print(f"{promise + ':':13}{len(jobs)}  {' '.join(sorted(jobs)[:8])}".rstrip())
     print(f"in {time.monotonic() - started:.0f} s")

@@ -12,7 +12,8 @@ from tests.support import passes
 from tests.support.passes import Pass
 
 RACERS = 4
-STAGE = 50
+STAGES = 20
+LEAST_STAGE = 50
 """Members that each commit adds."""
 STALL = 120
 """Seconds without a finished job, after which what is left counts as lost."""
@@ -25,17 +26,18 @@ class Chaos:
         self.counts = Counter({"passes": 0, "killed": 0, "held past their lease": 0})
 
     def run(self, jobs):
-        workload = self._workload
+        workload, stage = self._workload, max(jobs // STAGES, LEAST_STAGE)
         with ThreadPoolExecutor(RACERS + 1) as pool:
             threads = []
             try:
                 while left := jobs - len(workload.members):
-                    workload.grow(min(left, STAGE))
+                    workload.grow(min(left, stage))
                     # It is there before the racers, and wakes once they have sent its drafts: a batch of twins.
                     slow = Pass(workload.checkouts[-1], at=("before", "submit"), hold=True).wait()
                     threads = threads or [pool.submit(each) for each in (*[self._race] * RACERS, self._preempt)]
                     self._wake(slow)
-                    self._await(len(workload.members) - STAGE // 2)
+                    self._await(len(workload.members) - stage * 2 // 3)
+                    self._cancel(workload.doomed())
                     print(f"{len(workload.finished())} of {jobs} have finished", flush=True)
                 workload.close()
                 self._await(jobs)
@@ -49,16 +51,29 @@ class Chaos:
 
     def _race(self):
         random = self._random
-        while not self._over.wait(random.uniform(0.5, 4)):
+        took = 0
+        # A pass over many jobs rests for longer, or the racers would leave the jobs no processor.
+        while not self._over.wait(random.uniform(0.5, 4 + RACERS * took)):
             checkouts = self._workload.checkouts
             folder = random.choice(checkouts[-2:]) if random.random() < 0.3 else checkouts[-1]
             fate = random.choice(["lives", "dies at a step", "dies at a step", "dies at any time", "is slow"])
             at = random.choice(["before", "after"]), random.choice([*range(2, 10), "swap", "unpack", "submit", "each"])
+            started = time.monotonic()
             racer = Pass(folder, at if fate in ("dies at a step", "is slow") else None, hold=fate == "is slow")
             if fate == "dies at any time":
-                time.sleep(random.uniform(0, 1.5))
+                time.sleep(random.uniform(0, max(took, 1.5)))
                 racer.kill()
-            self._wake(racer.wait())
+            racer.wait()
+            took = min(time.monotonic() - started, STALL / 10)
+            self._wake(racer)
+
+    def _cancel(self, point):
+        """As a person would, who tries again if the command fails."""
+        for _ in range(10 if point else 0):
+            if (done := self._project.run("cancel", point, "--yes", expect=None)).returncode == 0:
+                self.counts["points cancelled"] += 1
+                return
+            print(f"cancel failed: {done.stderr}", flush=True)
 
     def _wake(self, racer):
         if held := racer.is_held:
