@@ -40,6 +40,8 @@ def main():
             broken = audit.broken()
             for slurm_id in sorted(broken["left behind"])[:3]:
                 print(audit.explain(slurm_id))
+            if any(broken.values()):
+                print(f"The records and logs are kept in {audit.keep()}")
             print(", ".join(f"{count} {what}" for what, count in (chaos.counts | audit.counts()).items()))
     for promise, jobs in broken.items():
         print(f"{promise + ':':13}{len(jobs)}  {' '.join(sorted(jobs)[:8])}".rstrip())

@@ -1,6 +1,8 @@
 """What the soak's jobs really did, by their own word and the controller's log."""
 
 import re
+import shutil
+import tempfile
 from collections import Counter, defaultdict
 
 from tests.soak.workload import LANES
@@ -40,6 +42,13 @@ class Audit:
         logs = (slurm.log(daemon).read_text(errors="replace") for daemon in ("slurmctld", "n1", "n2"))
         lines = [line for log in logs for line in log.splitlines() if named.search(line.partition("] ")[2])]
         return "\n".join([slurm.run("scontrol", "show", "job", slurm_id).stdout, *lines[-60:]])
+
+    def keep(self):
+        """Copies the evidence to a folder that outlives the sandbox."""
+        folder = tempfile.mkdtemp(prefix="reconciler-broken-")
+        shutil.copytree(self._project.here, folder, symlinks=True, dirs_exist_ok=True)
+        shutil.copy(self._project.slurm.log("slurmctld"), folder)
+        return folder
 
     def _ran_twice(self):
         """An attempt has one Slurm id. Work starts again only after a fault, or once a lane for each preemption."""
