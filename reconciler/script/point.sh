@@ -23,6 +23,14 @@ begin_point() {
     while IFS= read -r line; do [[ $line != 'start '* ]] || ((++earlier_starts)); done <"$record"
 }
 
+# It may have waited long, for an earlier attempt or for its node's check.
+stop_if_cancelled() {
+    is_dropped cancel || return 0
+    say "this point is cancelled"
+    slurm_state=CANCELLED slurm_reason=None verdict=terminated
+    conclude
+}
+
 # A requeue of the pack is no restart of a point that had not begun.
 tell_restarts() {
     if ((earlier_starts > 0)); then
@@ -69,5 +77,13 @@ on_point_overdue() {
 # Whether the verdict needs no word from Slurm, which packs are there to spare. It does if the job may be ending, or
 # if Slurm may have signalled a step of the work unknown to us.
 speaks_for_itself() {
-    [[ $code == 0 ]] && ((${#heard[@]} == 0)) && { [[ $in_lane_step ]] || ((ran_for < unasked_for)); }
+    [[ $code == 0 ]] && ((${#heard[@]} == 0)) && { [[ $in_lane_step ]] || ((ran_for < unasked_for)); } && ! is_announced
+}
+
+# Slurm signals one process after another, so the work may exit at a TERM that we have yet to hear. But CONT comes
+# first, or else, at a preemption or the time limit, a line in the pack's log.
+is_announced() {
+    local said=''
+    read -rd '' said 2>/dev/null <"$folder/pack.$SLURM_ARRAY_TASK_ID.log"
+    [[ $said == *'*** '* ]]
 }

@@ -131,6 +131,7 @@ main() {
     take_over
     prepare_work
     [[ ! ${heard[TERM]-} ]] || hear_early_term
+    [[ ! $in_pack ]] || stop_if_cancelled
     run_work
     if [[ $ending && $slurm_state ]]; then [[ ! ${saves-} ]] || end_saves; else judge; fi
     conclude

@@ -104,3 +104,15 @@ def test_each_point_is_held_to_its_own_time_and_warned_ahead(project, cli):
     assert (starts(project, "slow", 2), starts(project, "saves", 2)) == ([1, 1], [2, 1])
     assert project.starts("slow.n=0") == project.starts("slow.n=1")
     assert "reached its time limit" in cli("logs", "slow.n=0", "--stderr").stdout
+
+
+@pytest.mark.parametrize("partition", ["spot", "batch", "grace"])
+def test_work_that_exits_0_at_a_preemption_before_its_wrapper_has_heard_of_it(project, partition):
+    """Slurm signals one process after another, so among many lanes some work is the quicker."""
+    run = "trap 'exit 0' TERM; sleep 600 & touch \"$HERE/ready.$MATRIX_N\"; wait"
+    project.job("sweep", run, matrix=points(24), pack={"points": 24, "parallel": 24}, partition=partition)
+    pack = held(project, "sweep.n=0")
+    eventually(lambda: len(list(project.here.glob("ready.*"))) == 24)
+    project.slurm.preempt(pack)
+    eventually(lambda: not project.queue("COMPLETING"))
+    assert "succeeded" not in passes.states(project).values()
