@@ -1,5 +1,6 @@
 """plan: what a pass would do. It changes nothing."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -7,11 +8,13 @@ from reconciler.engine.guard import refusals
 from reconciler.engine.passes import Preview, preview
 from reconciler.engine.ports import SchedulerReader
 from reconciler.errors import causes
-from reconciler.model.actions import new_resources
+from reconciler.model.actions import Action, Submit, new_resources
+from reconciler.model.job import Options
 from reconciler.model.plan import Plan
 from reconciler.model.request import Request
 from reconciler.model.submission import Forecast
 from reconciler.planner.packs import suggestions
+from reconciler.slurm.packs import allocation
 from reconciler.submission.batches import trial_parts
 from reconciler.views.plan_actions import Check
 from reconciler.views.plan_document import PlanDocument, plan_document
@@ -52,7 +55,8 @@ def describe(workspace: Workspace, request: Request, seen: Preview, check: bool 
 
 def _forecasts(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
     """By job. Slurm is asked once for each distinct set of resources."""
-    asked = ((action.member[0], new_resources(action)) for action in plan.actions)
+    points = Counter(each.job.manifest for each in plan.submissions)
+    asked = ((action.member[0], _asked_for(action, points)) for action in plan.actions)
     wanted = {job: tuple(sorted(options.items())) for job, options in asked if options is not None}
     if not (distinct := list(dict.fromkeys(wanted.values()))):
         return {}
@@ -60,8 +64,16 @@ def _forecasts(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
     return {job: answers[options] for job, options in wanted.items()}
 
 
+def _asked_for(action: Action, points: Mapping[str, int]) -> Options | None:
+    """A site may refuse a pack, and take each of its points. `points` counts the submissions of each manifest."""
+    if isinstance(action, Submit) and (size := min(action.draft.pack_size, points[action.job.manifest])) > 1:
+        return allocation(action.draft.options, size, min(action.draft.lanes, size))
+    return new_resources(action)
+
+
 def _indices_too_high(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
-    highest = {each.job.name: each.job.indices[-1] for each in plan.submissions if each.job.indices}
+    unpacked = (each.job for each in plan.submissions if not each.draft.pack_size)
+    highest = {job.name: job.indices[-1] for job in unpacked if job.indices}
     if not highest or (size := scheduler.max_array_size()) is None:
         return {}
     fault = f"Slurm would refuse it: the site's MaxArraySize is {size:,}, so indices must be below that"

@@ -10,7 +10,6 @@ from reconciler.model.ledger import Attempt
 from reconciler.model.plan import Status
 from reconciler.slurm import packs
 from reconciler.slurm.capacity import Capacity
-from reconciler.slurm.usage import share_of_node
 
 _MANY = 30
 _SHORT = 60
@@ -38,8 +37,8 @@ class Sizes:
 
 
 def _fit(size: int, lanes: int, options: Options, site: Capacity) -> tuple[int, int]:
-    if (mem := share_of_node(options).mem) and (most := site.most_memory(options)):
-        lanes = max(min(lanes, most.amount // mem), 1)
+    if (most := site.most_side_by_side(options)) is not None:
+        lanes = max(min(lanes, most), 1)
     if (limit := site.most_seconds(options)) and (rounds := packs.rounds_within(limit.amount, options)):
         size = min(size, rounds * lanes)
     return size, lanes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reconciler.model.job import Options
 from reconciler.slurm import forecast
 from reconciler.slurm.accounts import Accounts
-from reconciler.slurm.nodes import Node, names_in, suitable
+from reconciler.slurm.nodes import Node, names_in, room_for, suitable
 from reconciler.slurm.usage import share_of_node
 
 
@@ -37,6 +37,16 @@ class Capacity:
         """In MiB a node. MaxMemPerCPU is no ceiling: Slurm gives the job more CPUs instead."""
         options = {**self.defaults, **options}
         return _highest([self._memory_in(name, options) for name in forecast.candidates(options, self.partitions)])
+
+    def most_side_by_side(self, options: Options) -> int | None:
+        """How many of these one node could hold, by its CPUs, GPUs and memory."""
+        options = {**self.defaults, **options}
+        share, names = share_of_node(options), forecast.candidates(options, self.partitions)
+        rooms = [room_for(node, share) for node in suitable(self.nodes, options) if node.partition in names]
+        limits = [max(rooms)] if rooms else []
+        if share.mem and (memory := self.most_memory(options)):
+            limits.append(memory.amount // share.mem)
+        return min(limits, default=None)
 
     def places(self, options: Options) -> list[set[str]]:
         """For each of the job's partitions, the nodes that are known to be able to take it."""

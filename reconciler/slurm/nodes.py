@@ -74,9 +74,19 @@ def suitable(nodes: Iterable[Node], options: Options) -> list[Node]:
     ]
 
 
+def room_for(node: Node, share: Share) -> int:
+    """How many such shares the node holds side by side."""
+    amounts = (node.cpus, share.cpus), (_gpus(node, share), share.gpus), (node.mem, share.mem)
+    return min(has // asked for has, asked in amounts if asked)
+
+
+def _gpus(node: Node, share: Share) -> int:
+    return sum(int(count) for kind, count in _GPUS.findall(node.gres) if share.gpu_type in ("", kind))
+
+
 def _has_gres(node: Node, share: Share) -> bool:
-    gpus = sum(int(count) for kind, count in _GPUS.findall(node.gres) if share.gpu_type in ("", kind))
-    return gpus >= share.gpus and share.other_gres <= {each.partition(":")[0] for each in node.gres.split(",")}
+    kinds = {each.partition(":")[0] for each in node.gres.split(",")}
+    return _gpus(node, share) >= share.gpus and share.other_gres <= kinds
 
 
 def _has_features(node: Node, constraint: str) -> bool:

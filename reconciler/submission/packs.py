@@ -10,14 +10,15 @@ from reconciler.planner.packs import kind_of
 
 
 def arrays_of(submissions: Iterable[Submit], array_limit: int) -> Iterator[list[Submit]]:
-    """Those that are to share a token, each with its slot. A pack of one point would be no pack, and is left out."""
+    """Those that are to share a token, each with its slot. A lone point is left out, unless no array could carry it."""
     kinds: dict[object, list[Submit]] = defaultdict(list)
     for submit in submissions:
         kinds[kind_of(submit.draft, submit.awaits)].append(submit)
     for alike in kinds.values():
         most = alike[0].draft.pack_size * array_limit
         for start in range(0, len(alike), most):
-            if len(some := alike[start : start + most]) > 1:
+            some = alike[start : start + most]
+            if len(some) > 1 or (some[0].draft.task or 0) >= array_limit:
                 yield [each._replace(draft=_at(slot, each.draft, len(some))) for slot, each in enumerate(some)]
 
 

@@ -21,7 +21,8 @@ _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "uns
 
 def wants_arrays(plan: Plan) -> bool:
     """Whether `intend` needs to know the site's largest array."""
-    return sum(bool(submit.draft.pack_size) or arrays.can_join(submit.job) for submit in plan.submissions) > 1
+    is_packing = any(submit.draft.pack_size for submit in plan.submissions)
+    return is_packing or sum(arrays.can_join(submit.job) for submit in plan.submissions) > 1
 
 
 def intend(plan: Plan, seed: str, array_limit: int) -> Plan:

@@ -33,9 +33,11 @@ def test_an_index_is_a_task_of_its_declared_array(project, cli):
         #SBATCH --array=5000-5040:10 --error=%a.%2b.err
         echo $SLURM_ARRAY_TASK_{ID,COUNT,MIN,MAX,STEP} "${SLURM_RESTART_COUNT-none}"
         echo "$SLURM_ARRAY_TASK_ID" >&2
+        [ "$SLURM_ARRAY_TASK_ID.$RECONCILER_ATTEMPT" != 5010.1 ]
     """
     project.write("scan.sbatch", script)
-    project.job("scan", None, script="scan.sbatch", pack=3)
+    project.job("scan", None, script="scan.sbatch", pack=3, retries={"failed": 1})
+    assert "MaxArraySize" not in cli("plan", "--check").output
     assert passes.finish(project) == {"scan": "succeeded"}
     assert cli("logs", "scan", "--index", 5030).stdout == "5030 5 5000 5040 10 none\n"
     [log] = project.root.glob("*/*/work/scan/*/5040.00.err")

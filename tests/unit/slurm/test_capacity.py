@@ -50,3 +50,18 @@ def test_ceilings():
     assert memory == [9000, 4000, 2000]
     times = [CAPACITY.most_seconds(options) for options in ({}, {"qos": "short"}, {"qos": "long"})]
     assert times == [(7200, "partition all"), (3600, "QOS short"), None]
+
+
+@pytest.mark.parametrize(
+    ("options", "most"),
+    [
+        ({}, 64),
+        ({"cpus-per-task": "30"}, 2),
+        ({"gpus": "1"}, 4),
+        ({"mem": "1000M"}, 8),
+        ({"mem": "1000M", "cpus-per-task": "4"}, 2),
+        ({"partition": "hidden"}, None),
+    ],
+)
+def test_side_by_side(options, most):
+    assert CAPACITY.most_side_by_side(options) == most
