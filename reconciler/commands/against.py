@@ -76,7 +76,7 @@ def _without_waiting(job: Job) -> Job:
 
 @cache
 def _now() -> int:
-    """One moment for both states, or a slot of a schedule could pass between them."""
+    """One moment for both states, or an occurrence of a schedule could pass between them."""
     return int(time.time())
 
 

@@ -87,7 +87,7 @@ def _not_its_own(status: Status, plan: Plan, content: bytes, changed: float | No
 
 
 def _as_of_its_last_run(status: Status) -> Status:
-    """A job that recurs is queued for its next slot nearly all the time."""
+    """A job that recurs is queued for its next occurrence nearly all the time."""
     if not (status.ahead and (last := status.last_run)):
         return status
     return status._replace(state="succeeded" if last.has_succeeded else "failed", attempt=last, row=None)

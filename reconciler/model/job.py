@@ -259,7 +259,7 @@ class Job(NamedTuple):
     series: str = ""
     """If it has a schedule or needs a job that recurs, a name that all which recur with it share."""
     scheduled: int = 0
-    """The slot of its run, which the planner fills in."""
+    """The occurrence of its run, which the planner fills in."""
 
     @property
     def tasks(self) -> Sequence[int | None]:

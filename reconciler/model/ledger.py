@@ -72,7 +72,7 @@ class Attempt(NamedTuple):
     created: int = 0
     why: str = ""
     scheduled: int = 0
-    """The slot of the run that it belongs to, if its job recurs."""
+    """The occurrence of the run that it belongs to, if its job recurs."""
 
     # Where it runs.
     base: str = ""

@@ -53,9 +53,9 @@ class Status(NamedTuple):
     missing: str = ""
     """Which of its outputs was found to be gone."""
     ahead: bool = False
-    """It recurs, and its slot is in the future."""
+    """It recurs, and its occurrence is in the future."""
     last_run: Attempt | None = None
-    next_slot: int = 0
+    next_occurrence: int = 0
 
     @property
     def manifest(self) -> str:

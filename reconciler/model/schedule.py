@@ -1,4 +1,4 @@
-"""When a job recurs. A slot is a moment at which a run is due, in seconds since the epoch."""
+"""When a job recurs. An occurrence is a moment at which a run is due, in seconds since the epoch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ _LONGEST_SHIFT = timedelta(hours=3)
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """A time of day is one slot a day, whatever the clocks do. An hour of `*` is every hour that really passes.
+    """A time of day is one occurrence a day, whatever the clocks do. An hour of `*` is every hour that really passes.
 
     A time that comes twice counts the first time, and one that is jumped over is taken by the clock before the jump.
     """
@@ -20,15 +20,15 @@ class Schedule:
     timezone: str = "UTC"
 
     def after(self, moment: int) -> int:
-        """The first slot that is later. Raises ValueError if there is none, or cronsim's error for a bad field."""
+        """The first later occurrence. Raises ValueError if there is none, or cronsim's error for a bad field."""
         return min(self._around(moment, backwards=False))
 
     def latest(self, moment: int) -> int:
-        """The last slot that is not later."""
+        """The last occurrence that is not later."""
         return max(self._around(moment, backwards=True), default=0)
 
     def _around(self, moment: int, backwards: bool) -> Iterator[int]:
-        """The slots on one side of `moment`, up to a little beyond the nearest: a shift can put them out of order."""
+        """The occurrences on one side of `moment`, to a little beyond the nearest: a shift can disorder them."""
         from cronsim import CronSim
 
         zone = UTC if self.timezone == "UTC" else ZoneInfo(self.timezone)
@@ -38,11 +38,11 @@ class Schedule:
         for time in CronSim(self.cron, start, reverse=backwards):
             if nearest and (time.tzinfo or abs(time - nearest) > _LONGEST_SHIFT):
                 return
-            slot = int((time if time.tzinfo else time.replace(tzinfo=zone)).timestamp())
-            if (slot <= moment) == backwards:
+            due = int((time if time.tzinfo else time.replace(tzinfo=zone)).timestamp())
+            if (due <= moment) == backwards:
                 nearest = nearest or time
-                yield slot
+                yield due
 
 
-def slot_text(slot: int) -> str:
-    return datetime.fromtimestamp(slot, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def occurrence_text(due: int) -> str:
+    return datetime.fromtimestamp(due, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -47,7 +47,7 @@ class Facts(NamedTuple):
     lost: bool = False
     """It has succeeded, but its outputs have been overwritten, or are gone and are to be made again."""
     rescheduled: bool = False
-    """It recurs, and its attempt is of another slot than its series is at."""
+    """It recurs, and its attempt is of another occurrence than its series is at."""
     outgrown: bool = False
     """It ran out of memory or time, and can be given more."""
     misplaced: bool = False

@@ -25,7 +25,7 @@ from reconciler.planner.needs import members_of
 from reconciler.planner.remedies import Remedies
 from reconciler.planner.removed import removals
 from reconciler.planner.renames import follow, former_name
-from reconciler.planner.schedules import Slots
+from reconciler.planner.schedules import Occurrences
 from reconciler.planner.stranded import mark_those_behind
 from reconciler.planner.writers import Writers
 
@@ -33,11 +33,11 @@ from reconciler.planner.writers import Writers
 def plan(project: Project, cluster: str, findings: Findings, request: Request, surroundings: Surroundings) -> Plan:
     here = (job for job in project.jobs if job.cluster == cluster)
     jobs = {job.name: inputs.stamped(job, findings.survey.layout, surroundings.inputs) for job in here}
-    slots = Slots(jobs, follow(findings.ledger, jobs), findings.survey.now, request)
-    planned = first = _plan(project, cluster, slots.jobs(), findings, request, surroundings)
-    if slots.move_on(first):
-        planned = _plan(project, cluster, slots.jobs(), findings, request, surroundings)
-    return slots.described(planned, first)
+    occurrences = Occurrences(jobs, follow(findings.ledger, jobs), findings.survey.now, request)
+    planned = first = _plan(project, cluster, occurrences.jobs(), findings, request, surroundings)
+    if occurrences.move_on(first):
+        planned = _plan(project, cluster, occurrences.jobs(), findings, request, surroundings)
+    return occurrences.described(planned, first)
 
 
 def _plan(

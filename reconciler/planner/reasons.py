@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from reconciler.model.ledger import Attempt
-from reconciler.model.schedule import slot_text
+from reconciler.model.schedule import occurrence_text
 from reconciler.planner import inputs, retries
 from reconciler.planner.decisions import Decision
 from reconciler.planner.flaws import FORCED
@@ -32,7 +32,7 @@ def why(decision: Decision) -> str:
     if not reason.startswith("{"):
         return reason
     if attempt is None:
-        return f"new: {_slot(decision, attempt)}" if decision.situation.job.scheduled else "new"
+        return f"new: {_occurrence(decision, attempt)}" if decision.situation.job.scheduled else "new"
     return WORDS[reason.strip("{}")](decision, attempt)
 
 
@@ -100,8 +100,8 @@ def _again(decision: Decision, attempt: Attempt) -> str:
     return "the latest version was asked for" if is_outdated else FORCED
 
 
-def _slot(decision: Decision, attempt: Attempt | None) -> str:
-    return f"its run of {slot_text(decision.situation.job.scheduled)}"
+def _occurrence(decision: Decision, attempt: Attempt | None) -> str:
+    return f"its run of {occurrence_text(decision.situation.job.scheduled)}"
 
 
 def _retried(decision: Decision, attempt: Attempt) -> str:
@@ -114,7 +114,7 @@ WORDS: Mapping[str, Callable[[Decision, Attempt], str]] = {
     "arrival": _arrival,
     "edit": _edit,
     "loss": _loss,
-    "slot": _slot,
+    "occurrence": _occurrence,
     "again": _again,
     "retried": _retried,
     "retry": retry,

@@ -51,12 +51,14 @@ RULES: Mapping[str, tuple[Rule, ...]] = {
     ),
     "On a schedule": (
         Rule(
-            when(mode=("reconcile", "tend"), state=ENDED, edited=True, rescheduled=True, done=False), "submit", "{slot}"
+            when(mode=("reconcile", "tend"), state=ENDED, edited=True, rescheduled=True, done=False),
+            "submit",
+            "{occurrence}",
         ),
         Rule(
             when(mode="reconcile", state="queued", rescheduled=True, done=False, protected=False, begun=False),
             "replace_if_pending",
-            "{slot}",
+            "{occurrence}",
         ),
     ),
     "A pass that only tends": (

@@ -1,6 +1,6 @@
-"""Which slot each recurring job is at. The slot is part of its version, so the rules see the next run as new work.
+"""Which occurrence each recurring job is at. That is part of its version, so the rules see the next run as new work.
 
-A series moves on to its next slot only once all of it is at rest. So runs never overlap, and the jobs that need a
+A series moves on to its next occurrence only once all of it is at rest. So runs never overlap, and the jobs that need a
 scheduled one are never cut short by its next run.
 """
 
@@ -28,29 +28,29 @@ class Series:
         self._newest = [newest for history in histories if (newest := _newest(history))]
         self._is_whole = len(self._newest) == len(histories)
 
-    def slot(self, request: Request) -> int:
+    def occurrence(self, request: Request) -> int:
         """That of the run on record, unless it has to move. 0 while a run from before the schedule lasts."""
-        slot = max(((each.created, each.scheduled) for each in self._newest), default=(0, 0))[1]
-        if not (slot or self._is_whole):
+        due = max(((each.created, each.scheduled) for each in self._newest), default=(0, 0))[1]
+        if not (due or self._is_whole):
             return self._upcoming()
         if not self._is_in_reach(request):
-            return slot
+            return due
         if request.order == "retry-force" and self._leaders[0].cluster not in request.on_record:
             return self._now
-        if slot > self._now:  # It stays, unless the schedule was edited.
-            return slot if any(job.handling.protect for job in self._jobs) else self._upcoming(besides=slot)
-        run = [each for each in self._newest if each.scheduled == slot]
+        if due > self._now:  # It stays, unless the schedule was edited.
+            return due if any(job.handling.protect for job in self._jobs) else self._upcoming(besides=due)
+        run = [each for each in self._newest if each.scheduled == due]
         never_sent = all(each.setback or each.stop in ("removed", "replaced") for each in run)
-        return max(slot, self.schedule.latest(self._now)) if slot and never_sent else slot
+        return max(due, self.schedule.latest(self._now)) if due and never_sent else due
 
-    def next_slot(self, slot: int, statuses: Iterable[Status], request: Request) -> int:
-        """`statuses` are its members', planned at `slot`. Of those that have passed since, only the latest counts."""
+    def next_occurrence(self, due: int, statuses: Iterable[Status], request: Request) -> int:
+        """`statuses` are its members', planned at `due`. Of those that have passed since, only the latest counts."""
         if request.mode not in ("reconcile", "tend") or not self._is_in_reach(request):
-            return slot
+            return due
         latest = self.schedule.latest(self._now)
-        if not all(_is_at_rest(status, request, is_overdue=latest > slot) for status in statuses):
-            return slot
-        return latest if 0 < slot < latest else self._upcoming()
+        if not all(_is_at_rest(status, request, is_overdue=latest > due) for status in statuses):
+            return due
+        return latest if 0 < due < latest else self._upcoming()
 
     def _is_in_reach(self, request: Request) -> bool:
         if request.indices or request.states or any(job.handling.frozen for job in self._leaders):
@@ -60,13 +60,13 @@ class Series:
     def _upcoming(self, besides: int = 0) -> int:
         """A run that someone cancelled ahead of its time is skipped."""
         skipped = {each.scheduled for each in self._attempts if _was_cancelled(each)} - {besides}
-        slot = self.schedule.after(self._now)
-        while slot in skipped:
-            slot = self.schedule.after(slot)
-        return slot
+        due = self.schedule.after(self._now)
+        while due in skipped:
+            due = self.schedule.after(due)
+        return due
 
 
-class Slots:
+class Occurrences:
     def __init__(self, jobs: Mapping[str, Job], ledger: Ledger, now: int, request: Request) -> None:
         self._jobs, self._ledger, self._now, self._request = jobs, ledger, now, request
         members: dict[str, list[Job]] = {}
@@ -74,14 +74,14 @@ class Slots:
             if job.series:
                 members.setdefault(job.series, []).append(job)
         self._series = {name: Series(some, ledger, now) for name, some in members.items()}
-        self._slots = {name: series.slot(request) for name, series in self._series.items()}
+        self._due = {name: series.occurrence(request) for name, series in self._series.items()}
 
     def jobs(self) -> dict[str, Job]:
-        """Each at its slot."""
+        """Each at its occurrence."""
         recurred = {attempt.job for attempt in self._ledger if attempt.scheduled}
         recurring = (job for job in self._jobs.values() if job.series or job.name in recurred)
-        slots = ((job, self._slots[job.series] if job.series else self._last_slot(job)) for job in recurring)
-        return {**self._jobs, **{job.name: self._at(job, slot) for job, slot in slots if slot}}
+        at = ((job, self._due[job.series] if job.series else self._last_occurrence(job)) for job in recurring)
+        return {**self._jobs, **{job.name: self._at(job, due) for job, due in at if due}}
 
     def move_on(self, plan: Plan) -> bool:
         """Whether any series has moved on, given the plan for `jobs`, which must then be made again."""
@@ -93,11 +93,12 @@ class Slots:
             if status.job and status.job.series:
                 is_replaced = status.member in submitted and self._is_held_by_the_past(status)
                 statuses[status.job.series].append(status._replace(state="queued") if is_replaced else status)
-        before = self._slots
-        self._slots = {
-            name: series.next_slot(before[name], statuses[name], self._request) for name, series in self._series.items()
+        before = self._due
+        self._due = {
+            name: series.next_occurrence(before[name], statuses[name], self._request)
+            for name, series in self._series.items()
         }
-        return self._slots != before
+        return self._due != before
 
     def described(self, plan: Plan, first: Plan) -> Plan:
         """`first` was made before any series moved on. A result is not outdated just because another run is due."""
@@ -118,25 +119,25 @@ class Slots:
             return self._ledger.attempts[status.member][-1].scheduled != status.job.scheduled
         return status.state == "blocked"
 
-    def _at(self, job: Job, slot: int) -> Job:
-        """Once its run has succeeded, what comes to its inputs is for the next slot."""
+    def _at(self, job: Job, due: int) -> Job:
+        """Once its run has succeeded, what comes to its inputs is for the next occurrence."""
         stamps = job.stamps
         if stamps and job.series and self._request.mode != "retry":
             newest = [_newest(self._ledger.attempts.get((job.name, task), ())) for task in job.tasks]
-            run = [each for each in newest if each and each.scheduled == slot and each.has_succeeded]
+            run = [each for each in newest if each and each.scheduled == due and each.has_succeeded]
             if run and len(run) == len(newest):
                 stamps = inputs.as_read(job, run[0])
-        return job._replace(scheduled=slot, stamps=stamps)
+        return job._replace(scheduled=due, stamps=stamps)
 
     def _described(self, status: Status, before: Status) -> Status:
         assert status.job
-        slot, attempt = status.job.scheduled, status.attempt
-        has_come = attempt and attempt.scheduled == slot and slot <= self._now and status.state != "queued"
+        due, attempt = status.job.scheduled, status.attempt
+        has_come = attempt and attempt.scheduled == due and due <= self._now and status.state != "queued"
         return status._replace(
             outdated=before.outdated,
-            ahead=slot > self._now,
+            ahead=due > self._now,
             last_run=self._last_run(status.member),
-            next_slot=self._series[status.job.series].schedule.after(self._now) if has_come or not slot else slot,
+            next_occurrence=self._series[status.job.series].schedule.after(self._now) if has_come or not due else due,
         )
 
     def _last_run(self, member: Member) -> Attempt | None:
@@ -144,7 +145,7 @@ class Slots:
         history = reversed(self._ledger.attempts.get(member, ()))
         return next((each for each in history if each.scheduled and each.outcome and _has_run(each)), None)
 
-    def _last_slot(self, job: Job) -> int:
+    def _last_occurrence(self, job: Job) -> int:
         """A job that has lost its schedule stays at its last run, which is then its result."""
         histories = (self._ledger.attempts.get((job.name, task), ()) for task in job.tasks)
         runs = (each for history in histories if history and history[-1].scheduled for each in history)
@@ -152,7 +153,7 @@ class Slots:
 
 
 def _is_at_rest(status: Status, request: Request, is_overdue: bool) -> bool:
-    """A schedule must outlive a bad run, so a job that cannot be submitted holds it up until the next slot at most."""
+    """A schedule must outlive a bad run, so a job that cannot be submitted holds it up only until the next is due."""
     job, attempt = status.job, status.attempt
     assert job
     if status.state in ("blocked", "rejected") or (status.state == "waiting" and (status.stuck or status.behind)):

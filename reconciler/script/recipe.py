@@ -10,7 +10,7 @@ from reconciler.model.job import Cause, File, Job, variable_name
 from reconciler.model.layout import log_folder, output_path, result_folder, state_folder, work_folder
 from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
 from reconciler.model.observation import Survey
-from reconciler.model.schedule import slot_text
+from reconciler.model.schedule import occurrence_text
 from reconciler.model.submission import Bundle
 from reconciler.script import pack, packages, parts, programs, shell, streams, work
 from reconciler.script.given import Given, input_variables, retried_causes
@@ -160,7 +160,7 @@ def identity(attempt: Attempt) -> dict[str, str]:
         "RECONCILER_JOB": attempt.job,
         "RECONCILER_ATTEMPT": str(attempt.number),
         "RECONCILER_COMMIT": attempt.commit,
-        **({"RECONCILER_SCHEDULED": slot_text(attempt.scheduled)} if attempt.scheduled else {}),
+        **({"RECONCILER_SCHEDULED": occurrence_text(attempt.scheduled)} if attempt.scheduled else {}),
     }
 
 

@@ -9,7 +9,7 @@ from reconciler.model.ledger import Attempt, Member, Run, member_name
 from reconciler.model.plan import Plan, State, Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection
-from reconciler.model.schedule import slot_text
+from reconciler.model.schedule import occurrence_text
 from reconciler.slurm.states import signature
 from reconciler.views.controller import ControllerStatus
 from reconciler.views.plan_document import Copy, copy_of
@@ -42,10 +42,10 @@ _SLURM_STATES = {
 
 
 class Recurrence(TypedDict):
-    """Slots are in UTC, as in `RECONCILER_SCHEDULED`."""
+    """Occurrences are in UTC, as in `RECONCILER_SCHEDULED`."""
 
     last: str | None
-    """The slot of the latest run that has ended."""
+    """The occurrence of the latest run that has ended."""
     last_state: State | None
     next: str
 
@@ -185,14 +185,14 @@ def _longest_silence(
 
 
 def _recurrence(statuses: Sequence[Status]) -> Recurrence | None:
-    if not (upcoming := [each.next_slot for each in statuses if each.next_slot]):
+    if not (upcoming := [each.next_occurrence for each in statuses if each.next_occurrence]):
         return None
     runs = [each.last_run for each in statuses if each.last_run]
     last = max(runs, key=lambda run: (run.scheduled, not run.has_succeeded), default=None)
     return Recurrence(
-        last=slot_text(last.scheduled) if last else None,
+        last=occurrence_text(last.scheduled) if last else None,
         last_state=_ENDS.get(last.outcome, "failed") if last else None,
-        next=slot_text(min(upcoming)),
+        next=occurrence_text(min(upcoming)),
     )
 
 

@@ -100,5 +100,5 @@ def test_a_schedule_goes_on_with_its_inputs_and_without_its_failures(controller)
     eventually(reports, seconds=200)
     feed.write_text("bb")
     eventually(lambda: reports()[-1][1] == "bb", seconds=250)
-    slots = [slot for slot, _ in reports()]
-    assert slots == sorted(set(slots))
+    occurrences = [occurrence for occurrence, _ in reports()]
+    assert occurrences == sorted(set(occurrences))

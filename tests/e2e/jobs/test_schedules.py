@@ -17,8 +17,8 @@ def runs(project, name):
     return [line.split() for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def moment(slot):
-    return datetime.fromisoformat(slot).timestamp()
+def moment(due):
+    return datetime.fromisoformat(due).timestamp()
 
 
 def test_a_run_is_queued_ahead_and_not_waited_for(project):
@@ -32,13 +32,13 @@ def test_a_run_is_queued_ahead_and_not_waited_for(project):
     project.run("retry", "yearly", "--force")
     after = project.finish()["after"]
     assert (after["schedule"]["last_state"], after["schedule"]["next"]) == ("succeeded", job["schedule"]["next"])
-    assert [slot for slot, *_ in runs(project, "yearly") + runs(project, "after")] == [after["schedule"]["last"]] * 2
+    assert [due for due, *_ in runs(project, "yearly") + runs(project, "after")] == [after["schedule"]["last"]] * 2
     assert len(project.queue()) == 2
     assert [each["metrics"] for each in project.json("results")["jobs"]] == [{"rows": 7}]
 
 
 @pytest.mark.slow
-def test_racing_passes_run_each_slot_once_and_gc_takes_the_old_runs(project):
+def test_racing_passes_run_each_occurrence_once_and_gc_takes_the_old_runs(project):
     project.job("tick", RUN, schedule="* * * * *")
     project.job("after", RUN, needs=["tick"])
 
@@ -51,20 +51,22 @@ def test_racing_passes_run_each_slot_once_and_gc_takes_the_old_runs(project):
     eventually(race, seconds=400)
     project.job("tick", RUN, schedule="0 0 1 1 *")
     status = project.finish()
-    slots, folders, starts = zip(*runs(project, "tick"), strict=True)
-    assert len(set(slots)) == len(set(folders)) == len(slots) >= 3
-    assert all(int(start) >= moment(slot) for slot, start in zip(slots, starts, strict=True))
-    assert tuple(slot for slot, *_ in runs(project, "after")) == slots
-    assert status["tick"]["schedule"]["last"] == slots[-1] and not status["tick"]["outdated"]
-    assert f"last run {slots[-1]} succeeded; next run" in project.run("status").stdout
-    assert project.run("logs", "tick").stdout == f"run of {slots[-1]}\n"
+    occurrences, folders, starts = zip(*runs(project, "tick"), strict=True)
+    assert len(set(occurrences)) == len(set(folders)) == len(occurrences) >= 3
+    assert all(int(start) >= moment(due) for due, start in zip(occurrences, starts, strict=True))
+    assert tuple(due for due, *_ in runs(project, "after")) == occurrences
+    assert status["tick"]["schedule"]["last"] == occurrences[-1] and not status["tick"]["outdated"]
+    assert f"last run {occurrences[-1]} succeeded; next run" in project.run("status").stdout
+    assert project.run("logs", "tick").stdout == f"run of {occurrences[-1]}\n"
 
     project.run("gc", "--yes")
-    assert [project.slurm.run("test", "-d", folder).returncode for folder in folders] == [1] * (len(slots) - 1) + [0]
+    assert [project.slurm.run("test", "-d", folder).returncode for folder in folders] == [1] * (
+        len(occurrences) - 1
+    ) + [0]
 
 
 @pytest.mark.slow
-def test_each_point_begins_at_its_own_slot(project):
+def test_each_point_begins_at_its_own_occurrence(project):
     project.job("yearly", schedule="0 0 1 ${{ matrix.month }} *", matrix={"month": [3, 9]})
     for name, job in project.finish().items():
         shown = project.slurm.run("env", "SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", job["slurm_id"], "-o", "%S")

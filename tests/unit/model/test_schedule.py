@@ -1,4 +1,4 @@
-"""Slots across daylight saving, and what is no schedule."""
+"""Occurrences across daylight saving, and what is no schedule."""
 
 from datetime import datetime
 from itertools import pairwise
@@ -6,14 +6,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from reconciler.model.schedule import Schedule, slot_text
+from reconciler.model.schedule import Schedule, occurrence_text
 from tests.support.folder import Folder
 
 ZONES = ["Europe/Berlin", "America/Santiago", "Australia/Lord_Howe"]
 """Their clocks shift at two at night, at midnight, and by half an hour."""
 
 
-def slots(schedule, start, end):
+def occurrences(schedule, start, end):
     moment, last = (int(datetime.fromisoformat(f"{each}Z").timestamp()) for each in (start, end))
     while (moment := schedule.after(moment)) < last:
         yield moment
@@ -25,13 +25,15 @@ def slots(schedule, start, end):
 )
 def test_a_year_has_every_day_once(zone, cron, daily):
     schedule = Schedule(cron, zone)
-    year = list(slots(schedule, "2026-12-30T00:00", "2028-01-03T00:00"))
-    days = [datetime.fromtimestamp(slot, ZoneInfo(zone)).date() for slot in year]
+    year = list(occurrences(schedule, "2026-12-30T00:00", "2028-01-03T00:00"))
+    days = [datetime.fromtimestamp(due, ZoneInfo(zone)).date() for due in year]
     days = [day for day in days if day.year == 2027]
-    merged = zone == "Australia/Lord_Howe" and daily == 2  # Its 02:00 is put off to 02:30, which is a slot already.
+    merged = (
+        zone == "Australia/Lord_Howe" and daily == 2
+    )  # Its 02:00 is put off to 02:30, which is an occurrence already.
     assert (len(days), len(set(days))) == (365 * daily - merged, 365)
-    for slot, following in pairwise(year):
-        assert schedule.latest(slot) == schedule.latest(following - 1) == slot
+    for due, following in pairwise(year):
+        assert schedule.latest(due) == schedule.latest(following - 1) == due
 
 
 @pytest.mark.parametrize("night", ["2027-03-28", "2027-10-31"])
@@ -43,16 +45,20 @@ def test_it_is_the_same_from_any_moment_of_the_night(night, cron):
     while known[-1] < start + 86400:
         known.append(schedule.after(known[-1]))
     for moment in range(start - 3600, start + 4 * 3600, 300):
-        assert schedule.after(moment) == min(slot for slot in known if slot > moment)
-        assert schedule.latest(moment) == max(slot for slot in known if slot <= moment)
+        assert schedule.after(moment) == min(due for due in known if due > moment)
+        assert schedule.latest(moment) == max(due for due in known if due <= moment)
     if cron.split()[1] == "*":
-        assert {later - slot for slot, later in pairwise(known[1:])} == {3600}
+        assert {later - due for due, later in pairwise(known[1:])} == {3600}
 
 
 def test_which_moment_a_shifted_time_is():
     schedule = Schedule("30 2 * * *", "Europe/Berlin")
-    assert [*map(slot_text, slots(schedule, "2027-03-27T12:00", "2027-03-28T12:00"))] == ["2027-03-28T01:30:00Z"]
-    assert [*map(slot_text, slots(schedule, "2027-10-30T12:00", "2027-10-31T12:00"))] == ["2027-10-31T00:30:00Z"]
+    assert [*map(occurrence_text, occurrences(schedule, "2027-03-27T12:00", "2027-03-28T12:00"))] == [
+        "2027-03-28T01:30:00Z"
+    ]
+    assert [*map(occurrence_text, occurrences(schedule, "2027-10-30T12:00", "2027-10-31T12:00"))] == [
+        "2027-10-31T00:30:00Z"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -89,12 +89,14 @@ class Schedules(PaperMachine):
             attempt = entry.attempt
             earlier = [each for each in self.started if each.attempt.member == attempt.member]
             done = [(each.attempt.scheduled, each.attempt.version) for each in earlier if each.state == "COMPLETED"]
-            assert attempt.scheduled, "it ran outside any slot"
-            assert (attempt.scheduled, attempt.version) not in done, "a slot ran twice"
-            assert all(each.attempt.scheduled <= attempt.scheduled for each in earlier), "it went back to an old slot"
+            assert attempt.scheduled, "it ran outside any occurrence"
+            assert (attempt.scheduled, attempt.version) not in done, "an occurrence ran twice"
+            assert all(each.attempt.scheduled <= attempt.scheduled for each in earlier), (
+                "it went back to an old occurrence"
+            )
             if attempt.job == "report":
                 inputs = {each.attempt.task for each in self.runs_of("ingest", attempt.scheduled)}
-                assert inputs == {0, 1} or (inputs and self.only), "it ran without the results of its own slot"
+                assert inputs == {0, 1} or (inputs and self.only), "it ran without the results of its own occurrence"
             self.started.append(entry)
 
     @rule(pick=picks, state=ends)
@@ -114,18 +116,18 @@ class Schedules(PaperMachine):
         assert len({entry.attempt.scheduled for entry in self.running()}) <= 1
 
     def teardown(self):
-        """Left in peace, it comes to wait for a slot in the future, settles there, and runs that slot whole."""
+        """Left in peace, it comes to wait for an occurrence in the future, settles there, and runs it whole."""
         if not hasattr(self, "only"):
             return
         while self.paper.in_flight:
             self.a_lost_submission_turns_up()
         self.run_dry()
-        (slot,) = {status.job.scheduled for status in self.plan().statuses}
-        assert slot > self.paper.now
-        self.paper.now = slot
+        (due,) = {status.job.scheduled for status in self.plan().statuses}
+        assert due > self.paper.now
+        self.paper.now = due
         self.run_dry()
-        assert self.runs_of("report", slot)
-        assert {status.last_run.scheduled for status in self.plan().statuses} == {slot}
+        assert self.runs_of("report", due)
+        assert {status.last_run.scheduled for status in self.plan().statuses} == {due}
 
     def run_dry(self):
         for _ in range(20):
@@ -143,8 +145,8 @@ class Schedules(PaperMachine):
     def source(self):
         return Source(project_of(self.manifests))
 
-    def runs_of(self, job, slot):
-        return [entry for entry in self.completed() if (entry.attempt.job, entry.attempt.scheduled) == (job, slot)]
+    def runs_of(self, job, due):
+        return [entry for entry in self.completed() if (entry.attempt.job, entry.attempt.scheduled) == (job, due)]
 
 
 TestSchedules = Schedules.case(examples=40, steps=40)
@@ -155,7 +157,7 @@ FED = {
 }
 
 
-def at_its_first_slot(project):
+def at_its_first_occurrence(project):
     paper = Deliveries()
     paper.reconcile(project)
     paper.now = paper.entries[0].attempt.scheduled
@@ -166,46 +168,46 @@ def submitted(plan):
     return {each.job.name: each.draft.scheduled for each in plan.submissions}
 
 
-def test_an_input_that_comes_between_the_last_pass_and_the_slot_costs_no_run():
-    paper = at_its_first_slot(project := project_of(FED))
-    slot = paper.now
+def test_an_input_that_comes_between_the_last_pass_and_the_occurrence_costs_no_run():
+    paper = at_its_first_occurrence(project := project_of(FED))
+    due = paper.now
     paper.deliver()
     paper.run_all()
-    assert submitted(paper.reconcile(project)) == {"ingest": slot, "report": slot}
+    assert submitted(paper.reconcile(project)) == {"ingest": due, "report": due}
 
 
-def test_an_input_that_changes_once_it_has_been_read_is_for_the_next_slot():
-    paper = at_its_first_slot(project := project_of(FED))
-    slot, (ingest, report) = paper.now, paper.entries
+def test_an_input_that_changes_once_it_has_been_read_is_for_the_next_occurrence():
+    paper = at_its_first_occurrence(project := project_of(FED))
+    due, (ingest, report) = paper.now, paper.entries
     paper.start(ingest)
     paper.end(ingest, "COMPLETED")
     paper.start(report)
     paper.deliver()
     assert not paper.reconcile(project).actions
     paper.end(report, "COMPLETED")
-    assert set(submitted(paper.reconcile(project)).values()) == {slot + 86400}
+    assert set(submitted(paper.reconcile(project)).values()) == {due + 86400}
 
 
 def test_the_last_run_is_never_archived(monkeypatch):
     monkeypatch.setattr(upkeep, "ARCHIVE_AT", 1)
-    paper = at_its_first_slot(project := project_of(FED))
-    slot = paper.now
+    paper = at_its_first_occurrence(project := project_of(FED))
+    due = paper.now
     paper.run_all()
     for _ in range(4):  # Each run that is queued ahead is skipped.
         paper.reconcile(project)
         for entry in paper.entries[-2:]:
             paper.end(entry, "CANCELLED")
     assert paper.archive
-    assert [status.last_run.scheduled for status in paper.reconcile(project).statuses] == [slot, slot]
+    assert [status.last_run.scheduled for status in paper.reconcile(project).statuses] == [due, due]
 
 
-def test_a_job_that_was_refused_at_one_slot_is_tried_at_the_next():
+def test_a_job_that_was_refused_at_one_occurrence_is_tried_at_the_next():
     choosy = {"run": "a", "needs": [{"job": "ingest", "only": "succeeded"}]}
-    paper = at_its_first_slot(project := project_of(FED | {"report": choosy}))
+    paper = at_its_first_occurrence(project := project_of(FED | {"report": choosy}))
     paper.run_all()
     paper.answer = "refused"
     paper.reconcile(project)
     paper.answer = "accepted"
-    paper.now = slot = submitted(paper.reconcile(project))["ingest"]
+    paper.now = due = submitted(paper.reconcile(project))["ingest"]
     paper.run_all()
-    assert submitted(paper.reconcile(project)) == {"report": slot}
+    assert submitted(paper.reconcile(project)) == {"report": due}
