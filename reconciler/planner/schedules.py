@@ -31,12 +31,13 @@ class Series:
     def occurrence(self, request: Request) -> int:
         """That of the run on record, unless it has to move. 0 while a run from before the schedule lasts."""
         due = max(((each.created, each.scheduled) for each in self._newest), default=(0, 0))[1]
+        is_in_reach = self._is_in_reach(request)
+        if is_in_reach and request.order == "retry-force" and self._leaders[0].cluster not in request.on_record:
+            return self._now
         if not (due or self._is_whole):
             return self._upcoming()
-        if not self._is_in_reach(request):
+        if not is_in_reach:
             return due
-        if request.order == "retry-force" and self._leaders[0].cluster not in request.on_record:
-            return self._now
         if due > self._now:  # It stays, unless the schedule was edited.
             return due if any(job.handling.protect for job in self._jobs) else self._upcoming(besides=due)
         run = [each for each in self._newest if each.scheduled == due]
