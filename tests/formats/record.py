@@ -13,6 +13,7 @@ from reconciler.cluster import storage
 from reconciler.model import codec
 from reconciler.model.ledger import ticket_text
 from reconciler.sandbox import Sandbox
+from reconciler.workspace.project import load_project
 from tests.support.project import eventually
 
 
@@ -21,7 +22,9 @@ def record(folder, slurm):
         env = os.environ | slurm.env | {"HOME": str(slurm.home)}
         return subprocess.run([sys.executable, "-m", "reconciler", *arguments], cwd=folder, env=env).returncode
 
-    assert reconciler("reconcile", "--wait", "--interval=1", "align", "call", "flaky") == 3
+    waited = {job.manifest for job in load_project(folder).project.jobs} - {"recurring", "unseen", "planned"}
+    assert reconciler("reconcile", "--wait", "--interval=1", *waited) == 3
+    assert reconciler("retry", "recurring", "--force") == 0
     assert reconciler("reconcile", "unseen") == 0
     eventually(lambda: not slurm.run("squeue", "--noheader").stdout)
     assert reconciler("plan", "--out=plan.json") == 0

@@ -37,12 +37,16 @@ def test_nothing_runs_again_and_the_saved_plan_still_applies(stored):
     paper.ledger = codec.decode((stored / "ledger").read_bytes())
     paper.now = paper.ledger.written + 86_400
     found = records.parse((stored / "records").read_text())
-    plan = paper.plan(project, [], {attempt.ticket: found[ticket_text(attempt.ticket)] for attempt in paper.ledger})
+    on_record = {attempt.ticket: found[ticket_text(attempt.ticket)] for attempt in paper.ledger}
+    stamps = (stamp.rpartition(" ") for attempt in paper.ledger for stamp in attempt.inputs.values())
+    plan = paper.plan(project, [], on_record, inputs={path: size_and_time for size_and_time, _, path in stamps})
 
-    states = {status.job.manifest: status.state for status in plan.statuses}
-    assert states == dict.fromkeys(["align", "call", "unseen"], "succeeded") | {"flaky": "failed", "planned": "new"}
     saved, now = json.loads((stored / "plan.json").read_text()), plan_document(project, [plan], Selection())
-    assert [action["job"] for action in now["actions"]] == ["planned"]
-    assert now["actions"][0]["digest"] == saved["actions"][0]["digest"]
+    coming = {action["job"]: action["digest"] for action in saved["actions"]}
+    assert {action["job"]: action["digest"] for action in now["actions"]} == coming
+    states = {(status.job.manifest, status.state) for status in plan.statuses if status.job.name not in coming}
+    assert {each for each in states if each[1] != "succeeded"} == {("flaky", "failed")}
+    assert coming.keys() - {"recurring"} == {"planned"}
+    assert not any(status.outdated for status in plan.statuses)
     assert saved.keys() <= now.keys()
     assert saved["actions"][0].keys() <= now["actions"][0].keys()

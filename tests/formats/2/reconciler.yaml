@@ -1,0 +1,4 @@
+version: 1
+project: formats
+clusters:
+  main: {transport: local}
