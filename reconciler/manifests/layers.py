@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from reconciler.manifests.document import Document, KeyPath, Values
@@ -17,7 +18,7 @@ class Layer:
     """Whether it is the manifest or a file that it extends, which stand above a script's directives."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Origin:
     """Reports a fault in a merged value at the layer that it came from."""
 
@@ -25,7 +26,7 @@ class Origin:
     """Lowest first; the last is the manifest."""
     faults: Faults
 
-    @property
+    @cached_property
     def manifest(self) -> Values:
         return own_values(self.layers)
 

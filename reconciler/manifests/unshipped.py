@@ -13,6 +13,7 @@ from reconciler.model.job import FileSet, Work
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
 _MOVES_AWAY = re.compile(r"(?<![\w./-])(?:cd|pushd)\s")
 _WORD = re.compile(r"(?P<before>>\s*|(?<!\S)-m\s+)?(?P<word>[^\s\"'`;|&<>()=,]+)")
+_NAMES_A_PATH = re.compile(r"[./]|-m\s")
 _SHIPPED_COPY = re.compile(r"\$\{?RECONCILER_FILES\}?/")
 
 
@@ -41,6 +42,8 @@ class Unshipped:
 
     def _may_name_one(self, commands: str, files: FileSet) -> bool:
         """The points of a matrix have most of their words in common."""
+        if not _NAMES_A_PATH.search(commands):
+            return False
         harmless = self._harmless.setdefault(files.digest, set())
         for word in set(commands.split()) - harmless:
             paths = (path for text in (word, f"-m {word}") for path in _paths_in(text, starts_among_files=True))
