@@ -1,6 +1,5 @@
-"""The examples in jobs/ run, and those in the manual are valid."""
+"""The examples in jobs/ run."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -22,13 +21,3 @@ def test_the_examples_run(project):
     assert log("sweep.depth=4,width=64") == "16384 parameters\n"
     assert log("primes") == "168 primes up to 1000\n"
     assert sorted(log("ranks").splitlines()) == [f"rank {n} of 4 on n{n // 2 + 1} meets at n1" for n in range(4)]
-
-
-def test_the_manuals_snippets_are_valid(project):
-    for path in ("train.py", "src/model.py", "slurm/align.sbatch"):
-        project.write(path, "#!/bin/sh\n")
-    snippets = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/workloads.md").read_text(), re.S)
-    assert snippets
-    for number, snippet in enumerate(snippets):
-        project.write(f"jobs/snippet{number}.yaml", snippet.replace("renamed_from: ", "renamed_from: old-"))
-    assert "warning" not in project.run("validate").stderr

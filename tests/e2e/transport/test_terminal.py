@@ -1,6 +1,5 @@
 """Questions while logging in, and `interact`, with a real pty."""
 
-import asyncio
 import fcntl
 import os
 import pickle
@@ -9,13 +8,13 @@ import signal
 import subprocess
 import sys
 import termios
-import threading
 from contextlib import contextmanager
 
 import asyncssh
 import pytest
 
 from reconciler.errors import Permanent
+from tests.support.gate import CODE, Gate
 from tests.support.link import LOOPBACK
 
 CLIENT = """
@@ -65,51 +64,20 @@ def on_terminal(home):
 
 @pytest.fixture(params=["kbdint_auth", "password_auth"])
 def gate(request, slurm, home, connection):
-    """A connection through a jump host that wants a code. sshd could ask for one only through the system's PAM."""
-
-    class Gate(asyncssh.SSHServer):
-        def kbdint_auth_supported(self):
-            return True
-
-        password_auth_supported = kbdint_auth_supported
-
-        def get_kbdint_challenge(self, *_):
-            return "", "Look at your phone.", "", [("One-time password: ", False)]
-
-        def validate_kbdint_response(self, username, responses):
-            return list(responses) == ["271828"]
-
-        def validate_password(self, username, password):
-            return password == "271828"
-
-        def connection_requested(self, host, port, *_):
-            return (host, port) == (LOOPBACK, slurm.ssh_port)
-
-    async def listen():
-        methods = {"kbdint_auth": False, "password_auth": False, request.param: True}
-        return await asyncssh.listen(LOOPBACK, 0, server_factory=Gate, server_host_keys=[key], **methods)
-
-    key, loop = asyncssh.generate_private_key("ssh-ed25519"), asyncio.new_event_loop()
-    server = loop.run_until_complete(listen())
-    thread = threading.Thread(target=loop.run_forever)
-    thread.start()
-    port = server.get_port()
-    (home / ".ssh/config").write_text(f"Host inner\nHostName {LOOPBACK}\nProxyJump {LOOPBACK}:{port}\n")
-    known = f"{slurm.known_hosts.read_text()}[{LOOPBACK}]:{port} {key.export_public_key().decode()}"
-    yield {"hosts": ("inner",), "host_keys": known}
-    loop.call_soon_threadsafe(server.close)
-    loop.call_soon_threadsafe(loop.stop)
-    thread.join()
+    """A connection through a jump host that wants a code."""
+    with Gate(slurm.ssh_port, request.param) as jump:
+        (home / ".ssh/config").write_text(f"Host inner\nHostName {LOOPBACK}\nProxyJump {LOOPBACK}:{jump.port}\n")
+        yield {"hosts": ("inner",), "host_keys": slurm.known_hosts.read_text() + jump.known_host}
 
 
 def test_a_second_factor_is_asked_for_on_a_terminal_and_refused_in_ci(gate, connect, connection, on_terminal):
     with pytest.raises(Permanent, match=r"(?s)no terminal.*transport: openssh"):
         connect(**gate).run("true")
     with on_terminal(connection(**gate)) as screen:
-        screen.expect("password: ", "271828\n")
+        screen.expect("password: ", f"{CODE}\n")
         screen.expect("logged in")
         assert screen.process.wait(30) == 0
-        assert "271828" not in screen.text
+        assert CODE not in screen.text
 
 
 @pytest.mark.parametrize(("transport", "gate"), [("ssh", "kbdint_auth")], indirect=True)
