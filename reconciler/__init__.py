@@ -1,4 +1,4 @@
-"""GitOps for Slurm. The names in `__all__` are the Python API; everything else in this package is internal."""
+"""GitOps for Slurm. The names in `__all__` and `sandbox.Sandbox` are the Python API; the rest is internal."""
 
 from typing import TYPE_CHECKING
 
