@@ -75,7 +75,7 @@ def test_each_step_reruns_exactly_what_it_must(open_guide):
 
 
 def check_edits_of_the_sheet(project):
-    sheet = project.folder / "samples.csv"
+    sheet = project.folder / "jobs/cohort/samples.csv"
     plain = sheet.read_text()
     header, *rows = plain.replace(",", ";").splitlines()
     saved = [f"{header.title()};Received", *(f"{row};24.12.2026" for row in reversed(rows)), ";;;;;;"]

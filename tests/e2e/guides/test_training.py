@@ -3,7 +3,11 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.support.project import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_training_takes_every_step_once(open_guide, slurm):

@@ -1,5 +1,6 @@
-"""The manual holds to the product: its manifests are valid, its links lead somewhere and its commands exist."""
+"""The manual holds to the product: its manifests are valid, its links lead somewhere, and what it quotes exists."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from reconciler.cli.main import app
 from reconciler.workspace.project import load_config, load_project
 
 CHECKOUT = Path(__file__).parents[3]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 LOCAL = "version: 1\nproject: docs\nclusters: {main: {transport: local}}\n"
 SHARED = re.compile(r"# ((?:shared|sites)/\S+\.yaml)")
 
@@ -66,6 +67,7 @@ def test_each_of_its_manifests_gives_a_job(page, tmp_path):
     for number, block in enumerate(MANIFESTS[page]):
         named = re.match(r"# (jobs/\S+\.yaml)", block)
         path = tmp_path / (named[1] if named else f"jobs/example{number}.yaml")
+        path.parent.mkdir(exist_ok=True)
         path.write_text(block)
         for manifest in documents(block):
             make_stand_ins(manifest, block, tmp_path)
@@ -96,16 +98,49 @@ def make_stand_ins(manifest, text, folder):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_its_links_and_commands_exist(page):
-    text = page.read_text()
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+def test_its_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def options_of(command):
+    own = {name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts)}
+    return own.union({"--help"}, *map(options_of, getattr(command, "commands", {}).values()))
+
+
+def test_its_commands_and_their_options_exist():
     commands = typer.main.get_command(app).commands
-    assert set(re.findall(r"(?:`|^\$ )reconciler ([a-z]+)\b", text, re.MULTILINE)) <= commands.keys()
+    options = {name: options_of(command) for name, command in commands.items()}
+    for page in PAGES:
+        text = page.read_text()
+        assert set(re.findall(r"(?:`|^\$ )reconciler ([a-z]+)\b", text, re.MULTILINE)) <= commands.keys(), page
+        for name, rest in re.findall(r"(?:`|\breconciler )([a-z]+) ([^`#\n]*)", text):
+            if name in commands:
+                assert set(re.findall(r"(?<!\S)--[a-z-]+", rest.partition(" -- ")[0])) <= options[name], (page, rest)
+
+
+def test_its_make_targets_exist():
+    rules = "".join(file.read_text() for file in (CHECKOUT / "Makefile", *CHECKOUT.glob("make/*.mk")))
+    named = {name for page in PAGES for name in re.findall(r"(?:`|^)make ([a-z-]+)", page.read_text(), re.MULTILINE)}
+    assert "demo" in named and named <= set(re.findall(r"^([a-z-]+):", rules, re.MULTILINE))
+
+
+def test_the_errors_that_it_explains_are_the_products():
+    nodes = (node for file in CHECKOUT.glob("reconciler/**/*.py") for node in ast.walk(ast.parse(file.read_text())))
+    texts = "\n".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    table = (CHECKOUT / "docs/troubleshooting.md").read_text().split("\n## ")[1]
+    quotes = re.findall(r"`([^`]+)`", "".join(re.findall(r"^\|[^|]*", table, re.MULTILINE)))
+    assert quotes and [part for quote in quotes for part in quote.split("…") if part not in texts] == []
+
+
+def test_the_example_cohort_is_that_of_its_guide():
+    guide = (CHECKOUT / "docs/guides/pipeline.md").read_text()
+    for name in ("samples.csv", "cohort.yaml.disabled"):
+        assert re.sub(r"\A(#.*\n)+", "", (CHECKOUT / "jobs/cohort" / name).read_text()) + "```" in guide
 
 
 def test_the_readme_lists_every_page():
