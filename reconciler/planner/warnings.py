@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from reconciler.model.actions import Action, Submit
 from reconciler.model.job import Job
-from reconciler.model.layout import project_of
+from reconciler.model.layout import IN_STATE, project_of
 from reconciler.model.ledger import Attempt, Member
 from reconciler.observation.evidence import Findings
 from reconciler.planner.history import History
@@ -52,7 +52,8 @@ def _follows_other_work(draft: Attempt, history: History) -> bool:
 
 def _keeps_state(job: Job) -> bool:
     in_script = job.work.script is not None and b"RECONCILER_STATE" in job.work.script.content
-    return bool(job.checkpoint) or in_script or any("RECONCILER_STATE" in text for text in job.fields.values())
+    may_save_there = job.checkpoint is not None and (job.checkpoint.path or IN_STATE).startswith(IN_STATE)
+    return may_save_there or in_script or any("RECONCILER_STATE" in text for text in job.fields.values())
 
 
 def _namesakes(firsts: Iterable[tuple[Job, Attempt]], findings: Findings) -> _Warnings:

@@ -9,7 +9,7 @@ then planned.
 `builds` is the state of every environment's newest build, which is otherwise `ready`.
 The cluster is `CAPACITY` in tests/support/paper.py.
 `plan` and `bad_nodes` must hold exactly; `reruns`, `states`, `reasons`, `outdated`, `warning`, `look_again` and
-`next` are checked where given.
+`next` are checked where given. `warning: none` holds that there is none.
 """
 
 from dataclasses import replace
@@ -58,7 +58,9 @@ def test_scenario(path):
         assert words in (actions.get(name) or statuses[name]).reason
     if "reruns" in case:
         assert [name for name, action in actions.items() if getattr(action, "rerun", False)] == case["reruns"]
-    if "warning" in case:
+    if case.get("warning") == "none":
+        assert not planned.warnings
+    elif "warning" in case:
         assert [case["warning"] in warning for warning in planned.warnings] == [True]
     assert planned.look_again == case.get("look_again", planned.look_again)
     assert [node.name for node in planned.bad_nodes] == case.get("bad_nodes", [])
