@@ -87,6 +87,7 @@ class Guide:
     def _save(self, name, text):
         """A file that exists keeps what it had, below the new text."""
         file = self.folder / name
+        file.parent.mkdir(exist_ok=True)
         file.write_text(text + (file.read_text() if file.exists() else ""))
 
 

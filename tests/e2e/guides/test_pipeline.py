@@ -1,5 +1,6 @@
 """docs/guides/pipeline.md, with the real bwa, samtools and bcftools."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -54,7 +55,8 @@ def test_each_step_reruns_exactly_what_it_must(open_guide):
     cohort.deliver("S4_L1:750")
     assert cohort.follow("See what a new delivery reruns") == second_patient
     assert cohort.report() == ["S2 500", "S4 750", "S6 900"]
-    check_edits_of_the_sheet(project)
+    with saved_by_a_spreadsheet(project.folder / "jobs/cohort/samples.csv"):
+        assert cohort.follow("Add a column") == set()
 
     (cohort.data / "S4_L1_2.fq").write_text((cohort.data / "S3_L1_2.fq").read_text())
     assert cohort.follow("Deal with a bad delivery") == second_patient
@@ -62,25 +64,24 @@ def test_each_step_reruns_exactly_what_it_must(open_guide):
     assert cohort.report() == ["S2 500", "S6 900"]
     cohort.deliver("S4_L1:750")
     assert cohort.follow("Replace the bad file") == second_patient
+    assert cohort.follow("Drop a patient") == {"report"}
 
     (cohort.folder_of("merge.sample=S1") / "merged.bam").unlink()
     assert project.plan() == {}
     assert cohort.follow("Find what a purge took") == {"merge.sample=S1"}
 
     (cohort.folder_of("index") / "ref/genome.fa").unlink()
-    assert cohort.follow("Try another setting") == {"index", *(f"call.patient=P{n}" for n in "123"), "report"}
+    assert cohort.follow("Try another setting") == {"index", "call.patient=P1", "call.patient=P2", "report"}
     cohort.follow("Go back")
-    assert project.plan() == {} and cohort.report() == ["S2 500", "S4 750", "S6 900"]
+    assert cohort.report() == ["S2 500", "S4 750"]
     assert not cohort.guide.unread
 
 
-def check_edits_of_the_sheet(project):
-    sheet = project.folder / "jobs/cohort/samples.csv"
+@contextmanager
+def saved_by_a_spreadsheet(sheet):
     plain = sheet.read_text()
     header, *rows = plain.replace(",", ";").splitlines()
     saved = [f"{header.title()};Received", *(f"{row};24.12.2026" for row in reversed(rows)), ";;;;;;"]
     sheet.write_bytes("\r\n".join(saved).encode("utf-8-sig"))
-    assert project.plan() == {}
-    sheet.write_text("".join(line for line in plain.splitlines(keepends=True) if not line.startswith("P3")))
-    assert project.plan().keys() == {"report"} and "call.patient=P3 was dropped" in project.run("plan").stdout
+    yield
     sheet.write_text(plain)

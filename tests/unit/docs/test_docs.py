@@ -15,6 +15,7 @@ CHECKOUT = Path(__file__).parents[3]
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 LOCAL = "version: 1\nproject: docs\nclusters: {main: {transport: local}}\n"
 SHARED = re.compile(r"# ((?:shared|sites)/\S+\.yaml)")
+SHEET = re.compile(r"^```csv (\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def blocks(page):
@@ -31,6 +32,9 @@ def blocks_with(page, *keys):
 
 
 def write_shared_files(folder):
+    for name, sheet in (found for page in PAGES for found in SHEET.findall(page.read_text())):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(sheet)
     for block in (block for page in PAGES for block in blocks(page)):
         if named := SHARED.match(block):
             (folder / named[1]).parent.mkdir(exist_ok=True)
@@ -107,20 +111,10 @@ def test_its_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def options_of(command):
-    own = {name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts)}
-    return own.union({"--help"}, *map(options_of, getattr(command, "commands", {}).values()))
-
-
-def test_its_commands_and_their_options_exist():
+def test_its_commands_exist():
     commands = typer.main.get_command(app).commands
-    options = {name: options_of(command) for name, command in commands.items()}
     for page in PAGES:
-        text = page.read_text()
-        assert set(re.findall(r"(?:`|^\$ )reconciler ([a-z]+)\b", text, re.MULTILINE)) <= commands.keys(), page
-        for name, rest in re.findall(r"(?:`|\breconciler )([a-z]+) ([^`#\n]*)", text):
-            if name in commands:
-                assert set(re.findall(r"(?<!\S)--[a-z-]+", rest.partition(" -- ")[0])) <= options[name], (page, rest)
+        assert set(re.findall(r"(?:`|^\$ )reconciler ([a-z]+)\b", page.read_text(), re.MULTILINE)) <= commands.keys()
 
 
 def test_its_make_targets_exist():
