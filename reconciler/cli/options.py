@@ -81,7 +81,7 @@ def example(*commands: str) -> str:
 Job = Annotated[str, typer.Argument(metavar="JOB", help="A job's name.", autocompletion=job_names)]
 Jobs = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[JOB]...", help="Names or globs, of jobs or manifests.", autocompletion=job_names),
+    typer.Argument(metavar="[JOB]...", help="Names, globs or KEY=VALUE of a matrix.", autocompletion=job_names),
 ]
 Index = Annotated[int | None, typer.Option("--index", metavar="N", min=0, help="This index of an array.")]
 Indices = Annotated[str, typer.Option("--index", metavar="RANGE", help="Only these indices of an array, as 0-9,12.")]

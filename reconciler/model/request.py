@@ -1,13 +1,16 @@
 """What a pass is asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Literal, get_args
 
 from reconciler.model.job import Job
 from reconciler.model.ledger import Member, Retry, Start
 from reconciler.model.plan import Plan, State, Status
+
+STATES = (*get_args(State), "outdated")
+"""What `--state` takes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,12 +18,14 @@ class Selection:
     """The jobs that a command is about. The default is all of them."""
 
     names: tuple[str, ...] = ()
-    """Names or globs, of jobs or of their manifests."""
+    """Names or globs, of jobs or of their manifests, or values of matrix keys. See `matches`."""
     labels: Mapping[str, str] = field(default_factory=dict)
     clusters: tuple[str, ...] = ()
     with_needs: bool = field(default=False, kw_only=True)
     needed: Mapping[str, frozenset[int | None]] = field(default_factory=dict, kw_only=True)
     """What `with_needs` adds, once `planner.selection.widened` has found that: the indices of each job."""
+    states: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """Of `STATES`. They narrow only what is shown, by `of`. `Request.states` narrows an order."""
 
     def holds(self, name: str, manifest: str, cluster: str, labels: Mapping[str, str]) -> bool:
         return (
@@ -40,24 +45,37 @@ class Selection:
     def holds_member(self, job: Job, task: int | None) -> bool:
         return self.holds_job(job) and (job.name not in self.needed or task in self.needed[job.name])
 
+    def holds_state(self, status: Status) -> bool:
+        return not self.states or status.state in self.states or bool(status.outdated and "outdated" in self.states)
+
     def of(self, plan: Plan) -> list[Status]:
         """How the selected members stand. One that is no longer declared has no labels."""
 
         def holds(status: Status) -> bool:
+            if not self.holds_state(status):
+                return False
             if status.job:
                 return self.holds_member(status.job, status.member[1])
             return self.holds(status.member[0], status.manifest, plan.cluster, {})
 
-        return list(filter(holds, plan.statuses))
+        return list(plan.statuses if self == Selection() else filter(holds, plan.statuses))
 
 
 def matches(pattern: str, name: str, manifest: str) -> bool:
-    """A point also answers to some of its keys: `align.sample=A` stands for `align.lane=1,sample=A`."""
+    """A point also answers to some of its keys: `align.lane=1,sample=A` to `align.sample=A`, and to `sample=A`."""
     if pattern == name or fnmatchcase(name, pattern) or fnmatchcase(manifest, pattern):
         return True
-    if "=" not in pattern or not pattern.startswith(prefix := f"{manifest}."):
+    if "=" not in pattern or not name.startswith(prefix := f"{manifest}."):
         return False
-    return set(pattern.removeprefix(prefix).split(",")) <= set(name.removeprefix(prefix).split(","))
+    pairs = name.removeprefix(prefix).split(",")
+    return all(wanted in pairs or _has_pair_like(wanted, pairs) for wanted in pattern.removeprefix(prefix).split(","))
+
+
+def _has_pair_like(wanted: str, pairs: Iterable[str]) -> bool:
+    """The value may be a glob. The key may be in any letter case, as the columns of a sheet are."""
+    key, _, glob = wanted.partition("=")
+    start = f"{key}=".lower()
+    return any(pair[: len(start)].lower() == start and fnmatchcase(pair[len(start) :], glob) for pair in pairs)
 
 
 Mode = Literal["reconcile", "tend", "retry", "cancel"]
