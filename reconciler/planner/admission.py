@@ -15,7 +15,7 @@ from reconciler.planner.environments import Environments
 from reconciler.planner.needs import Readiness, Upstream, Upstreams
 from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
 from reconciler.slurm.capacity import Capacity
-from reconciler.slurm.states import is_held
+from reconciler.slurm.states import explain_full_queue, is_held
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +121,7 @@ def _delay_by_own_needs(job: Job, upstream: Upstream) -> Delay | None:
 
 def _no_place(decision: Decision, max_active: int | None, is_refused: bool) -> Delay:
     reason = (
-        "the site's limit on submitted jobs is reached" if max_active is None else f"limits.max_active is {max_active}"
+        explain_full_queue("") if max_active is None else f"it waits its turn, as limits.max_active is {max_active}"
     )
     if refusal := _refusal(decision):
         reason += f", and Slurm refused it before: {refusal.detail}"

@@ -8,6 +8,8 @@ from reconciler.planner import inputs, retries
 from reconciler.planner.decisions import Decision
 from reconciler.planner.flaws import FORCED
 from reconciler.planner.rules import MENDED
+from reconciler.slurm.exits import signal_of, without_echo
+from reconciler.slurm.states import explain_full_queue
 
 _ENDS: Mapping[str, str] = {
     "preempted": "preempted",
@@ -47,10 +49,17 @@ def how_it_ended(attempt: Attempt) -> str:
     if attempt.outcome == "cancelled":
         return f"{words} {attempt.detail or 'by someone else'}"
     if attempt.outcome in ("failed", "transient") and attempt.exit_code:
-        words += f" with exit code {attempt.exit_code}"
+        signal = signal_of(attempt.exit_code)
+        words = f"killed by {signal}" if signal else f"{words} with exit code {attempt.exit_code}"
     if attempt.bad_nodes:
         words += f" on {attempt.bad_nodes}"
-    return f"{words} ({attempt.detail})" if attempt.detail else words
+    detail = without_echo(attempt.detail)
+    return f"{words} ({detail})" if detail else words
+
+
+def setback(draft: Attempt) -> str:
+    """Why an attempt on record is not with Slurm."""
+    return explain_full_queue(draft.detail) if draft.setback == "limit" else draft.detail
 
 
 def retry(decision: Decision, attempt: Attempt) -> str:

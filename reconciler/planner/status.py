@@ -45,7 +45,7 @@ def status_of(decision: Decision, upstream: Upstream, delay: Delay | None, rows:
         return status._replace(state=delay.state, reason=delay.reason, stuck=delay.stuck, behind=delay.behind)
     if successor and successor.setback and (decision.rule.do != "leave" or not decision.is_in_reach):
         was_refused = successor.setback == "refused"
-        status = status._replace(state="rejected" if was_refused else "waiting", reason=successor.detail)
+        status = status._replace(state="rejected" if was_refused else "waiting", reason=reasons.setback(successor))
     if decision.facts.frozen and status.state in ("new", "waiting", "retrying"):
         return status._replace(reason="frozen", stuck=True)
     return status
@@ -80,7 +80,7 @@ def _own_reason(decision: Decision) -> str:
     if attempt is None or facts.state in ("new", "succeeded"):
         return ""
     if row and facts.state == "queued":
-        return states.explain(row.reason)
+        return states.explain_wait(row)
     if facts.state == "running":
         waits = facts.resources_edited and decision.rule.do == "leave"
         return "its new resources wait for the next attempt" if waits else ""

@@ -1,10 +1,13 @@
 """Slurm's job states and pending reasons, and what they mean to us."""
 
+import re
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal
 
 from reconciler.model.ledger import Outcome
 from reconciler.model.observation import Row
+from reconciler.slurm.exits import without_echo
 
 Phase = Literal["queued", "running", "ended"]
 
@@ -26,6 +29,9 @@ OUTCOMES: dict[str, Outcome] = {
 NOT_LAUNCHED = 128 + 53
 """Slurm reports its error 4021, that a job's files cannot be opened, as a death by signal 53."""
 
+_LAST_SECOND = 2**35
+"""Of those that `datetime` can take in any time zone, with room to spare."""
+
 NEVER_SATISFIED = "DependencyNeverSatisfied"
 AWAITS_TURN = "InPack"
 """Our own reason, for a point whose pack runs."""
@@ -46,10 +52,10 @@ _CLEARS = {
     "Priority": "jobs of higher priority are ahead of it",
     "Resources": "it is next, once nodes are free",
     "Dependency": "it waits for other jobs",
-    "BeginTime": "its start time has not come, as after a requeue",
+    "BeginTime": "its start time has not come",
     "JobHeldUser": "it is held; `scontrol release` frees it",
     "JobHeldAdmin": "an administrator holds it",
-    "JobArrayTaskLimit": "its array is running as many tasks as its throttle allows",
+    "JobArrayTaskLimit": "it waits its turn, as its array runs as many tasks as its throttle allows",
     "PartitionDown": "its partition is down",
     "PartitionInactive": "its partition is inactive",
     "Reservation": "its reservation has not begun",
@@ -109,7 +115,7 @@ def explain_failure(row: Row) -> str:
             f"Slurm could not start it on {row.nodes or 'its node'}, most likely as the node cannot write its log. "
             "`reconciler doctor --trial` shows what nodes can reach"
         )
-    return "" if row.reason == "None" else row.reason
+    return "" if row.reason == "None" else without_echo(row.reason)
 
 
 @lru_cache(maxsize=256)
@@ -121,6 +127,34 @@ def explain(reason: str) -> str:
         return f"{reason}: it can never start, as {_why_never(reason)}"
     if words := _CLEARS.get(reason.partition(",")[0].replace("_", " ")):
         return f"{reason}: {words}"
-    if reason.startswith(("QOS", "Assoc", "Max")):
-        return f"{reason}: it waits for room under a limit of your account or QOS"
-    return reason
+    if not is_limit(reason):
+        return reason
+    holder = "QOS" if reason.startswith(("QOS", "Max")) else "account"
+    if re.search(r"Grp\w*(Wall|(?<!Run)Minutes)", reason):
+        return f"{reason}: it needs more hours than your {holder} has left"
+    return f"{reason}: it waits its turn under a limit of your {holder}"
+
+
+def is_limit(reason: str) -> bool:
+    """Whether the pending reason names a limit of an account or a QOS."""
+    return reason.startswith(("QOS", "Assoc", "Max"))
+
+
+def explain_wait(row: Row) -> str:
+    """As `explain`, with the time of a start that is put off, as by `begin` or after a requeue."""
+    if row.reason == "BeginTime" and row.started:
+        return f"{row.reason}: it starts at {moment(row.started)}"
+    return explain(row.reason)
+
+
+@lru_cache(maxsize=256)
+def explain_full_queue(said: str) -> str:
+    """Slurm words its limit on submitted jobs as an error, though it only means "not yet"."""
+    limit = re.search(r"MaxJobCount|\w*(MaxSubmit|GrpSubmit|SubmitJobs)\w*", said)
+    return "it waits its turn under the site's limit on submitted jobs" + (f" ({limit[0]})" if limit else "")
+
+
+@lru_cache(maxsize=256)
+def moment(seconds: int) -> str:
+    """To the minute, by this machine's time zone."""
+    return f"{datetime.fromtimestamp(min(seconds, _LAST_SECOND)).astimezone():%Y-%m-%d %H:%M %Z}"

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypedDict
 
 from reconciler.model.ledger import Attempt, Run
 from reconciler.model.observation import Row
-from reconciler.slurm.states import explain, phase
+from reconciler.slurm.exits import signal_of, without_echo
+from reconciler.slurm.states import explain_full_queue, explain_wait, phase
 from reconciler.slurm.usage import usage
 
 _STOPS = {
@@ -99,7 +100,7 @@ def attempt_entry(trace: Trace) -> AttemptEntry:
         commit=attempt.commit or None,
         clean=attempt.clean,
         submitted=attempt.created,
-        why=attempt.why,
+        why=without_echo(attempt.why),
         state=state,
         detail=detail,
         exit_code=attempt.exit_code,
@@ -114,13 +115,16 @@ def attempt_entry(trace: Trace) -> AttemptEntry:
 
 def _state(attempt: Attempt, row: Row | None) -> tuple[str, str]:
     if row and not attempt.outcome:
-        return ("queued", explain(row.reason)) if phase(row.state) == "queued" else ("running", "")
+        return ("queued", explain_wait(row)) if phase(row.state) == "queued" else ("running", "")
     if attempt.stop and attempt.outcome in ("", "cancelled"):
         return _STOPS[attempt.stop]
+    if not attempt.outcome and attempt.setback == "limit":
+        return "waiting", explain_full_queue(attempt.detail)
     if not attempt.outcome:
         return "rejected" if attempt.setback == "refused" else "waiting", attempt.detail
-    code = f"exit code {attempt.exit_code}" if attempt.outcome == "failed" and attempt.exit_code else ""
-    return attempt.outcome, ", ".join(filter(None, [code, attempt.detail]))
+    has_code = attempt.outcome in ("failed", "transient") and attempt.exit_code
+    code = (signal_of(attempt.exit_code) or f"exit code {attempt.exit_code}") if has_code else ""
+    return attempt.outcome, ", ".join(filter(None, [code, without_echo(attempt.detail)]))
 
 
 def _run(run: Run, now: int, saved: int | None) -> RunEntry:

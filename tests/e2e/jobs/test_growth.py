@@ -29,11 +29,7 @@ def test_exit_codes_and_growth_of_each_member(project, cli):
     project.await_start("after")  # With no further pass: `afterok` let it go.
     assert (project.here / "rank").exists()
     jobs = project.finish(expect=3)
-    assert {
-        name: job["reason"].replace(" (NonZeroExitCode)", "")
-        for name, job in jobs.items()
-        if job["state"] != "succeeded"
-    } == {
+    assert {name: job["reason"] for name, job in jobs.items() if job["state"] != "succeeded"} == {
         "sweep": "sweep[2]: out of memory; mem cannot grow past 300M, the cap of `grow`",
         "hopeless": "failed with exit code 93, which `exit_codes` says is not to be retried",
         "no-output": "failed (missing output: model)",

@@ -18,7 +18,7 @@ def test_under_cgroups(project):
     project.job("carries-on", f"srun --export=ALL {GLUTTON} || true", mem=60)
     project.job("killed", "kill -9 $$", mem=60)
     expected = dict.fromkeys(("batch", "tasks", "own-srun", "unlogged"), "out of memory")
-    assert reasons(project) == expected | {"carries-on": "succeeded", "killed": "failed with exit code 137"}
+    assert reasons(project) == expected | {"carries-on": "succeeded", "killed": "killed by SIGKILL"}
 
 
 def test_where_slurm_polls_for_it(new_project, new_sandbox):

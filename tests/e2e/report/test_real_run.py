@@ -57,7 +57,7 @@ def test_preemptions_and_their_commits_reach_the_history_and_the_page(project, b
     _, start, restart, failure, *_ = project.run("history", "--slurm-id", train, "score").stdout.splitlines()
     assert start.split()[:5] == ["train", "preempted", "1", train, first[:8]]
     assert restart.split()[:2] == ["train", "succeeded"] and restart.endswith("restart 1")
-    assert failure.endswith("new → failed: exit code 3, NonZeroExitCode")
+    assert failure.endswith("new → failed: exit code 3")
 
     project.run("report", "--out", tmp_path / "report.html")
     browser.open(tmp_path / "report.html")
