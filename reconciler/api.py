@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reconciler.commands import plan as planning
@@ -9,7 +10,7 @@ from reconciler.commands import reconcile as passes
 from reconciler.commands import results as measured
 from reconciler.commands import status as looking
 from reconciler.model.plan import Report
-from reconciler.model.request import Overrides, Request, Selection
+from reconciler.model.request import Overrides, Request, Selection, states_named
 from reconciler.views.plan_document import PlanDocument
 from reconciler.views.results.document import ResultsDocument
 from reconciler.views.status_document import StatusDocument
@@ -86,10 +87,12 @@ def status(
     *,
     labels: Mapping[str, str] | None = None,
     clusters: Sequence[str] = (),
+    states: Sequence[str] = (),
     verify: bool = False,
 ) -> StatusDocument:
     """How the jobs stand now. It changes nothing."""
-    return looking.status(project._workspace, _selection(jobs, labels, clusters), verify)
+    selection = replace(_selection(jobs, labels, clusters), states=states_named(_names(states)))
+    return looking.status(project._workspace, selection, verify)
 
 
 def results(
@@ -107,7 +110,8 @@ def results(
 def _selection(
     jobs: Sequence[str], labels: Mapping[str, str] | None, clusters: Sequence[str], with_needs: bool = False
 ) -> Selection:
-    def names(given: Sequence[str]) -> tuple[str, ...]:
-        return (given,) if isinstance(given, str) else tuple(given)
+    return Selection(_names(jobs), labels or {}, _names(clusters), with_needs=with_needs)
 
-    return Selection(names(jobs), labels or {}, names(clusters), with_needs=with_needs)
+
+def _names(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)

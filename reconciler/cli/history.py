@@ -6,8 +6,7 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Labels
-from reconciler.cli.output import say, show, show_json, show_table
-from reconciler.errors import Temporary
+from reconciler.cli.output import say_gaps, show, show_json, show_table
 from reconciler.views.plan_lines import Line
 
 app = typer.Typer()
@@ -45,6 +44,6 @@ def history(
             show_table(history_text.HEADINGS, history_text.rows(document))
             show([Line("")])
         show([Line(history_text.tally(document), "summary")])
-    for name, trouble in document["unreachable"].items():
-        say(f"Cluster {name} is left out: {trouble}", "fault")
-    raise typer.Exit(Temporary.exit_code if document["unreachable"] else 0)
+    code = say_gaps(document["unreachable"], document["diagnostics"])
+    # Only labels come from the manifests, so without those the history is whole in spite of a fault.
+    raise typer.Exit(code if label or document["unreachable"] else 0)

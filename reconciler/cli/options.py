@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reconciler.errors import Permanent, ReconcilerError
-from reconciler.model.request import Selection
+from reconciler.model.request import Selection, states_named
 from reconciler.slurm import ranges
 
 if TYPE_CHECKING:
@@ -57,13 +57,18 @@ def job_names(context: typer.Context, incomplete: str) -> list[str]:
 
 
 def selection(
-    jobs: list[str] | None, labels: list[str] | None, clusters: list[str] | None, with_needs: bool = False
+    jobs: list[str] | None,
+    labels: list[str] | None,
+    clusters: list[str] | None,
+    with_needs: bool = False,
+    states: list[str] | None = None,
 ) -> Selection:
     for label in labels or ():
         if "=" not in label:
             raise Permanent(f"--label {label} has no value.", "Write it as KEY=VALUE.")
     pairs = dict(label.split("=", 1) for label in labels or ())
-    return Selection(tuple(jobs or ()), pairs, tuple(clusters or ()), with_needs=with_needs)
+    named = states_named(states or ())
+    return Selection(tuple(jobs or ()), pairs, tuple(clusters or ()), with_needs=with_needs, states=named)
 
 
 def indices(text: str) -> frozenset[int]:
@@ -90,6 +95,10 @@ Labels = Annotated[
     list[str] | None, typer.Option("--label", "-l", metavar="KEY=VALUE", help="Only jobs with this label.")
 ]
 Clusters = Annotated[list[str] | None, typer.Option("--cluster", metavar="NAME", help="Only jobs of this cluster.")]
+States = Annotated[
+    list[str] | None,
+    typer.Option("--state", metavar="STATE", help="Only jobs in this state, such as failed, or outdated."),
+]
 WithNeeds = Annotated[bool, typer.Option("--with-needs", help="Also all that the selected jobs need, near or far.")]
 Unfold = Annotated[bool, typer.Option("--unfold", help="Show each point of a matrix on its own.")]
 AsFormat = Annotated[Format, typer.Option("--format", help="JSON goes alone to stdout.")]

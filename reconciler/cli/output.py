@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, TextIO
 import typer
 
 from reconciler.cli.options import Format
-from reconciler.errors import Permanent
+from reconciler.errors import Permanent, Temporary
 from reconciler.views import escape
 from reconciler.views.amounts import size
+from reconciler.views.faults import Fault, fault_lines
 from reconciler.views.plan_lines import Line
 
 if TYPE_CHECKING:
@@ -66,6 +67,14 @@ def show(lines: Iterable[Line], file: TextIO | None = None) -> None:
 
 def say(message: str, kind: str = "") -> None:
     show((Line(text, kind) for text in message.split("\n")), sys.stderr)
+
+
+def say_gaps(unreachable: Mapping[str, str], faults: Sequence[Fault]) -> int:
+    """Tells what a command that shows jobs could not read, and gives its exit code."""
+    for name, trouble in unreachable.items():
+        say(f"Cluster {name} is left out: {trouble}", "fault")
+    show(fault_lines(faults), sys.stderr)
+    return Permanent.exit_code if faults else Temporary.exit_code if unreachable else 0
 
 
 def show_json(document: object) -> None:

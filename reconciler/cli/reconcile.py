@@ -128,7 +128,7 @@ def _wait(workspace: "Workspace", request: Request, form: Format, interval: floa
             undone,
             {(each["job"], each["indices"], status_of(each)) for each in document["actions"]},
         )
-        tally = status_text.tally(status_document(workspace.project, report.plans, selection, {}, {}))
+        tally = status_text.tally(status_document(workspace.project, report.plans, selection, {}))
         if moved or document["publish"] or document["unreachable"] or undone - undone_before:
             show(plan_text(document, applied=True), sys.stdout if form is Format.text else sys.stderr)
             told = "a plan"

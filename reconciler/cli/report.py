@@ -7,8 +7,8 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import Clusters, Jobs, Labels
-from reconciler.cli.output import say
-from reconciler.errors import Permanent, Temporary
+from reconciler.cli.output import say, say_gaps
+from reconciler.errors import Permanent
 
 app = typer.Typer()
 
@@ -34,6 +34,4 @@ def report(
     else:
         out.write_text(page, encoding="ascii")
         say(f"Wrote {out}.")
-    for name, trouble in document["unreachable"].items():
-        say(f"Cluster {name} is left out: {trouble}", "fault")
-    raise typer.Exit(Temporary.exit_code if document["unreachable"] else 0)
+    raise typer.Exit(say_gaps(document["unreachable"], document["diagnostics"]))

@@ -8,8 +8,7 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import Clusters, Format, Jobs, Labels
-from reconciler.cli.output import say, show_json, show_rows
-from reconciler.errors import Temporary
+from reconciler.cli.output import say_gaps, show_json, show_rows
 
 app = typer.Typer()
 
@@ -51,6 +50,4 @@ def results(
         sys.stdout.buffer.write(as_csv(document["jobs"], table).encode())
     else:
         show_rows(*rows(document["jobs"], table), Format(form.value))
-    for name, trouble in document["unreachable"].items():
-        say(f"Cluster {name} is left out: {trouble}", "fault")
-    raise typer.Exit(Temporary.exit_code if document["unreachable"] else 0)
+    raise typer.Exit(say_gaps(document["unreachable"], document["diagnostics"]))

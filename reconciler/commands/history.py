@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from reconciler.commands.lookup import has_shell
-from reconciler.commands.plan import look
 from reconciler.commands.results import results_of
+from reconciler.commands.seeing import not_found, readable, see
 from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
 from reconciler.engine.ports import SiteReader
@@ -15,7 +15,8 @@ from reconciler.model.ledger import Attempt, Ledger, by_member
 from reconciler.model.observation import Record
 from reconciler.model.request import Request, Selection, matches
 from reconciler.observation.evidence import Findings, Rows
-from reconciler.planner.selection import check_clusters, no_such_job
+from reconciler.planner.selection import check_clusters
+from reconciler.views.faults import as_entries
 from reconciler.views.history_document import HistoryDocument, Trace, history_document
 from reconciler.views.history_runs import explained, is_vague, runs_of
 from reconciler.views.report.document import ReportDocument, report_document
@@ -26,13 +27,14 @@ _SLURM_ID = re.compile(r"([0-9]+(?:_[0-9]+)?)(?:\+[0-9]+)?")
 
 
 def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str] = ()) -> HistoryDocument:
-    """A name may also be a Slurm id. Only labels need the manifests, so this works while one of them is broken."""
+    """A name may also be a Slurm id. Only labels need the manifests."""
     for text in slurm_ids:
         if not _SLURM_ID.fullmatch(text):
             raise Permanent(f"{text} is not a Slurm id.", "Write it as 12, or as 12_3 for a task of an array.")
+    project = readable(workspace)
     check_clusters(selection, workspace.config)
     config, sites, rest = workspace.config, workspace.sites, Selection(labels=selection.labels)
-    labelled = {job.name for job in workspace.project.jobs if rest.holds_job(job)} if selection.labels else None
+    labelled = {job.name for job in project.jobs if rest.holds_job(job)} if selection.labels else None
     ids = {text: found[1] for text in (*selection.names, *slurm_ids) if (found := _SLURM_ID.fullmatch(text))}
     known: dict[str, str] = {}
     answered: set[str] = set()
@@ -56,11 +58,13 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
         if text in slurm_ids:
             raise _no_such_id(text)
         _check_name(workspace, text, known)
-    return history_document(config.project, (t for some in traces.values() for t in some), causes(failures))
+    document = history_document(config.project, (t for some in traces.values() for t in some), causes(failures))
+    document["diagnostics"] = as_entries(project.faults)
+    return document
 
 
 def report(workspace: Workspace, selection: Selection) -> ReportDocument:
-    seen = look(workspace, Request(Selection(clusters=selection.clusters)))
+    seen = see(workspace, Request(Selection(clusters=selection.clusters)))
 
     def read(cluster: str) -> list[Trace]:
         site, findings = workspace.sites[cluster], seen.observations[cluster].findings
@@ -75,8 +79,8 @@ def report(workspace: Workspace, selection: Selection) -> ReportDocument:
     statuses = {plan.cluster: plan.statuses for plan in plans}
     now = max((plan.survey.now for plan in plans), default=0)
     everything = [trace for some in traces.values() for trace in some]
-    readable = (plan for plan in plans if has_shell(workspace, plan.cluster))
-    results = [result for plan in readable for result in results_of(workspace, plan, selection)]
+    with_files = (plan for plan in plans if has_shell(workspace, plan.cluster))
+    results = [result for plan in with_files for result in results_of(workspace, plan, selection)]
     return report_document(workspace.project, statuses, everything, selection, now, causes(failures), results)
 
 
@@ -149,7 +153,7 @@ def _check_name(workspace: Workspace, pattern: str, known: Mapping[str, str]) ->
         raise _no_such_id(pattern)
     declared = {job.name: job.manifest for job in workspace.project.jobs}
     if not any(matches(pattern, *job) for job in declared.items()):
-        raise no_such_job(pattern, sorted({*known, *known.values(), *declared, *declared.values()}, key=len))
+        raise not_found(workspace, pattern, sorted({*known, *known.values(), *declared, *declared.values()}, key=len))
 
 
 def _no_such_id(text: str) -> Permanent:

@@ -18,7 +18,7 @@ class JobHistory:
     ledger: Ledger
     rows: Mapping[Ticket, Row]
     status: Status | None
-    """None if the member is not declared, or the manifests cannot be read."""
+    """None if the member is not declared."""
     build_log: str = ""
     """The path of the log of the build that holds it back, if one does."""
 

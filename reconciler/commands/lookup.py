@@ -4,14 +4,11 @@ import re
 from collections.abc import Collection
 
 from reconciler.commands.job_history import JobHistory
-from reconciler.commands.plan import look
-from reconciler.engine.clusters import on_each
-from reconciler.engine.observe import observe
+from reconciler.commands.seeing import not_found, see
 from reconciler.engine.passes import Preview
-from reconciler.errors import Invalid, Permanent
+from reconciler.errors import Permanent
 from reconciler.model.ledger import Member
 from reconciler.model.request import Request, matches
-from reconciler.planner.selection import no_such_job
 from reconciler.slurm import ranges
 from reconciler.workspace.workspace import Workspace
 
@@ -33,15 +30,14 @@ def histories(workspace: Workspace, name: str, index: int | None = None, archive
     """Of each member that `name` stands for; `train[3]` is an index. `archived` asks for even the oldest attempts."""
     if spelled := re.fullmatch(r"(.+)\[([0-9]{1,7})\]", name):
         name, index = spelled[1], int(spelled[2])
-    seen = _look(workspace)
+    seen = see(workspace, Request())
     known = _all(workspace, seen, archived)
     if not (found := _named(name, known)) and not archived:
         found = _named(name, known := _all(workspace, seen, archived=True))
     if not found:
         for failure in seen.failures.values():
             raise failure
-        _ = workspace.project  # Raises if the job may be in a manifest that cannot be read.
-        raise no_such_job(name, [job for job, _ in known])
+        raise not_found(workspace, name, [job for job, _ in known])
     if index is None:
         return found
     if not (picked := [history for history in found if history.member[1] == index]):
@@ -60,14 +56,6 @@ def history(workspace: Workspace, name: str, index: int | None = None, archived:
     return first
 
 
-def _look(workspace: Workspace) -> Preview:
-    try:
-        return look(workspace, Request())
-    except Invalid:
-        config, sites = workspace.config, workspace.sites
-        return Preview((), *on_each(sites, lambda name: observe(sites[name], config, Request())))
-
-
 def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, JobHistory]:
     """A job that has moved is found where it is declared, or else where it last ran."""
     plans, found = {plan.cluster: plan for plan in seen.plans}, []
@@ -76,7 +64,7 @@ def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, Jo
         ledger = plan.ledger if plan else findings.ledger
         if archived and ledger.archive:
             ledger = ledger.recall(workspace.sites[cluster].ledger.recall(findings.survey.layout, ledger, None))
-        statuses = {each.member: each for each in plan.statuses if each.job} if plan else {}
+        statuses = {each.member: each for each in plan.statuses if each.job or each.unread} if plan else {}
         unready = (each for each in (plan.environments if plan else ()) if each.state in ("building", "failed"))
         logs = {job: each.log for each in unready for job in each.jobs}
         for member in {**statuses, **ledger.attempts}:

@@ -8,24 +8,30 @@ from posixpath import normpath
 
 from reconciler.cluster.metrics import read_metrics
 from reconciler.commands import lookup
-from reconciler.commands.plan import look
-from reconciler.errors import Permanent, causes
+from reconciler.commands.seeing import see
+from reconciler.errors import Invalid, Permanent, causes
 from reconciler.model.layout import output_path, work_folder
 from reconciler.model.ledger import Member
 from reconciler.model.plan import Plan, Status
 from reconciler.model.request import Request, Selection
+from reconciler.views.faults import as_entries
 from reconciler.views.results.document import JobResult, ResultsDocument, job_result, parse_metrics
 from reconciler.views.results.table import in_order
 from reconciler.workspace.workspace import Workspace
 
 
 def results(workspace: Workspace, selection: Selection, sort: Sequence[str] = ()) -> ResultsDocument:
-    seen = look(workspace, Request(selection))
+    seen = see(workspace, Request(selection))
     jobs = [result for plan in seen.plans for result in results_of(workspace, plan, selection)]
+    faults = workspace.project.faults
+    if faults and not jobs:
+        raise Invalid(faults)
     if not (jobs or seen.failures):
         fix = "Have the job write a JSON file, and name that in its manifest: `metrics: metrics.json`."
         raise Permanent("None of these jobs has `metrics`.", fix)
-    return ResultsDocument(version=1, jobs=in_order(jobs, sort), unreachable=causes(seen.failures))
+    return ResultsDocument(
+        version=1, jobs=in_order(jobs, sort), unreachable=causes(seen.failures), diagnostics=as_entries(faults)
+    )
 
 
 def results_of(workspace: Workspace, plan: Plan, selection: Selection) -> list[JobResult]:

@@ -5,27 +5,28 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice, zip_longest
 
 from reconciler.commands.controller.status import seen_in
 from reconciler.commands.logs.activity import last_outputs
-from reconciler.commands.logs.paths import last_words
-from reconciler.commands.plan import look
+from reconciler.commands.logs.paths import ends_of_stderr
 from reconciler.commands.saves import unsaved
+from reconciler.commands.seeing import read_again, see
 from reconciler.errors import ReconcilerError, Temporary, causes
 from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import ENDED_BADLY, Plan, Report, Status
 from reconciler.model.request import Request, Selection
 from reconciler.views import escape
-from reconciler.views.status_document import Signs, StatusDocument, status_document
-from reconciler.workspace.project import load_project
+from reconciler.views.status_document import StatusDocument, status_document
+from reconciler.views.status_entries import Signs
 from reconciler.workspace.workspace import Workspace
 
-_TAILS = 10
+_TAILS = 100
 """For how many failed jobs the end of stderr is fetched."""
 
 
 def status(workspace: Workspace, selection: Selection, verify: bool = False) -> StatusDocument:
-    seen = look(workspace, Request(selection, verify=verify))
+    seen = see(workspace, Request(selection, verify=verify))
     document = _document(workspace, seen.plans, selection)
     document["unreachable"] = causes(seen.failures)
     controllers = (seen_in(workspace, plan.cluster, plan.survey) for plan in seen.plans)
@@ -52,7 +53,7 @@ def keep_looking(
         gc.collect()
         time.sleep(interval)
         with suppress(ReconcilerError):  # A file in the middle of an edit is no reason to stop.
-            workspace.switch_to(load_project(workspace.root, name=workspace.name, config_from=workspace.config_from))
+            read_again(workspace)
         try:
             document = status(workspace, selection, verify)
         except Temporary as trouble:
@@ -60,38 +61,33 @@ def keep_looking(
 
 
 def _document(workspace: Workspace, plans: Sequence[Plan], selection: Selection) -> StatusDocument:
-    stderr: dict[Member, str] = {}
-    for plan in plans:
-        if attempts := _first_failures(plan, selection):
-            tails, secrets = (
-                last_words(workspace.sites[plan.cluster], plan.survey, attempts),
-                workspace.secrets().values(),
-            )
-            stderr |= {each.member: escape.redact(tail, secrets) for each, tail in zip(attempts, tails, strict=True)}
-        stderr |= _logs_of_failed_builds(plan, workspace)
     signs = {plan.cluster: _signs(workspace, plan, selection.of(plan)) for plan in plans}
-    return status_document(workspace.project, plans, selection, stderr, signs)
+    return status_document(workspace.project, plans, selection, signs)
 
 
 def _signs(workspace: Workspace, plan: Plan, statuses: Sequence[Status]) -> Signs:
-    return Signs(last_outputs(workspace, plan, statuses), unsaved(workspace.sites[plan.cluster], plan, statuses))
+    site, failures = workspace.sites[plan.cluster], _failures_to_read(statuses)
+    tails = ends_of_stderr(site, plan.survey, failures) if failures else []
+    stderr = {each.member: tail for each, tail in zip(failures, tails, strict=True)} | _failed_builds(plan, statuses)
+    secrets = workspace.secrets().values() if stderr else ()
+    redacted = {member: escape.redact(text, secrets) for member, text in stderr.items()}
+    return Signs(last_outputs(workspace, plan, statuses), unsaved(site, plan, statuses), redacted)
 
 
-def _logs_of_failed_builds(plan: Plan, workspace: Workspace) -> dict[Member, str]:
-    """Each is shown once, with the first job that it blocks."""
+def _failed_builds(plan: Plan, statuses: Sequence[Status]) -> dict[Member, str]:
+    """The log of each is shown once, with the first job that it blocks."""
     logs = {}
     for environment in (each for each in plan.environments if each.state == "failed"):
         jobs = set(environment.jobs)
-        if blocked := next((each for each in plan.statuses if each.member[0] in jobs), None):
-            text = f"{environment.build.log}\n(the end of {environment.log})"
-            logs[blocked.member] = escape.redact(text, workspace.secrets().values())
+        if blocked := next((each for each in statuses if each.member[0] in jobs), None):
+            logs[blocked.member] = f"{environment.build.log}\n(the end of {environment.log})"
     return logs
 
 
-def _first_failures(plan: Plan, selection: Selection) -> list[Attempt]:
-    """One for each job, of the first few."""
-    by_job: dict[str, Attempt] = {}
-    for each in selection.of(plan):
-        if each.state == "failed" and each.attempt:
-            by_job.setdefault(each.member[0], each.attempt)
-    return list(by_job.values())[:_TAILS]
+def _failures_to_read(statuses: Sequence[Status]) -> list[Attempt]:
+    """Manifests and reasons take turns. Nobody knows the secrets of an unread manifest, so they could not be hidden."""
+    alike: dict[tuple[str, str], list[Attempt]] = {}
+    for each in statuses:
+        if each.state == "failed" and each.attempt and not each.unread:
+            alike.setdefault((each.manifest, each.reason), []).append(each.attempt)
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*alike.values()))), _TAILS))

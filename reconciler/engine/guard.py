@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from reconciler.engine.ports import SiteReader, Source
-from reconciler.errors import Refused
+from reconciler.errors import Invalid, Refused
 from reconciler.model.job import Job
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
@@ -15,6 +15,8 @@ from reconciler.views.plan_document import approval_of, plan_document
 
 def guard(source: Source, plans: Sequence[Plan], request: Request) -> None:
     """Raises the first refusal."""
+    if source.project.faults:
+        raise Invalid(source.project.faults)
     for refusal in refusals(source, source.project, plans, request):
         raise refusal
     if request.approval:

@@ -27,6 +27,10 @@ class Faults:
         self.found: set[Diagnostic] = set()
         self.reports = 0
         """How often a fault was reported, repeats included."""
+        self.reading = ""
+        """The file of the manifest that is being read, if one is."""
+        self.spoiled: set[str] = set()
+        """The files that have an error, and those of the manifests whose reading met one elsewhere, as in a sheet."""
         self._per_place: Counter[tuple[Place, str]] = Counter()
 
     @property
@@ -34,6 +38,7 @@ class Faults:
         return any(diagnostic.severity == "error" for diagnostic in self.found)
 
     def error(self, place: Place, message: str, fix: str = "") -> None:
+        self.spoiled.update((place.file, self.reading or place.file))
         self._add(place, message, fix, "error")
 
     def warn(self, place: Place, message: str, fix: str = "") -> None:

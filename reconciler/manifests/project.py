@@ -1,7 +1,7 @@
 """From a project's manifests to its jobs."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
@@ -31,8 +31,11 @@ from reconciler.slurm.options import reads_a_file
 _KINDS_OF_WORK = ("run", "script", "components")
 
 
-def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, ...]:
-    """Every job, each after those that it needs. They mean nothing if `faults` holds an error afterwards."""
+def read_jobs(source: Source, settings: Settings, faults: Faults, without: Container[str] = ()) -> tuple[Job, ...]:
+    """Every job, each after those that it needs. They mean nothing if `faults` holds an error afterwards.
+
+    The files `without` are passed over, and then so is whatever only looks like a manifest.
+    """
     context = Context(
         settings,
         Scripts(source),
@@ -43,7 +46,10 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
     )
     manifests: dict[str, Declared] = {}
     unreadable, partial = set(), set()
-    for entry in find_manifests(source, faults):
+    for entry in find_manifests(source, Faults() if without else faults):
+        if entry.path in without:
+            continue
+        faults.reading = entry.path
         stem = unicodedata.normalize("NFC", entry.name.rpartition(".")[0])  # macOS may store accents apart.
         try:
             documents = read_documents(entry.path, source.read(entry, limits.MANIFEST_BYTES), faults)
@@ -58,14 +64,18 @@ def read_jobs(source: Source, settings: Settings, faults: Faults) -> tuple[Job, 
             declared = Declared(_name(stem, origin), origin, [], [])
             if not is_whole:
                 partial.add(declared.name)
+            if not is_whole or any(layer.document.file in faults.spoiled for layer in own):
+                faults.spoiled.add(entry.path)  # A file that several extend has its faults reported once.
             if (first := manifests.setdefault(declared.name, declared)) is not declared:
                 message = f"The job name `{declared.name}` is already used at {first.origin.place('name')}."
                 faults.error(document.place("name"), message, "Give each job a `name` of its own.")
-    room = limits.MEMBERS
+    room, faults.reading = limits.MEMBERS, ""
     for declared in _parents_first(manifests, unreadable):
         if declared.name not in partial:
+            faults.reading = declared.origin.layers[-1].document.file
             _add_jobs(declared, manifests, source, context, room)
             room -= sum(_members(job.point, job.indices) for job in declared.jobs)
+    faults.reading = ""
     _check_names(manifests)
     targets: dict[tuple[str, str], str] = {}
     for declared in manifests.values():

@@ -56,6 +56,10 @@ class Status(NamedTuple):
     """It recurs, and its occurrence is in the future."""
     last_run: Attempt | None = None
     next_occurrence: int = 0
+    refused: bool = False
+    """It is alive, and Slurm refused the attempt that was to replace it."""
+    unread: bool = False
+    """It has no `job` because the project is not valid, and stands as its record has it."""
 
     @property
     def manifest(self) -> str:

@@ -77,3 +77,5 @@ class Project:
     warnings: tuple[Diagnostic, ...] = ()
     unreviewed: bool = False
     """Its manifests may be a pull request's."""
+    faults: tuple[Diagnostic, ...] = ()
+    """If there are any, `jobs` lacks those that they touch, and the project may only be looked at."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Literal, get_args
 
+from reconciler.errors import Permanent
 from reconciler.model.job import Job
 from reconciler.model.ledger import Member, Retry, Start
 from reconciler.model.plan import Plan, State, Status
@@ -59,6 +60,15 @@ class Selection:
             return self.holds(status.member[0], status.manifest, plan.cluster, {})
 
         return list(plan.statuses if self == Selection() else filter(holds, plan.statuses))
+
+
+def states_named(texts: Iterable[str]) -> frozenset[str]:
+    """Each text is one of `STATES`, or several with commas between, in any letter case."""
+    words = [word.strip() for text in texts for word in text.split(",")]
+    for word in words:
+        if word.lower() not in STATES:
+            raise Permanent(f"There is no state {word!r}.", f"The states are {', '.join(STATES)}.")
+    return frozenset(map(str.lower, words))
 
 
 def matches(pattern: str, name: str, manifest: str) -> bool:

@@ -11,6 +11,10 @@ from reconciler.model.project import Config
 from reconciler.model.request import Request, Selection, matches
 
 
+class NoSuchJob(Permanent):
+    """A name matches nothing."""
+
+
 def widened(selection: Selection, jobs: Sequence[Job], indices: Collection[int] = ()) -> Selection:
     """With all that its jobs need, near or far, if it asks for that. `indices` narrow the jobs that it names.
 
@@ -76,4 +80,4 @@ def find_job(jobs: Sequence[Job], name: str) -> Job:
 
 def no_such_job(name: str, names: Sequence[str], otherwise: str = "`reconciler status` lists them.") -> Permanent:
     close = difflib.get_close_matches(name, names[:5000], n=1)
-    return Permanent(f"There is no job {name}.", f"Did you mean {close[0]}?" if close else otherwise)
+    return NoSuchJob(f"There is no job {name}.", f"Did you mean {close[0]}?" if close else otherwise)

@@ -110,9 +110,11 @@ def _in_the_queue(status: Status, row: Row, decision: Decision, upstream: Upstre
     if queued and (reason := stranded.why_blocked(row, decision.facts)):
         return status._replace(state="blocked", reason=reason, behind=True)
     if successor and successor.setback == "refused" and decision.rule.do != "leave":
-        return status._replace(reason=f"Slurm refused its replacement: {successor.detail}")
+        return status._replace(reason=f"Slurm refused its replacement: {successor.detail}", refused=True)
     if delay and _waits_for_jobs(row):
         return status._replace(reason=delay.reason, behind=True)
+    if queued and upstream.awaits and row.reason == states.NEVER_SATISFIED:
+        return status._replace(reason=f"{row.reason}: it waits for a pass, as a job that it needs is to run again")
     is_stuck = queued and not upstream.awaits and states.never_clears(row.reason)
     return status._replace(stuck=True) if is_stuck else status
 

@@ -36,6 +36,7 @@ NEVER_SATISFIED = "DependencyNeverSatisfied"
 AWAITS_TURN = "InPack"
 """Our own reason, for a point whose pack runs."""
 
+_SPENT = r"Grp\w*(Wall|(?<!Run)Minutes)"
 _NEVER_CLEARS = {
     "PartitionTimeLimit": "its time is over the partition's limit",
     "PartitionNodeLimit": "its node count is outside the partition's limits",
@@ -55,7 +56,7 @@ _CLEARS = {
     "BeginTime": "its start time has not come",
     "JobHeldUser": "it is held; `scontrol release` frees it",
     "JobHeldAdmin": "an administrator holds it",
-    "JobArrayTaskLimit": "it waits its turn, as its array runs as many tasks as its throttle allows",
+    "JobArrayTaskLimit": "it waits its turn, as only so many may run at once",
     "PartitionDown": "its partition is down",
     "PartitionInactive": "its partition is inactive",
     "Reservation": "its reservation has not begun",
@@ -96,6 +97,12 @@ def is_held(row: Row) -> bool:
 
 
 @lru_cache(maxsize=256)
+def needs_a_person(reason: str) -> bool:
+    """Whether a job that is queued for this reason waits for a release, or for more hours."""
+    return bool(re.search(f"Held|Hold|held|{_SPENT}", reason))
+
+
+@lru_cache(maxsize=256)
 def never_clears(reason: str) -> bool:
     return bool(_why_never(reason))
 
@@ -130,7 +137,7 @@ def explain(reason: str) -> str:
     if not is_limit(reason):
         return reason
     holder = "QOS" if reason.startswith(("QOS", "Max")) else "account"
-    if re.search(r"Grp\w*(Wall|(?<!Run)Minutes)", reason):
+    if re.search(_SPENT, reason):
         return f"{reason}: it needs more hours than your {holder} has left"
     return f"{reason}: it waits its turn under a limit of your {holder}"
 

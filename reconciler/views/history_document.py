@@ -9,6 +9,7 @@ from reconciler.model.observation import Row
 from reconciler.slurm.exits import signal_of, without_echo
 from reconciler.slurm.states import explain_full_queue, explain_wait, phase
 from reconciler.slurm.usage import usage
+from reconciler.views.faults import Fault
 
 _STOPS = {
     "removed": ("removed", "it was no longer declared"),
@@ -77,11 +78,12 @@ class HistoryDocument(TypedDict):
     attempts: list[AttemptEntry]
     """Oldest first."""
     unreachable: dict[str, str]
+    diagnostics: list[Fault]
 
 
 def history_document(project: str, traces: Iterable[Trace], unreachable: Mapping[str, str]) -> HistoryDocument:
     attempts = sorted(map(attempt_entry, traces), key=lambda entry: entry["submitted"])
-    return HistoryDocument(version=1, project=project, attempts=attempts, unreachable=dict(unreachable))
+    return HistoryDocument(version=1, project=project, attempts=attempts, unreachable=dict(unreachable), diagnostics=[])
 
 
 def attempt_entry(trace: Trace) -> AttemptEntry:

@@ -1,122 +1,116 @@
-"""The status as rows of a table, with sweeps folded into counts, and what went wrong below it."""
+"""The status as rows of a table, trouble first and sweeps folded into counts, and what went wrong below it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import NamedTuple
 
-from reconciler.views import escape
+from reconciler.views import escape, status_notes
 from reconciler.views.amounts import duration
 from reconciler.views.controller import controller_lines
+from reconciler.views.faults import fault_lines
+from reconciler.views.job_errors import error_lines
+from reconciler.views.job_status import JobStatus
 from reconciler.views.plan_lines import Line
-from reconciler.views.status_document import PRECEDENCE, JobStatus, StatusDocument
+from reconciler.views.status_document import StatusDocument
+from reconciler.views.status_notes import ORDER, Kind
 
 HEADINGS = ("JOB", "STATE", "ATTEMPT", "SLURM ID", "TIME", "NOTE")
 
 _UNFOLDED = 5
-_TROUBLES = 10
+_MISSING = 10
+_IDS = 2
+_KIND = itemgetter(*Kind._fields)
+
+
+class _Row(NamedTuple):
+    urgency: tuple[bool, bool, int]
+    style: str
+    cells: tuple[str, ...]
 
 
 def rows(document: StatusDocument, unfold: bool = False) -> list[tuple[str, tuple[str, ...]]]:
-    """Each row's state, and its cells."""
+    """Each row's style, and its cells."""
     groups: dict[tuple[str, str], list[JobStatus]] = {}
     for job in document["jobs"]:
         groups.setdefault((job["cluster"], job["manifest"]), []).append(job)
     several = len({cluster for cluster, _ in groups}) > 1
-    entries: list[list[JobStatus]] = []
-    for jobs in groups.values():
+    table: list[_Row] = []
+    for (cluster, manifest), jobs in groups.items():
+        where = f" on {cluster}" if several else ""
         if unfold or len(jobs) <= _UNFOLDED:
-            entries += [[job] for job in jobs]
+            table += [_of_many(job["name"] + where, [job]) if job["parts"] else _of_one(job, where) for job in jobs]
         else:
-            entries.append(jobs)
-    return [_row(jobs, several) for jobs in entries]
+            table.append(_of_many(f"{manifest} ({len(jobs):,} points){where}", jobs))
+    return [(row.style, row.cells) for row in sorted(table, key=lambda row: row.urgency)]
 
 
-def troubles(document: StatusDocument) -> Iterator[Line]:
-    """For each job that ended badly: why, and its last words."""
-    bad = [job for job in document["jobs"] if job["state"] in ("failed", "cancelled", "unknown") or job["stderr"]]
-    for job in bad[:_TROUBLES]:
-        where = f" on {job['nodes']}" if job["nodes"] else ""
-        slurm = f" (job {job['slurm_id']}, {job['slurm_state']}{where})" if job["slurm_state"] else ""
-        yield Line(f"{job['name']}{slurm}: {job['reason']}", "fault")
-        for text in (job["stderr"] or "").splitlines():
-            yield Line(f"  │ {text}", "note")
-    if len(bad) > _TROUBLES:
-        yield Line(f"… and {len(bad) - _TROUBLES:,} more that ended badly.", "fault")
-    missing = [f"{job['name']}: {what}" for job in document["jobs"] for what in job["missing"]]
-    yield from (Line(text, "fault") for text in missing[:_TROUBLES])
-    if len(missing) > _TROUBLES:
-        yield Line(f"… and {len(missing) - _TROUBLES:,} more that lack an output.", "fault")
+def troubles(document: StatusDocument, with_reasons: bool = True) -> Iterator[Line]:
+    """The last words of the jobs that ended badly, and the outputs that are gone."""
+    yield from error_lines(document["errors"], with_reasons)
+    missing = [f"{job['name']}: {what}" for job in document["jobs"] if job["missing"] for what in job["missing"]]
+    yield from (Line(text, "fault") for text in missing[:_MISSING])
+    if len(missing) > _MISSING:
+        yield Line(f"… and {len(missing) - _MISSING:,} more that lack an output.", "fault")
 
 
 def tally(document: StatusDocument) -> str:
-    return _counts(_members(document["jobs"])) or "no jobs"
+    counts = Counter[str](job["state"] for job in document["jobs"] if not job["counts"])
+    for of_array in filter(None, map(itemgetter("counts"), document["jobs"])):
+        counts.update(of_array)
+    return _counts(counts) or "no jobs"
 
 
-def status_markdown(document: StatusDocument) -> str:
-    table = [HEADINGS, ("---",) * len(HEADINGS), *(tuple(map(escape.markdown, cells)) for _, cells in rows(document))]
+def status_markdown(document: StatusDocument, unfold: bool = False) -> str:
+    body = (tuple(map(escape.markdown, cells)) for _, cells in rows(document, unfold))
+    table = [HEADINGS, ("---",) * len(HEADINGS), *body]
     parts = ["\n".join(f"| {' | '.join(cells)} |" for cells in table), f"**{tally(document)}**"]
-    if lines := [line.text for line in troubles(document)]:
-        parts.append(escape.fenced(lines))
+    for lines in (troubles(document, with_reasons=False), fault_lines(document["diagnostics"])):
+        if texts := [line.text for line in lines]:
+            parts.append(escape.fenced(texts))
     parts += [escape.markdown(line.text.strip()) for each in document["controllers"] for line in controller_lines(each)]
     return "\n\n".join(parts) + "\n"
 
 
-def _row(jobs: Sequence[JobStatus], with_cluster: bool) -> tuple[str, tuple[str, ...]]:
-    lead = min(jobs, key=lambda job: PRECEDENCE.index(job["state"]))
-    name, slurm_id = lead["name"], lead["slurm_id"] or ""
-    if len(jobs) > 1:
-        name, slurm_id = f"{lead['manifest']} ({len(jobs):,} points)", slurm_id.partition("_")[0]
-    many = len(jobs) > 1 or lead["counts"] is not None
-    return lead["state"], (
-        f"{name} on {lead['cluster']}" if with_cluster else name,
-        _counts(_members(jobs)) if many else lead["state"],
-        str(max(job["attempt"] for job in jobs) or ""),
-        slurm_id,
-        "" if many or lead["seconds"] is None else duration(max(lead["seconds"], 0)),
-        "; ".join(_notes(lead, jobs, many)),
-    )
+def _of_one(job: JobStatus, where: str) -> _Row:
+    took = "" if job["seconds"] is None else duration(max(job["seconds"], 0))
+    note = "; ".join(status_notes.of_one(job))
+    cells = job["name"] + where, job["state"], str(job["attempt"] or ""), job["slurm_id"] or "", took, note
+    return _row(cells, job["state"], job["needs_attention"], job["outdated"])
 
 
-def _notes(lead: JobStatus, jobs: Sequence[JobStatus], many: bool) -> Iterator[str]:
-    outdated = next(filter(None, (job["outdated_reason"] for job in jobs)), None)
-    is_only_early = lead["schedule"] and lead["reason"].startswith("BeginTime")
-    if lead["reason"] not in ("", outdated, *lead["missing"]) and not is_only_early:
-        yield lead["reason"]
-    if recurrences := [job["schedule"] for job in jobs if job["schedule"]]:
-        worst = max(recurrences, key=lambda each: (each["last"] or "", each["last_state"] != "succeeded"))
-        if worst["last"]:
-            yield f"last run {worst['last']} {worst['last_state']}"
-        yield f"next run {min(each['next'] for each in recurrences)}"
-    is_named = lead["reason"].startswith("failed its node check on")
-    if not many and lead["nodes"] and lead["state"] in ("running", "retrying", "failed") and not is_named:
-        yield f"on {lead['nodes']}"
-    if heard := [job for job in jobs if job["output_age"] is not None]:
-        yield _silence(max(heard, key=lambda job: job["output_age"] or 0), many)
-    if not many and lead["restarts"]:
-        yield f"restart {lead['restarts']}"
-    yield from dict.fromkeys(job["warning"] for job in jobs if job["warning"])
-    if outdated:
-        yield from (outdated, "outdated")
-    if waiting := sum(len(job["unpublished"]) for job in jobs):
-        yield f"{waiting:,} to publish"
-    if lacking := sum(len(job["missing"]) for job in jobs):
-        yield f"{lacking:,} with outputs missing" if many else "an output is missing"
-    if edit := next(filter(None, (job["hand_edit"] for job in jobs)), None):
-        yield f"edited by hand: {edit}"
+def _of_many(name: str, jobs: Sequence[JobStatus]) -> _Row:
+    """No cell is one member's, unless all have the same."""
+    plain, parts = [job for job in jobs if not job["parts"]], [part for job in jobs for part in job["parts"] or ()]
+    kinds = Counter({Kind(*key): count for key, count in Counter(map(_KIND, plain)).items()})
+    for part in parts:
+        kinds[Kind(*_KIND(part))] += part["count"]
+    states = Counter[str]()
+    for kind, count in kinds.items():
+        states[kind.state] += count
+    ids = _ids(map(itemgetter("slurm_id"), (*plain, *parts)))
+    cells = name, _counts(states), _attempts(kinds), ids, "", "; ".join(status_notes.of_many(jobs, kinds))
+    worst, is_outdated = next(filter(states.get, ORDER)), any(kind.outdated_reason for kind in kinds)
+    return _row(cells, worst, any(map(itemgetter("needs_attention"), jobs)), is_outdated)
 
 
-def _silence(job: JobStatus, many: bool) -> str:
-    age = duration(job["output_age"] or 0)
-    if many:
-        return f"longest silence {age}"
-    return f"last output {age} ago" if job["last_output"] else "no output yet"
+def _row(cells: tuple[str, ...], state: str, needs_attention: bool, is_outdated: bool) -> _Row:
+    """Waiting is normal, and gets a colour only if it will not end by itself."""
+    urgency = not needs_attention, not (needs_attention or is_outdated), ORDER.index(state)
+    is_waiting = state in ("new", "waiting", "queued")
+    return _Row(urgency, "warning" * needs_attention if is_waiting else state, cells)
 
 
-def _members(jobs: Sequence[JobStatus]) -> Counter[str]:
-    counts = Counter[str](job["state"] for job in jobs if not job["counts"])
-    for of_array in filter(None, (job["counts"] for job in jobs)):
-        counts.update(of_array)
-    return counts
+def _attempts(kinds: Iterable[Kind]) -> str:
+    numbers = {kind.attempt for kind in kinds} - {0}
+    return f"{min(numbers)}-{max(numbers)}" if len(numbers) > 1 else "".join(map(str, numbers))
+
+
+def _ids(refs: Iterable[str | None]) -> str:
+    """Of the Slurm arrays that hold the members."""
+    ids = sorted({ref.partition("_")[0] for ref in refs if ref}, key=lambda each: (len(each), each))
+    return ",".join(ids) if len(ids) <= _IDS else f"{len(ids):,} ids"
 
 
 def _counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{counts[state]:,} {state}" for state in PRECEDENCE if counts.get(state))
+    return ", ".join(f"{counts[state]:,} {state}" for state in ORDER if counts.get(state))

@@ -4,7 +4,7 @@ import gc
 import hashlib
 import os
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -99,15 +99,23 @@ def load_config(root: Path, *, name: str = "", config_from: str = "") -> Config:
 
 
 def load_project(
-    root: Path, *, name: str = "", config_from: str = "", at: str = "", policy: bool = True, unreviewed: bool = False
+    root: Path,
+    *,
+    name: str = "",
+    config_from: str = "",
+    at: str = "",
+    policy: bool = True,
+    unreviewed: bool = False,
+    without: Container[str] = (),
+    faults: Faults | None = None,
 ) -> Loaded:
     """Raises Invalid, with every diagnostic.
 
     `at` is a commit to read instead of the working tree, and `config_from` one to take `reconciler.yaml` and the policy
     from. Without `policy`, no code of the repository runs. An `unreviewed` working tree, as `config_from` implies, may
-    name only files that git tracks.
+    name only files that git tracks. `without` and `faults` are for `load_readable`.
     """
-    faults = Faults()
+    faults = faults or Faults()
     root = root.resolve()
     repository = Repository.around(root)
     source, commit = _open(root, repository, at, unreviewed or bool(config_from))
@@ -116,7 +124,7 @@ def load_project(
     config = with_files_located(settings, trusted, root, faults, guarded=bool(config_from))
     checkout = _checkout(repository, commit, config.branch)
     with _collector_paused():
-        jobs = read_jobs(source, settings, faults)
+        jobs = read_jobs(source, settings, faults, without)
     if config_from:
         check_untrusted(jobs, faults)
         warn_of_ignored_edits(source, trusted, settings, faults)

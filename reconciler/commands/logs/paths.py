@@ -9,6 +9,9 @@ from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Record, Restart, Survey
 from reconciler.slurm import filenames
 
+_END = 4096
+"""Bytes."""
+
 
 def log_paths(site: SiteReader, survey: Survey, attempts: Sequence[Attempt], stderr: bool) -> list[str]:
     """Where a job has one log for both streams, `stderr` gives that."""
@@ -23,7 +26,8 @@ def log_paths(site: SiteReader, survey: Survey, attempts: Sequence[Attempt], std
     return paths
 
 
-def last_words(site: SiteReader, survey: Survey, attempts: Sequence[Attempt], lines: int = 10) -> list[str]:
-    """The end of each attempt's stderr. It is fetched to be shown and never stored, as a job may print anything."""
-    tails = site.storage.tails(log_paths(site, survey, attempts, stderr=True), size=4096)
-    return ["\n".join(tail.splitlines()[-lines:]) for tail in tails]
+def ends_of_stderr(site: SiteReader, survey: Survey, attempts: Sequence[Attempt]) -> list[str]:
+    """They are fetched to be shown and never stored, as a job may print anything."""
+    tails = site.storage.tails(log_paths(site, survey, attempts, stderr=True), size=_END)
+    # The first line of a long one is cut, perhaps inside a secret.
+    return [tail.partition("\n")[2] or tail if len(tail.encode()) >= _END else tail for tail in tails]

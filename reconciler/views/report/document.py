@@ -8,6 +8,7 @@ from reconciler.model.ledger import Member, member_name
 from reconciler.model.plan import Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection
+from reconciler.views.faults import Fault, as_entries
 from reconciler.views.history_document import RunEntry, Trace, attempt_entry
 from reconciler.views.results.document import JobResult
 from reconciler.views.results.table import Table, note_of, short
@@ -80,6 +81,7 @@ class ReportDocument(TypedDict):
     jobs: list[ReportJob]
     results: ReportResults
     unreachable: dict[str, str]
+    diagnostics: list[Fault]
 
 
 def report_document(
@@ -115,6 +117,7 @@ def report_document(
         jobs=jobs,
         results=_results(results),
         unreachable=dict(unreachable),
+        diagnostics=as_entries(project.faults),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from reconciler.model.ledger import member_name
 from reconciler.model.plan import Status
 from reconciler.views import escape
+from reconciler.views.faults import Fault
 
 Metrics = dict[str, Any]
 
@@ -33,6 +34,7 @@ class ResultsDocument(TypedDict):
     version: int
     jobs: list[JobResult]
     unreachable: dict[str, str]
+    diagnostics: list[Fault]
 
 
 def job_result(status: Status, metrics: Metrics, problem: str = "") -> JobResult:

@@ -73,7 +73,7 @@ def test_a_broken_node_with_no_new_key(project, cli):
     project.job("pinned", "false", nodelist="n1")
     jobs = project.finish(expect=3)
     assert [name for name, job in jobs.items() if job["state"] != "succeeded"] == ["pinned"]
-    assert "FAILED on n1" in cli("status").stdout
+    assert "failed with exit code 1; on n1" in cli("status").stdout
     assert [(node["name"], node["cause"]) for node in cli.json("nodes")["nodes"]] == [("n1", "failures")]
     if project.transport != "rest":
         newest = max(path for path in project.root.glob("*/main/ledger/[0-9]*/*") if path.stat().st_size)

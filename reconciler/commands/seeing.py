@@ -1,0 +1,57 @@
+"""What the commands that only show jobs begin with. A broken manifest stops every pass, but must not blind them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reconciler.commands.plan import look
+from reconciler.engine.passes import Preview
+from reconciler.errors import Invalid, Permanent
+from reconciler.model.project import Project
+from reconciler.model.request import Request
+from reconciler.planner import on_record
+from reconciler.planner.selection import NoSuchJob, no_such_job
+from reconciler.workspace.project import Loaded, load_project
+from reconciler.workspace.readable import load_readable
+from reconciler.workspace.workspace import Workspace
+
+
+def readable(workspace: Workspace) -> Project:
+    """The project or, with its `faults`, what can be read of it. Raises Invalid only for `reconciler.yaml`."""
+    try:
+        workspace.connect()
+    except Invalid as invalid:
+        workspace.source = _readable_part(workspace, invalid)
+    return workspace.project
+
+
+def not_found(workspace: Workspace, name: str, names: Sequence[str]) -> Permanent:
+    """While the project has faults, the job may be in a manifest that cannot be read."""
+    faults = workspace.project.faults
+    return Invalid(faults) if faults else no_such_job(name, names)
+
+
+def read_again(workspace: Workspace) -> None:
+    try:
+        workspace.switch_to(load_project(workspace.root, name=workspace.name, config_from=workspace.config_from))
+    except Invalid as invalid:
+        workspace.switch_to(_readable_part(workspace, invalid))
+
+
+def _readable_part(workspace: Workspace, invalid: Invalid) -> Loaded:
+    return load_readable(workspace.root, invalid, name=workspace.name, config_from=workspace.config_from)
+
+
+def see(workspace: Workspace, request: Request) -> Preview:
+    """As `look`. The jobs of a manifest that cannot be read stand as their record has them."""
+    project = readable(workspace)
+    if not project.faults:
+        return look(workspace, request)
+    try:
+        seen = look(workspace, request)
+    except NoSuchJob:
+        raise Invalid(project.faults) from None  # It may be in one of those.
+    plans = [
+        replace(plan, statuses=list(on_record.statuses(project, plan, seen.observations[plan.cluster].findings.rows)))
+        for plan in seen.plans
+    ]
+    return replace(seen, plans=plans)
