@@ -15,14 +15,7 @@ app = typer.Typer()
 @app.command(epilog=options.example("history 'train*'", "history 4711_3"), rich_help_panel="Seeing")
 def history(
     context: typer.Context,
-    jobs: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[JOB | SLURM_ID]...",
-            help="Names or globs, of jobs or manifests, or Slurm ids.",
-            autocompletion=options.job_names,
-        ),
-    ] = None,
+    jobs: options.JobsOrIds = None,
     slurm_id: Annotated[
         list[str] | None, typer.Option("--slurm-id", metavar="ID", help="The attempt with this id: 12, or 12_3.")
     ] = None,

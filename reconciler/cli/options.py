@@ -88,6 +88,14 @@ Jobs = Annotated[
     list[str] | None,
     typer.Argument(metavar="[JOB]...", help="Names, globs or KEY=VALUE of a matrix.", autocompletion=job_names),
 ]
+JobsOrIds = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[JOB | SLURM_ID]...",
+        help="Names, globs, KEY=VALUE of a matrix, or Slurm ids.",
+        autocompletion=job_names,
+    ),
+]
 Index = Annotated[int | None, typer.Option("--index", metavar="N", min=0, help="This index of an array.")]
 Indices = Annotated[str, typer.Option("--index", metavar="RANGE", help="Only these indices of an array, as 0-9,12.")]
 Number = Annotated[int | None, typer.Option("--attempt", metavar="N", min=1, help="This attempt, from 1.")]

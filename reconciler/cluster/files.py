@@ -1,17 +1,14 @@
-"""What jobs left on the cluster, as a person wants it: logs to read, outputs to download, space to free."""
+"""What jobs left on the cluster, as a person wants it: outputs to download, space to free."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Literal
 
 from reconciler.errors import Permanent
 from reconciler.transport.shell import Reply, Shell
 
 _SCRIPT = Path(__file__).with_suffix(".sh").read_text()
 
-_ABSENT, _REWRITTEN = 3, 4
 _PATIENCE = 3600
 """Seconds. Measuring or deleting a large tree on a shared file system is slow, and silent."""
 
@@ -19,20 +16,6 @@ _PATIENCE = 3600
 class Files:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-
-    def read(
-        self, path: str, offset: int, before: bytes, sink: Callable[[bytes], None]
-    ) -> Literal["read", "absent", "rewritten"]:
-        """Streams the file from `offset` on, provided that it still has `before` just ahead of that."""
-        check = str(len(before)), hashlib.sha256(before).hexdigest()
-        reply = self._shell.download(_SCRIPT, "from", path, str(offset), *check, sink=sink)
-        if reply.status in (_ABSENT, _REWRITTEN):
-            return "absent" if reply.status == _ABSENT else "rewritten"
-        _vouch(reply)
-        return "read"
-
-    def start_of_last(self, path: str, lines: int) -> int:
-        return max(int(_vouch(self._shell.run(_SCRIPT, "last_lines", path, str(lines)))), 0)
 
     def occupied(self, paths: Iterable[str]) -> dict[str, int]:
         """The bytes of disk that each path takes, if it is there."""
@@ -46,7 +29,7 @@ class Files:
         """Streams a tar archive, and gives tar's warnings, as about a file that changed meanwhile."""
         reply = self._shell.download(_SCRIPT, "pack", folder, *names, sink=sink, timeout=600)
         if reply.status != 1:
-            _vouch(reply)
+            vouch(reply)
         return reply.stderr.decode(errors="replace").strip()
 
     def resolve(self, paths: Sequence[str]) -> dict[str, str]:
@@ -70,14 +53,14 @@ class Files:
 
     def _on(self, paths: Iterable[str], *args: str) -> bytes:
         listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        return _vouch(self._shell.run(_SCRIPT, *args, stdin=listing + b".end\0", timeout=_PATIENCE))
+        return vouch(self._shell.run(_SCRIPT, *args, stdin=listing + b".end\0", timeout=_PATIENCE))
 
 
 def _entries(output: bytes) -> list[str]:
     return [os.fsdecode(entry) for entry in output.split(b"\0")[:-1]]
 
 
-def _vouch(reply: Reply) -> bytes:
+def vouch(reply: Reply) -> bytes:
     if reply.status:
         raise Permanent(f"The cluster's file system refused: {reply.stderr.decode(errors='replace').strip()[-500:]}")
     return reply.stdout

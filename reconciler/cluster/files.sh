@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # files.sh VERB ARGS...: reads and deletes what jobs left. Nothing here needs room on a disk.
 shopt -s nullglob
-readonly ABSENT=3 REWRITTEN=4
 
 # Reads stdin into `paths`. A list that was cut short is not used, as the stump of a path names its parent.
 read_paths() {
@@ -21,21 +20,6 @@ keep_present() {
     local i
     for i in "${!paths[@]}"; do [[ -e ${paths[i]} || -L ${paths[i]} ]] || unset 'paths[i]'; done
     paths=("${paths[@]}")
-}
-
-# from FILE OFFSET SIZE DIGEST: the file from OFFSET on, provided that the SIZE bytes before that have this digest.
-from() {
-    [[ -e $1 ]] || ls -- "${1%/*}" &>/dev/null # On NFS, this shows a file that another node has just made.
-    [[ -f $1 ]] || exit "$ABSENT"
-    (($3 == 0)) || [[ $(tail -c "+$(($2 - $3 + 1))" -- "$1" | head -c "$3" | sha256sum) == "$4"* ]] || exit "$REWRITTEN"
-    tail -c "+$(($2 + 1))" -- "$1"
-}
-
-# last_lines FILE COUNT: the offset at which they begin.
-last_lines() {
-    local size
-    [[ -f $1 ]] && size=$(wc -c <"$1") || size=0
-    echo $((size - $(tail -n "$2" -- "$1" 2>/dev/null | wc -c)))
 }
 
 # sizes DU_OPTION...: "BYTES<tab>PATH" for each path on stdin that is there. A part that cannot be read counts as 0.

@@ -1,39 +1,15 @@
-"""Getting at one job: its log, and a shell beside it."""
+"""A shell beside a running job."""
 
-import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from reconciler.cluster import jobs
-from reconciler.cluster.files import Files
 from reconciler.commands import lookup
 from reconciler.commands.job_history import JobHistory
-from reconciler.commands.logs.follow import Reader, Sink
-from reconciler.commands.logs.paths import log_paths
 from reconciler.errors import Permanent
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import Attempt
 from reconciler.planner.editions import is_edition_of
 from reconciler.script import recipe
-from reconciler.slurm import filenames
 from reconciler.workspace.workspace import Workspace
-
-
-def log_reader(
-    workspace: Workspace, cluster: str, stderr: bool, lines: int | None, sink: Sink, tell: Callable[[str], None]
-) -> Reader:
-    lookup.need_shell(workspace, cluster, "logs")
-    shell = workspace.shell(cluster)
-
-    def path_of(history: JobHistory, attempt: Attempt) -> str:
-        pattern = (stderr and attempt.stderr) or attempt.stdout
-        if attempt.adopted and filenames.needs_record(pattern, attempt):  # It has no wrapper to keep a record.
-            details = jobs.describe(shell, attempt.slurm_id).get(attempt.slot)
-            if not (details and details.start):
-                raise Permanent(f"Slurm has forgotten what {pattern} stood for.", f"Look in {attempt.workdir}.")
-            return posixpath.join(attempt.workdir, filenames.expand(pattern, attempt, details.user, details.start))
-        return log_paths(workspace.sites[cluster], history.survey, [attempt], stderr)[0]
-
-    return Reader(Files(shell), path_of, sink, tell, lines, stderr)
 
 
 def enter(workspace: Workspace, history: JobHistory, node: str, command: Sequence[str]) -> int:

@@ -1,11 +1,11 @@
 """What `history` and `report` read: the ledger with its archive, and the runs of live jobs. It never writes."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from reconciler.commands.lookup import has_shell
 from reconciler.commands.results import results_of
 from reconciler.commands.seeing import not_found, readable, see
+from reconciler.commands.slurm_ids import attempts_with, no_such_id, parse_id
 from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
 from reconciler.engine.ports import SiteReader
@@ -22,20 +22,17 @@ from reconciler.views.history_runs import explained, is_vague, runs_of
 from reconciler.views.report.document import ReportDocument, report_document
 from reconciler.workspace.workspace import Workspace
 
-_SLURM_ID = re.compile(r"([0-9]+(?:_[0-9]+)?)(?:\+[0-9]+)?")
-"""`12`, an array's task `12_3`, or a part of a heterogeneous job, `12+1`, which stands for the whole."""
-
 
 def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str] = ()) -> HistoryDocument:
     """A name may also be a Slurm id. Only labels need the manifests."""
     for text in slurm_ids:
-        if not _SLURM_ID.fullmatch(text):
+        if not parse_id(text):
             raise Permanent(f"{text} is not a Slurm id.", "Write it as 12, or as 12_3 for a task of an array.")
     project = readable(workspace)
     check_clusters(selection, workspace.config)
     config, sites, rest = workspace.config, workspace.sites, Selection(labels=selection.labels)
     labelled = {job.name for job in project.jobs if rest.holds_job(job)} if selection.labels else None
-    ids = {text: found[1] for text in (*selection.names, *slurm_ids) if (found := _SLURM_ID.fullmatch(text))}
+    ids = {text: found for text in (*selection.names, *slurm_ids) if (found := parse_id(text))}
     known: dict[str, str] = {}
     answered: set[str] = set()
 
@@ -45,7 +42,7 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
         attempts = _everything(site, findings)
         known.update((attempt.job, attempt.manifest) for attempt in attempts)
         if selection.names or ids:
-            by_id = {text: _with_id(site, findings, attempts, slurm_id) for text, slurm_id in ids.items()}
+            by_id = {text: attempts_with(each, site, findings.survey.layout, attempts) for text, each in ids.items()}
             answered.update(text for text, found in by_id.items() if found)
             tickets = {attempt.ticket for found in by_id.values() for attempt in found}
             attempts = [a for a in attempts if a.ticket in tickets or _named(selection.names, a.job, a.manifest)]
@@ -56,7 +53,7 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
         if text in answered:
             continue
         if text in slurm_ids:
-            raise _no_such_id(text)
+            raise no_such_id(text)
         _check_name(workspace, text, known)
     document = history_document(config.project, (t for some in traces.values() for t in some), causes(failures))
     document["diagnostics"] = as_entries(project.faults)
@@ -131,16 +128,6 @@ def _traces(site: SiteReader, findings: Findings, attempts: Sequence[Attempt]) -
     ]
 
 
-def _with_id(site: SiteReader, findings: Findings, attempts: Sequence[Attempt], slurm_id: str) -> list[Attempt]:
-    """A task of an array also has a plain id of its own, its `$SLURM_JOB_ID`, which only its record knows."""
-    found = [attempt for attempt in attempts if slurm_id in (attempt.slurm_id, attempt.slurm_ref)]
-    tasks = {each.ticket: each for each in attempts if each.slot is not None and each.slurm_id and not each.adopted}
-    if found or not tasks or not slurm_id.isdecimal():
-        return found
-    records = site.storage.records(findings.survey.layout, tasks)
-    return [tasks[ticket] for ticket, record in records.items() if any(r.raw_id == slurm_id for r in record.restarts)]
-
-
 def _named(patterns: Sequence[str], name: str, manifest: str) -> bool:
     return any(matches(pattern, name, manifest) for pattern in patterns)
 
@@ -149,15 +136,8 @@ def _check_name(workspace: Workspace, pattern: str, known: Mapping[str, str]) ->
     """A name that matches no job, past or declared, is a slip. `known` gives each past job's manifest."""
     if any(matches(pattern, *job) for job in known.items()):
         return
-    if _SLURM_ID.fullmatch(pattern):
-        raise _no_such_id(pattern)
+    if parse_id(pattern):
+        raise no_such_id(pattern)
     declared = {job.name: job.manifest for job in workspace.project.jobs}
     if not any(matches(pattern, *job) for job in declared.items()):
         raise not_found(workspace, pattern, sorted({*known, *known.values(), *declared, *declared.values()}, key=len))
-
-
-def _no_such_id(text: str) -> Permanent:
-    return Permanent(
-        f"This project has no attempt with the Slurm id {text}.",
-        "It may be another project's, or have been submitted by hand. `reconciler history` lists ours.",
-    )

@@ -7,7 +7,6 @@ from reconciler.commands.job_history import JobHistory
 from reconciler.commands.seeing import not_found, see
 from reconciler.engine.passes import Preview
 from reconciler.errors import Permanent
-from reconciler.model.ledger import Member
 from reconciler.model.request import Request, matches
 from reconciler.slurm import ranges
 from reconciler.workspace.workspace import Workspace
@@ -26,23 +25,57 @@ def need_shell(workspace: Workspace, cluster: str, command: str) -> None:
         )
 
 
-def histories(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> list[JobHistory]:
-    """Of each member that `name` stands for; `train[3]` is an index. `archived` asks for even the oldest attempts."""
-    if spelled := re.fullmatch(r"(.+)\[([0-9]{1,7})\]", name):
-        name, index = spelled[1], int(spelled[2])
-    seen = see(workspace, Request())
-    known = _all(workspace, seen, archived)
-    if not (found := _named(name, known)) and not archived:
-        found = _named(name, known := _all(workspace, seen, archived=True))
-    if not found:
-        for failure in seen.failures.values():
+class Known:
+    """Every member that is declared or on record, by one look. `archived` asks for even the oldest attempts."""
+
+    def __init__(self, workspace: Workspace, archived: bool = False) -> None:
+        self._workspace, self._seen = workspace, see(workspace, Request())
+        self.failures = self._seen.failures
+        self._read(archived)
+
+    def recall(self) -> None:
+        """Adds what is in the archive."""
+        if not self._has_archive:
+            self._read(archived=True)
+
+    def matching(self, name: str) -> list[JobHistory]:
+        """A glob or a manifest's name stands for removed jobs only if it matches no declared one."""
+        exact = [each for (job, _), each in self.by_member.items() if job == name]
+        if any(each.status for each in exact):
+            return exact
+        found = [each for (job, _), each in self.by_member.items() if matches(name, job, _manifest(each))]
+        return [each for each in found if each.status] or exact or found
+
+    def named(self, name: str, index: int | None) -> list[JobHistory]:
+        """Each member that `name` stands for, of which there must be one. `train[3]` is an index."""
+        if spelled := re.fullmatch(r"(.+)\[([0-9]{1,7})\]", name):
+            name, index = spelled[1], int(spelled[2])
+        if not (found := self.matching(name)):
+            self.recall()
+            found = self.matching(name)
+        if not found:
+            self.raise_failure()
+            raise not_found(self._workspace, name, [job for job, _ in self.by_member])
+        if index is None:
+            return found
+        if not (picked := [history for history in found if history.member[1] == index]):
+            raise Permanent(f"{name} has no index {index}.", _indices(found) or "It is not an array.")
+        return picked
+
+    def raise_failure(self) -> None:
+        """What was not found may be on a cluster that could not be read."""
+        for failure in self.failures.values():
             raise failure
-        raise not_found(workspace, name, [job for job, _ in known])
-    if index is None:
-        return found
-    if not (picked := [history for history in found if history.member[1] == index]):
-        raise Permanent(f"{name} has no index {index}.", _indices(found) or "It is not an array.")
-    return picked
+
+    def _read(self, archived: bool) -> None:
+        self._has_archive = archived
+        self.everywhere = _all(self._workspace, self._seen, archived)
+        self.by_member = {each.member: each for each in self.everywhere}
+        """A job that has moved is found where it is declared, or else where it last ran."""
+
+
+def histories(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> list[JobHistory]:
+    return Known(workspace, archived).named(name, index)
 
 
 def history(workspace: Workspace, name: str, index: int | None = None, archived: bool = False) -> JobHistory:
@@ -56,8 +89,8 @@ def history(workspace: Workspace, name: str, index: int | None = None, archived:
     return first
 
 
-def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, JobHistory]:
-    """A job that has moved is found where it is declared, or else where it last ran."""
+def _all(workspace: Workspace, seen: Preview, archived: bool) -> list[JobHistory]:
+    """Of a member that is on several clusters, the history that counts comes last."""
     plans, found = {plan.cluster: plan for plan in seen.plans}, []
     for cluster, observation in seen.observations.items():
         findings, plan = observation.findings, plans.get(cluster)
@@ -73,16 +106,7 @@ def _all(workspace: Workspace, seen: Preview, archived: bool) -> dict[Member, Jo
             found.append(JobHistory(member, cluster, findings.survey, ledger, findings.rows, status, log))
     if len(seen.observations) > 1:
         found.sort(key=lambda each: (bool(each.status), max((a.created for a in each.attempts), default=0)))
-    return {each.member: each for each in found}
-
-
-def _named(name: str, known: dict[Member, JobHistory]) -> list[JobHistory]:
-    """A glob or a manifest's name stands for removed jobs only if it matches no declared one."""
-    exact = [each for (job, _), each in known.items() if job == name]
-    if any(each.status for each in exact):
-        return exact
-    found = [each for (job, _), each in known.items() if matches(name, job, _manifest(each))]
-    return [each for each in found if each.status] or exact or found
+    return found
 
 
 def _manifest(history: JobHistory) -> str:

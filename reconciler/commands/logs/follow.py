@@ -1,137 +1,100 @@
-"""Prints a member's log, and can go on printing, from attempt to attempt, until the member has ended."""
+"""Goes on printing logs, from attempt to attempt, until their members have ended."""
 
 import time
-from collections.abc import Callable
-from typing import Literal, Protocol
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import zip_longest
 
 from reconciler.commands.job_history import JobHistory
-from reconciler.errors import Permanent, Temporary
+from reconciler.commands.logs.choice import Choice
+from reconciler.commands.logs.reader import Log, Reader
+from reconciler.errors import Temporary
 from reconciler.model.ledger import Attempt, Ticket
 
-Sink = Callable[[bytes], None]
-
 _READ_EVERY = 0.5
+_READS_A_SECOND = 20
+"""At most, as each costs the login node a few processes."""
 _LOOK_EVERY = 15
-"""Seconds at most. A look asks the controller, which all users share; a read only touches a file."""
-_OVERLAP = 256
+"""Seconds at most. A look asks the controller, which all users share; a read only touches files."""
 
 
-class LogFiles(Protocol):
-    def read(self, path: str, offset: int, before: bytes, sink: Sink) -> Literal["read", "absent", "rewritten"]: ...
+class Follower:
+    def __init__(self, reader: Reader, choices: Sequence[Choice]) -> None:
+        self._reader, self._choices = reader, choices
+        self._first = {each.key: _first_number(each) for each in choices}
+        self._finished: set[Ticket] = set()
 
-    def start_of_last(self, path: str, lines: int) -> int: ...
-
-
-class Reader:
-    """Hands on each byte of each log once. `lines` starts the first log so many lines before its end."""
-
-    def __init__(
-        self,
-        files: LogFiles,
-        path_of: Callable[[JobHistory, Attempt], str],
-        sink: Sink,
-        tell: Callable[[str], None],
-        lines: int | None,
-        is_stderr: bool,
-    ) -> None:
-        self._files, self._path_of, self._sink, self._tell, self._lines = files, path_of, sink, tell, lines
-        self._is_stderr = is_stderr
-        self._places: dict[str, tuple[int, bytes]] = {}
-        self._told: set[str] = set()
-
-    def show(self, history: JobHistory, number: int | None) -> None:
-        if not number and self._read_build_log(history):
-            return
-        attempt = history.attempt(number)
-        if not attempt.slurm_id:
-            raise Permanent(f"{history.name} was adopted as succeeded, so it has no log.")
-        if not history.has_begun(attempt):
-            earlier = [each for each in history.attempts if each.slurm_id and history.has_begun(each)]
-            if number or not earlier:
-                fix = "`logs -f` waits for it." if history.live_row(attempt) else ""
-                raise Permanent(f"Attempt {attempt.number} of {history.name} has not started, so it has no log.", fix)
-            self._tell(f"Attempt {attempt.number} has not started. This is attempt {earlier[-1].number}.")
-            attempt = earlier[-1]
-        if not self._read(path := self._path_of(history, attempt)) and not self._was_empty(attempt):
-            raise Permanent(f"The log {path} is not there.", "It was deleted, or Slurm could not make it.")
-        if attempt.outcome == "failed" and attempt.stderr not in ("", attempt.stdout) and not self._is_stderr:
-            self._tell(f"Attempt {attempt.number} failed. --stderr shows its other log.")
-
-    def follow(self, history: JobHistory, look: Callable[[], JobHistory], number: int | None) -> None:
+    def follow(self, afresh: Callable[[Collection[Choice]], Iterable[Choice]]) -> None:
         """Each read comes after a look, so the read after the look that shows the end gets the last byte."""
-        first = history.attempt(number).number if number or history.attempts else 0
-        finished: set[Ticket] = set()
-        pause, fresh = 1.0, True
+        pause, is_fresh = 1.0, True
         while True:
             try:
-                history = history if fresh else look()
-                wanted = [e for e in history.attempts if e.number == first or (e.number > first and not number)]
-                growing = self._catch_up(history, [each for each in wanted if each.slurm_id], finished)
-                growing += [] if number else self._read_build_log(history)
-                if not any(map(history.live_row, wanted)) if number else history.is_over:
+                choices = self._choices if is_fresh else list(afresh(self._choices))
+                growing = self._catch_up(choices)
+                self._choices = [each for each in choices if not self._is_over(each)]
+                if not self._choices:
                     return
                 if not growing:
-                    self._tell_once(_waiting(history))
-                for _ in range(round(pause / _READ_EVERY)):
-                    time.sleep(_READ_EVERY)
-                    for path in growing:
-                        self._read(path)
+                    self._reader.tell(_waiting([each.history for each in self._choices]))
+                self._read_on(growing, pause)
             except Temporary as trouble:
-                self._tell_once(f"Still following, though: {trouble.cause}")
+                self._reader.tell(f"Still following, though: {trouble.cause}")
                 time.sleep(pause)
-            pause, fresh = min(pause * 1.2, _LOOK_EVERY), False
+            pause, is_fresh = min(pause * 1.2, _LOOK_EVERY), False
 
-    def _catch_up(self, history: JobHistory, attempts: list[Attempt], finished: set[Ticket]) -> list[str]:
-        """Reads the logs in order, and gives those that may still grow."""
+    def _catch_up(self, choices: Sequence[Choice]) -> list[Log]:
+        """Reads each member's attempts in order, and gives the logs that may still grow."""
         growing = []
-        for attempt in attempts:
-            alive = history.live_row(attempt)
-            if history.has_begun(attempt) and (alive or attempt.ticket not in finished):
-                if attempt is not attempts[0]:
-                    self._tell_once(f"Attempt {attempt.number}, Slurm job {attempt.slurm_ref}: {attempt.why}")
-                there = self._read(path := self._path_of(history, attempt))
-                if alive:
-                    growing.append(path)
-                else:
-                    finished.add(attempt.ticket)
-                    if not there and not self._was_empty(attempt):
-                        self._tell_once(f"The log {path} is not there.")
-        return growing
+        for turn in zip_longest(*map(self._unfinished, choices)):
+            growing += self._read([each for each in turn if each])
+        builds = [self._reader.build_log(history) for history, number in choices if history.build_log and not number]
+        self._reader.read(builds)
+        return growing + builds
 
-    def _was_empty(self, attempt: Attempt) -> bool:
-        """Whether this log is one that the wrapper removes if the work succeeds and has left it empty."""
-        is_ours = attempt.stderr.endswith(f"/{attempt.token}.%a.err")
-        return self._is_stderr and is_ours and attempt.outcome in ("succeeded", "")
+    def _unfinished(self, choice: Choice) -> list[tuple[Choice, Attempt]]:
+        history = choice.history
+        begun = (each for each in self._attempts(choice) if each.slurm_id and history.has_begun(each))
+        return [(choice, each) for each in begun if history.live_row(each) or each.ticket not in self._finished]
 
-    def _read_build_log(self, history: JobHistory) -> list[str]:
-        """Gives its path, if there is one."""
-        if not history.build_log:
-            return []
-        self._tell_once(f"{history.name} is held back by the build of its packages. This is {history.build_log}.")
-        self._read(history.build_log)
-        return [history.build_log]
+    def _read(self, turn: Sequence[tuple[Choice, Attempt]]) -> list[Log]:
+        for choice, attempt in turn:
+            if attempt.number > max(self._first[choice.key], 1):
+                name = choice.history.name
+                self._reader.tell(f"Attempt {attempt.number} of {name}, Slurm job {attempt.slurm_ref}: {attempt.why}")
+        attempts = [(choice.history, attempt) for choice, attempt in turn]
+        logs = self._reader.logs_of(attempts)
+        over = {n: attempt.ticket for n, (history, attempt) in enumerate(attempts) if not history.live_row(attempt)}
+        ended = {log for n in over for log in logs[n]}
+        for log in self._reader.read((log for own in logs for log in own), ended):
+            if log in ended:
+                self._reader.tell(f"The log {log.path} is not there.")
+        self._finished.update(over.values())
+        return [log for own in logs for log in own if log not in ended]
 
-    def _read(self, path: str) -> bool:
-        if self._lines is not None:
-            self._places[path], self._lines = (self._files.start_of_last(path, self._lines), b""), None
+    def _read_on(self, logs: Sequence[Log], seconds: float) -> None:
+        step = max(_READ_EVERY, len(logs) / _READS_A_SECOND)
+        for _ in range(max(round(seconds / step), 1)):
+            time.sleep(step)
+            self._reader.read(logs)
 
-        def take(data: bytes) -> None:
-            offset, before = self._places.get(path, (0, b""))
-            self._places[path] = offset + len(data), (before + data)[-_OVERLAP:]
-            self._sink(data)
+    def _attempts(self, choice: Choice) -> list[Attempt]:
+        first, attempts = self._first[choice.key], choice.history.attempts
+        return [each for each in attempts if each.number == first or (each.number > first and not choice.number)]
 
-        # A restart may truncate the log and outgrow our place between two reads, so its size alone would not tell.
-        while (result := self._files.read(path, *self._places.get(path, (0, b"")), take)) == "rewritten":
-            self._tell("The log was started anew.")
-            del self._places[path]
-        return result == "read"
-
-    def _tell_once(self, message: str) -> None:
-        if message not in self._told:
-            self._told.add(message)
-            self._tell(message)
+    def _is_over(self, choice: Choice) -> bool:
+        if choice.number:
+            return not any(map(choice.history.live_row, self._attempts(choice)))
+        return choice.history.is_over
 
 
-def _waiting(history: JobHistory) -> str:
-    state = history.status.state if history.status else "queued"
-    return f"{history.name} is {state}. Waiting for {'it to start' if state == 'queued' else 'a pass to submit it'}."
+def _first_number(choice: Choice) -> int:
+    return choice.number or (choice.history.attempt().number if choice.history.attempts else 0)
+
+
+def _waiting(histories: Sequence[JobHistory]) -> str:
+    states = {each.status.state if each.status else "queued" for each in histories}
+    if len(histories) > 1:
+        return f"None of them runs. Waiting for {'one to start' if 'queued' in states else 'a pass to submit them'}."
+    state = states.pop()
+    return (
+        f"{histories[0].name} is {state}. Waiting for {'it to start' if state == 'queued' else 'a pass to submit it'}."
+    )

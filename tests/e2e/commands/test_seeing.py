@@ -31,10 +31,10 @@ def test_status_folds_explains_and_flags(project, cli, on_terminal):
     text = cli("status").stdout
     for row in (
         r"sweep \(8 points\) +8 queued .*its partition is down",
-        r"tasks +1 failed, 3 succeeded .*tasks\[2\]: failed with exit code 1",
+        r"tasks +1 failed, 3 succeeded .*\[2\]: failed with exit code 1",
         r"after +blocked .*it needs broken",
         r"endless +queued .*can never start",
-        rf"train +running +1 +{train} .*on n.*outdated; edited by hand: .*1:00:00 → .*30:00",
+        rf"train +running +1 +{train} .*on n.*outdated.*; edited by hand: .*1:00:00 → .*30:00",
         r"  │ no \\x1b\[2Jdata",
     ):
         assert re.search(f"(?m)^{row}", text), row
@@ -75,6 +75,40 @@ def test_following_a_log_waits_crosses_attempts_and_ends(project, cli):
     assert cli("logs", "train", "-f", "-n", 1).stdout_bytes == b"the \xffend"
     project.write("jobs/typo.yaml", "run: [")
     assert cli("logs", "train", "--attempt", 1).stdout == "try 1\n"
+
+
+def test_logs_of_a_sweep_and_by_id_and_all_views_while_a_manifest_is_broken(project, cli):
+    work = 'echo "out $MATRIX_S"; printf "no data" >&2; [ "$MATRIX_S" = A ] || kill -SEGV $$'
+    project.job("call", work, matrix={"s": list("ABC")})
+    project.job("later", matrix={"s": ["B"]}, sbatch={"begin": "now+2hours"})
+    cli("reconcile")
+    with project.start("logs", "-f", "call") as follower:
+        out, err = follower.communicate()
+    assert sorted(out.splitlines()) == [f"call.s={s}: out {s}" for s in "ABC"] and err.count(": no data\n") == 3
+
+    text = cli("status", "--state", "failed,queued").stdout
+    assert text.count("killed by SIGSEGV") == 2 and text.count("no data") == 1 and "s=A" not in text
+    assert re.search(r"later.s=B +queued .*it starts at \d{4}-", text)
+    (task,) = project.starts("call.s=B")
+    for slurm_id in (task, cli.status()["call.s=B"]["slurm_id"]):
+        said = cli("logs", slurm_id)
+        assert (said.stdout, said.stderr) == ("out B\n", "This is attempt 1 of call.s=B.\nno data")
+    said = cli("logs", "s=B", "--stdout", "--stderr")
+    assert said.stdout == "call.s=B: out B\ncall.s=B: no data\n" and "later.s=B has not started" in said.stderr
+    assert cli("logs", "--state", "failed", "--stderr", "-n", 1).stdout == "call.s=B: no data\ncall.s=C: no data\n"
+    cli.refuses("no attempt with the Slurm id", "logs", 99_999_999)
+    cli.refuses("No job matches", "logs", "call", "--state", "running")
+    cli.refuses("Whose logs", "logs")
+
+    states = {name: job["state"] for name, job in cli.status().items()}
+    project.write("jobs/call.yaml", "run: [")
+    shown = cli.json("status", expect=1)
+    assert {job["name"]: job["state"] for job in shown["jobs"]} == states
+    assert [fault["file"] for fault in shown["diagnostics"]] == ["jobs/call.yaml"]
+    for said in (cli("status", expect=1), cli("history"), cli("report", "--out", "-", expect=1)):
+        assert "call.s=C" in said.stdout and "jobs/call.yaml:" in said.stderr
+    assert cli("logs", "call", "--state", "succeeded").stdout == "out A\n"
+    cli.refuses("not valid YAML", "reconcile")
 
 
 def test_a_log_that_is_started_anew_is_shown_from_its_start(project, cli):
