@@ -46,6 +46,12 @@ byId("made").append(
 for (const [cluster, trouble] of Object.entries(data.unreachable)) {
   byId("alerts").append(el("p", { class: "alert" }, legible(`Cluster ${cluster} is left out: ${trouble}`)));
 }
+if (data.diagnostics.length) {
+  const [{ file, line, message }, ...others] = data.diagnostics;
+  const more = others.length ? ` \`reconciler validate\` lists ${others.length} more.` : "";
+  const words = `The project is not valid, so some jobs are shown from their record alone. ${file}:${line}: ${message}`;
+  byId("alerts").append(el("p", { class: "alert" }, legible(words + more)));
+}
 
 byId("theme").addEventListener("click", () => {
   const dark = view.get("theme") ? view.get("theme") === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
