@@ -80,9 +80,11 @@ class Occurrences:
     def jobs(self) -> dict[str, Job]:
         """Each at its occurrence."""
         recurred = {attempt.job for attempt in self._ledger if attempt.scheduled}
-        recurring = (job for job in self._jobs.values() if job.series or job.name in recurred)
-        at = ((job, self._due[job.series] if job.series else self._last_occurrence(job)) for job in recurring)
-        return {**self._jobs, **{job.name: self._at(job, due) for job, due in at if due}}
+        jobs = dict(self._jobs)
+        for job in (job for job in self._jobs.values() if job.series or job.name in recurred):
+            if due := self._due[job.series] if job.series else self._last_occurrence(job, jobs):
+                jobs[job.name] = self._at(job, due)
+        return jobs
 
     def move_on(self, plan: Plan) -> bool:
         """Whether any series has moved on, given the plan for `jobs`, which must then be made again."""
@@ -131,11 +133,12 @@ class Occurrences:
         return job._replace(scheduled=due, stamps=stamps)
 
     def _described(self, status: Status, before: Status) -> Status:
-        assert status.job
+        assert status.job and before.job
         due, attempt = status.job.scheduled, status.attempt
         has_come = attempt and attempt.scheduled == due and due <= self._now and status.state != "queued"
+        awaits_next_run = attempt and attempt.scheduled < before.job.scheduled and before.job.scheduled > self._now
         return status._replace(
-            outdated=before.outdated,
+            outdated="" if awaits_next_run and before.state == "waiting" else before.outdated,
             ahead=due > self._now,
             last_run=self._last_run(status.member),
             next_occurrence=self._series[status.job.series].schedule.after(self._now) if has_come or not due else due,
@@ -146,11 +149,12 @@ class Occurrences:
         history = reversed(self._ledger.attempts.get(member, ()))
         return next((each for each in history if each.scheduled and each.outcome and _has_run(each)), None)
 
-    def _last_occurrence(self, job: Job) -> int:
-        """A job that has lost its schedule stays at its last run, which is then its result."""
+    def _last_occurrence(self, job: Job, placed: Mapping[str, Job]) -> int:
+        """A job that has lost its schedule stays at its last run, or catches up with those that it needs."""
         histories = (self._ledger.attempts.get((job.name, task), ()) for task in job.tasks)
         runs = (each for history in histories if history and history[-1].scheduled for each in history)
-        return max((each.scheduled for each in runs if each.scheduled <= self._now and _has_run(each)), default=0)
+        own = max((each.scheduled for each in runs if each.scheduled <= self._now and _has_run(each)), default=0)
+        return own and max([own, *(placed[name].scheduled for need in job.needs for name in need.jobs)])
 
 
 def _is_at_rest(status: Status, request: Request, is_overdue: bool) -> bool:

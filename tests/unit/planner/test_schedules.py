@@ -155,6 +155,7 @@ FED = {
     "ingest": {"run": "a", "schedule": "0 3 * * *", "inputs": {"feed": "/feed"}},
     "report": {"run": "a", "needs": ["ingest"]},
 }
+CHOOSY = {"run": "a", "needs": [{"job": "ingest", "only": "succeeded"}]}
 
 
 def at_its_first_occurrence(project):
@@ -202,8 +203,7 @@ def test_the_last_run_is_never_archived(monkeypatch):
 
 
 def test_a_job_that_was_refused_at_one_occurrence_is_tried_at_the_next():
-    choosy = {"run": "a", "needs": [{"job": "ingest", "only": "succeeded"}]}
-    paper = at_its_first_occurrence(project := project_of(FED | {"report": choosy}))
+    paper = at_its_first_occurrence(project := project_of(FED | {"report": CHOOSY}))
     paper.run_all()
     paper.answer = "refused"
     paper.reconcile(project)
@@ -211,3 +211,28 @@ def test_a_job_that_was_refused_at_one_occurrence_is_tried_at_the_next():
     paper.now = due = submitted(paper.reconcile(project))["ingest"]
     paper.run_all()
     assert submitted(paper.reconcile(project)) == {"report": due}
+
+
+def once_through(project):
+    """One whole run, and the pass that queues the next."""
+    paper = at_its_first_occurrence(project)
+    for _ in range(2):
+        paper.run_all()
+        paper.reconcile(project)
+    return paper
+
+
+def test_a_job_that_is_kept_out_of_the_queue_until_its_next_run_is_not_outdated():
+    paper = once_through(project := project_of(FED | {"report": CHOOSY}))
+    statuses = paper.reconcile(project).statuses
+    assert [(each.state, each.outdated) for each in statuses] == [("queued", ""), ("waiting", "")]
+
+
+def test_a_job_that_lags_when_the_schedule_is_removed_runs_for_the_occurrence_that_it_reads():
+    paper = once_through(project_of(FED | {"report": CHOOSY}))
+    paper.now = due = paper.entries[-1].attempt.scheduled
+    paper.run_all()
+    project = project_of({"ingest": {"run": "a", "inputs": {"feed": "/feed"}}, "report": CHOOSY})
+    assert submitted(paper.reconcile(project)) == {"report": due}
+    paper.run_all()
+    assert not paper.reconcile(project).actions
