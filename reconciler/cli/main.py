@@ -86,6 +86,8 @@ def main() -> None:
     try:
         app(prog_name="reconciler")
     except SystemExit as leaving:
+        if (option := getattr(leaving.__context__, "option_name", "")) in ("-C", "--project", "--config-from"):
+            say(f"{option} goes before the command: reconciler {option} VALUE COMMAND.")
         # Typer exits 2 on a mistake in usage, and to a script 2 means that changes are pending.
         sys.exit(1 if leaving.code == 2 else leaving.code)
     except ExitWith as leaving:

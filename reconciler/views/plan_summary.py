@@ -22,7 +22,7 @@ _NOT_DONE = {"deferred": "waiting", "declined": "not updated", "unsure": "not co
 
 def summary(document: PlanDocument) -> str:
     if not document["actions"]:
-        return _without_actions(document)
+        return _without_actions(document, applied=False)
     counts = Counter(map(verb_of, document["actions"]))
     return "Plan: " + ", ".join(f"{counts[verb]:,} to {verb}" for verb in SYMBOLS if counts[verb]) + "."
 
@@ -30,7 +30,7 @@ def summary(document: PlanDocument) -> str:
 def outcome(document: PlanDocument) -> str:
     """The summary of a plan that has been carried out."""
     if not document["actions"]:
-        return _without_actions(document)
+        return _without_actions(document, applied=True)
     counts = Counter[str]()
     for action in document["actions"]:
         status = status_of(action)
@@ -38,12 +38,12 @@ def outcome(document: PlanDocument) -> str:
     return "Done: " + ", ".join(f"{number:,} {word}" for word, number in counts.items()) + "."
 
 
-def _without_actions(document: PlanDocument) -> str:
+def _without_actions(document: PlanDocument, applied: bool) -> str:
     if document["unreachable"]:
         return "No changes that are known, as not every cluster answered."
-    if document["publish"]:
-        done = sum(copy["done"] for copy in document["publish"])
-        return f"No changes to jobs. {done:,} of {count(len(document['publish']), 'output')} published."
+    if copies := document["publish"]:
+        outputs, done = count(len(copies), "output"), sum(copy["done"] for copy in copies)
+        return "No changes to jobs. " + (f"{done:,} of {outputs} published." if applied else f"{outputs} to publish.")
     if "order" in document and not document["held"]:
         return f"No changes. There is nothing to {document['order']}."
     is_partial = "against" in document or "ledger_written" in document or any(document["selection"].values())

@@ -54,6 +54,10 @@ def test_listings_honour_no_colour_narrow_terminals_and_closed_pipes(project, cl
             assert not re.search("Traceback|Broken pipe|Exception", process.stderr.read()), args
 
 
+def test_a_global_option_after_the_command_is_shown_its_place(project):
+    assert "--project goes before the command" in project.run("plan", "--project", "mine", expect=1).stderr
+
+
 def test_the_shell_completes_job_names(project):
     project.job("train", matrix={"lr": [1, 2]})
     project.job("score")

@@ -134,3 +134,10 @@ def test_only_the_indices_that_had_succeeded_are_called_a_rerun():
 def test_a_retry_with_nothing_to_do_does_not_vouch_for_the_cluster():
     order = Request(mode="retry", order="retry", states=frozenset({"failed"}))
     assert text(document(PaperSite(), {"a": sweep(1)}, request=order)) == ["No changes. There is nothing to retry."]
+
+
+def test_a_plan_counts_the_outputs_that_it_would_publish_and_a_pass_those_that_it_did():
+    copy = {"job": "a", "output": "out", "target": "/results/a", "done": False, "error": ""}
+    described = document(PaperSite(), {}) | {"publish": [copy]}
+    assert text(described)[-1] == "No changes to jobs. 1 output to publish."
+    assert text(described, applied=True)[-1] == "No changes to jobs. 0 of 1 output published."
