@@ -1,5 +1,6 @@
 """Reports from data: days of a lab's work, which no test could wait for."""
 
+from collections import defaultdict
 from itertools import count, product
 from random import Random
 
@@ -15,7 +16,7 @@ from reconciler.views.results.document import job_result
 
 START, MINUTE, HOUR = 1_750_000_000, 60, 3600
 COMMITS = [digits * 5 for digits in ("3f9a1c07", "b72e55d1", "e0c4a983")]
-NAMES = "#table .sheet .name"
+NAMES, LANES = "#table .sheet .name", "#lanes .label"
 LONG_NOTE = "failed with exit code 1; the log ends with: truncated file /data/run7/S7_L2_R2.fastq.gz"
 
 
@@ -25,13 +26,13 @@ class Records:
     def __init__(self, name="vision", now=START + 200 * HOUR):
         self.name, self.now = name, now
         self.statuses, self.traces, self.results = {}, [], []
-        self._ids = count(4100)
+        self._ids, self._numbers = count(4100), defaultdict(lambda: count(1))
 
     def job(self, manifest, point=None, cluster="main", needs=(), checkpoint=False, **handling):
-        """Each of `needs` is a job, a list of jobs or a `Need`."""
+        """Each of `needs` is a job or a list of jobs."""
         name = f"{manifest}.{','.join(f'{key}={value}' for key, value in point.items())}" if point else manifest
         job = Job(name, manifest, cluster, Work(), "", point=point or {}, handling=Handling(**handling))
-        job = job._replace(needs=tuple(map(need, needs)), checkpoint=Checkpoint() if checkpoint else None)
+        job = job._replace(needs=tuple(map(_need, needs)), checkpoint=Checkpoint() if checkpoint else None)
         self.state(job, "new")
         return job
 
@@ -55,7 +56,7 @@ class Records:
             time += (seconds or 0) + 20 * MINUTE
         known = {
             "manifest": job.manifest,
-            "number": 1 + sum(each.attempt.job == job.name for each in self.traces[-5:]),
+            "number": next(self._numbers[job.cluster, job.name]),
             "slurm_id": str(next(self._ids)),
             "why": "new",
             "commit": COMMITS[0],
@@ -80,9 +81,14 @@ class Records:
         return folder / "report.html"
 
 
-def need(of):
-    if isinstance(of, Need):
-        return of
+def table(browser, *titles):
+    """The cells under these titles, by the name of their row."""
+    head = browser.texts("#table .head > :not([hidden])")
+    rows = browser.texts("#table .sheet .row", "childNodes.values().map(cell => cell.textContent).toArray()")
+    return {row[0]: [row[head.index(title)] for title in titles] for row in rows}
+
+
+def _need(of):
     jobs = of if isinstance(of, list) else [of]
     return Need(jobs[0].manifest, tuple(job.name for job in jobs))
 
@@ -152,16 +158,16 @@ def _cohort(records, random):
     indexed = ran(index, 40 * HOUR)
     for sample in (f"S{n}" for n in range(1, 13)):
         lanes = [job("align", {"lane": lane, "sample": sample}, [index]) for lane in ("L1", "L2")]
-        aligned = max(ran(lane, indexed + random.randrange(8 * HOUR)) for lane in lanes)
+        fine = lanes[:1] if sample == "S7" else lanes
+        aligned = max(ran(lane, indexed + random.randrange(8 * HOUR)) for lane in fine)
         merge = job("merge", {"sample": sample}, [lanes])
         calls.append(job("call", {"sample": sample}, [merge, index]))
         if sample == "S7":
-            records.traces.pop()
             ran(lanes[1], indexed, "failed", exit_code=1)
             records.state(lanes[1], "failed", LONG_NOTE)
             records.state(merge, "blocked", f"it needs {lanes[1].name}, which failed")
             records.state(calls[-1], "blocked", f"it needs {merge.name}, which is blocked")
         else:
             ran(calls[-1], ran(merge, aligned))
-            records.state(calls[-1], "succeeded", outdated="work changed" if sample < "S5" else "")
+            records.state(calls[-1], "succeeded", outdated="work changed" if int(sample[1:]) < 5 else "")
     records.state(job("summary", needs=[calls]), "blocked", "it needs call.sample=S7, which is blocked")

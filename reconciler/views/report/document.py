@@ -48,7 +48,8 @@ class ReportJob(TypedDict):
     state: str
     """As in `status`, or `removed` for a job that lives only in the history."""
     reason: str
-    outdated: bool
+    outdated: str
+    """Why it is, if it is."""
     description: str
     labels: dict[str, str]
     checkpoint: bool
@@ -157,7 +158,7 @@ def _job(
         cluster=cluster,
         state=status.state if status else "removed",
         reason=status.reason if status else "it is no longer declared on this cluster",
-        outdated=bool(status and status.outdated),
+        outdated=status.outdated if status else "",
         description=job.handling.description if job else "",
         labels=dict(job.handling.labels) if job else {},
         checkpoint=bool(job and job.checkpoint),

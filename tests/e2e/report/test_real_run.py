@@ -62,7 +62,7 @@ def test_preemptions_and_their_commits_reach_the_history_and_the_page(project, b
     project.run("report", "--out", tmp_path / "report.html")
     browser.open(tmp_path / "report.html")
     assert sorted(browser.texts("#table .badge")) == ["failed", "removed", "succeeded", "succeeded"]
-    assert browser.texts("#card-attempts .small") == ["2 preemptions · 1 restart"]
+    assert browser.texts("#card-attempts .notes > *") == ["2 preemptions", "1 restart"]
     assert len(browser.texts("#lanes .run.preempted")) == 2
     assert [title[:8] for title in browser.texts("#commits .commit", "title")] == [first[:8], second[:8]]
     assert browser.texts("#graph .arrow", "dataset.from") == ["train"]

@@ -12,7 +12,7 @@ function factList(facts) {
 }
 
 function runDetails(run, restart, job) {
-  const isSavedWhole = run.saved && !run.lost_seconds && run.seconds && run.state !== "running";
+  const isSavedWhole = run.saved && run.seconds && !run.lost_seconds && run.state !== "running";
   return el(
     "li",
     {},
@@ -80,7 +80,7 @@ function jobDetails(job) {
       el("h2", { id: "details-title" }, job.title),
       button(view.closeJob, { id: "close" }, "Close"),
     ),
-    el("p", {}, badge(job.state), " ", job.outdated && "outdated; ", job.reason),
+    el("p", {}, badge(job.state), " ", whyInWords(job)),
     job.description && el("p", { class: "description" }, job.description),
     jobFacts(job),
     isInPipeline && el("p", {}, button(showPipeline, { id: "show-pipeline" }, "Show its pipeline")),
@@ -93,6 +93,7 @@ function drawDetails() {
   const job = jobs.find((each) => each.title === view.get("job"));
   if (!job) return dialog.close();
   dialog.replaceChildren(jobDetails(job));
+  dialog.scrollTop = 0;
   if (dialog.open) byId("close").focus();
   else dialog.showModal();
 }

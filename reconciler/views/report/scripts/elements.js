@@ -37,9 +37,30 @@ const isNarrow = () => document.body.classList.contains("narrow");
 
 const ruler = document.createElement("canvas").getContext("2d");
 
-/** The pixels that the widest of these texts takes in a row. Only the longest few are measured. */
-function widthOf(texts, weight = 400) {
-  ruler.font = `${weight} 12.5px system-ui, sans-serif`;
+const measured = new Map();
+
+/** The pixels that a text takes in a row, where all digits are as wide as 0. */
+function textWidth(text, weight = 400) {
+  const [font, shape] = [`${weight} 12.5px system-ui, sans-serif`, text.replace(/\d/g, "0")];
+  if (!measured.has(font + shape)) {
+    ruler.font = font;
+    measured.set(font + shape, ruler.measureText(shape).width);
+  }
+  return measured.get(font + shape);
+}
+
+/** Of the widest of these texts. Only the longest few are measured. */
+function widthOf(texts, weight) {
   const longest = texts.toSorted((a, b) => b.length - a.length).slice(0, 20);
-  return Math.ceil(greatest(longest, (text) => ruler.measureText(text.replace(/\d/g, "0")).width));
+  return Math.ceil(greatest(longest, (text) => textWidth(text, weight)));
+}
+
+/** How many lines these pieces of text fill. One is broken only if it is longer than a line. */
+function linesOf(pieces, room) {
+  let [lines, used] = [0, Infinity];
+  for (const width of pieces.map((piece) => textWidth(piece))) {
+    if (used + width <= room) used += width;
+    else [lines, used] = [lines + Math.ceil(width / room), width > room ? room : width];
+  }
+  return lines;
 }

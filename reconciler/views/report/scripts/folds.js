@@ -39,16 +39,8 @@ function setFolds(folds, isOpen) {
 
 const pickRow = (row) => (row.job ? view.set({ job: row.job.title }) : setFolds([row], !row.isOpen));
 
-/** A point's name is its manifest's, which is never cut, and then its keys. */
-function rowName({ job, title, members }) {
-  if (!job)
-    return [
-      el("i", { class: "twist" }),
-      el("b", {}, title),
-      el("span", { class: "quiet" }, ` × ${whole(members.length)}`),
-    ];
-  const stem = title.startsWith(job.manifest) ? job.manifest : title;
-  return [el("span", { class: "stem" }, stem), el("span", { class: "keys" }, el("bdi", {}, title.slice(stem.length)))];
+function foldName({ title, members }) {
+  return [el("i", { class: "twist" }), el("b", {}, title), el("span", { class: "quiet" }, ` × ${whole(members.length)}`)];
 }
 const rowNameInWords = ({ job, title, members }) => (job ? title : `${title} × ${whole(members.length)}`);
 

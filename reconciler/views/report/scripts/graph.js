@@ -46,7 +46,7 @@ function drawNode(i) {
     "aria-selected": node.name === view.get("pipeline"),
     "aria-label": title,
     title,
-    style: { width: `${node.width}px`, height: `${node.height}px` },
+    style: { width: `${node.width}px` },
   };
   return el(
     "div",

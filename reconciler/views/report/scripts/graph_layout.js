@@ -36,11 +36,19 @@ function connectedGroups() {
   return [...Map.groupBy(linked, (node) => firstOf.get(node)).values()];
 }
 
+function needsFirst(group) {
+  const sorted = new Set(group.filter((node) => !node.needs.size));
+  const unmet = new Map(group.map((node) => [node, node.needs.size]));
+  for (const node of sorted) {
+    for (const fed of node.feeds) if (!unmet.set(fed, unmet.get(fed) - 1).get(fed)) sorted.add(fed);
+  }
+  return new Set([...sorted, ...group]); // An invalid project may have a cycle.
+}
+
 /** Gives each node a column, and a row from `top` on that is level with what it needs. Returns them in reading order. */
 function arrangeGroup(group, top) {
   const columns = [];
-  // Jobs come after those that they need, so one sweep is enough.
-  for (const node of group) {
+  for (const node of needsFirst(group)) {
     node.column = greatest([...node.needs], (need) => (need.column ?? -1) + 1);
     (columns[node.column] ??= []).push(node);
   }

@@ -1,12 +1,26 @@
 // A table whose columns sort, are as wide as what they hold, and are left out if they hold nothing.
+// Where a column has no room for the notes, each goes beneath its row.
 
 const ROW = 36;
+const LINE = 16;
+const MOST_LINES = 6;
 const CELL_PADDING = 18;
+const NAME_PADDING = 30;
+const NOTE_PADDING = 48;
 const WIDEST_CELL = 260;
-const NARROWEST_NOTE = 260;
+
+/** A name's lines are broken after its commas. */
+const namePieces = (name) => name.split(/(?<=,)/);
+
+function jobNameCell({ title, manifest }) {
+  const stem = title.startsWith(manifest) ? manifest : "";
+  const pieces = namePieces(title.slice(stem.length));
+  return pieces.map((keys, n) => el("span", { class: "piece" }, !n && stem, el("span", { class: "keys" }, keys)));
+}
 
 /**
  * Gives the function that draws rows in `viewport`. The order is kept in the view under `sortKey`.
+ * The first column is the name, and the last is the note.
  * A column has a `title`, a `key` to sort by, and `text(row)`. It may have a `kind`, which is its cells' class,
  * `cell(row)` for a node in place of the text, the `extra` pixels that this takes, and `descending` to sort so first.
  */
@@ -28,22 +42,27 @@ function grid(viewport, { sortKey, columns, pick, attributes = () => ({}) }) {
     return el("div", { class: "row", role: "row", "aria-rowindex": i + 2, ...attributes(rows[i]) }, cells);
   }
 
-  /** The first column stays in sight, so it may take only a part of the width. A note takes what is left. */
+  /** The first column stays in sight, so it may take only a part of the width. */
   function widthFor({ kind, title, text, extra = 0 }) {
     const wanted = Math.max(widthOf(rows.map(text), kind === "name" ? 600 : 400) + extra, widthOf([`${title} ↓`]));
-    const most = { name: viewport.clientWidth * (isNarrow() ? 0.45 : 0.3), note: NARROWEST_NOTE }[kind] ?? WIDEST_CELL;
+    const most = { name: viewport.clientWidth * (isNarrow() ? 0.5 : 0.3), note: Infinity }[kind] ?? WIDEST_CELL;
     return Math.floor(Math.min(wanted + CELL_PADDING, most));
   }
 
   function layout() {
-    const widths = filled.map(widthFor);
-    const hasNote = filled.some(({ kind }) => kind === "note");
-    const tracks = widths.map((width, n) =>
-      hasNote && filled[n].kind !== "note" ? `${width}px` : `minmax(${width}px, ${width}fr)`,
-    );
-    viewport.style.setProperty("--columns", tracks.join(" "));
+    const [widths, room] = [filled.map(widthFor), viewport.clientWidth];
+    const note = filled.find(({ kind }) => kind === "note");
+    const isBeneath = Boolean(note) && sum(widths, (width) => width) > room && !isPrinting();
+    if (isBeneath) widths.pop();
+    viewport.classList.toggle("notes-beneath", isBeneath);
+    viewport.style.setProperty("--columns", widths.map((width) => `minmax(${width}px, ${width}fr)`).join(" "));
     viewport.style.setProperty("--least", `${sum(widths, (width) => width)}px`);
-    return stack(rows.length, ROW);
+    viewport.style.setProperty("--room", `${room}px`);
+    const lines = (pieces, width) => Math.min(linesOf(pieces, width), MOST_LINES);
+    const heightOf = (row) =>
+      Math.max(ROW, LINE * lines(namePieces(filled[0].text(row)), widths[0] - NAME_PADDING) + 4) +
+      (isBeneath ? LINE * lines(note.text(row).match(/\S+\s*/g) ?? [], room - NOTE_PADDING) : 0);
+    return stack(rows.map(heightOf));
   }
 
   const redraw = windowed(viewport, { layout, draw: drawRow, pick: (i) => pick(rows[i]) });

@@ -2,9 +2,10 @@
 
 const data = JSON.parse(byId("data").textContent);
 
-const STATES = "running queued retrying waiting new rejected failed unknown blocked cancelled succeeded removed".split(
-  " ",
-);
+const STATES = [
+  ...["running", "queued", "retrying", "waiting", "new"],
+  ...["rejected", "failed", "unknown", "blocked", "cancelled", "succeeded", "removed"],
+];
 const severalClusters = new Set(data.jobs.map((job) => job.cluster)).size > 1;
 const namesakes = Map.groupBy(data.jobs, (job) => job.name);
 
@@ -15,6 +16,7 @@ const jobs = data.jobs.map((job, order) => {
     title: legible(namesakes.get(job.name).length > 1 ? `${job.name} on ${job.cluster}` : job.name),
     description: legible(job.description),
     reason: legible(job.reason),
+    outdated: legible(job.outdated),
     tags: Object.entries(job.labels).map(([key, value]) => legible(`${key}=${value}`)),
     runs: job.attempts.flatMap((attempt) => attempt.runs),
   });
@@ -57,6 +59,9 @@ function tally(members) {
   for (const job of members) counts.set(job.state, (counts.get(job.state) ?? 0) + 1);
   return [...counts].filter(([, count]) => count);
 }
+
+/** Why it is in its state, and why it is outdated. */
+const whyInWords = (job) => [job.reason, job.outdated && `outdated: ${job.outdated}`].filter(Boolean).join("; ");
 
 const needsAttention = (state) => tone(state) === "bad" || state === "unknown";
 const stateMeter = (members) => meter(tally(members).map(([state, count]) => [tone(state), count]));

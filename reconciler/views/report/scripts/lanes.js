@@ -4,8 +4,8 @@ const LEGEND = {
   wait: "queued",
   good: "succeeded",
   active: "running",
-  warn: "cut short",
-  bad: "failed",
+  warn: "interrupted",
+  bad: "failed or timed out",
   gone: "cancelled or replaced",
   "gone lost": "lost",
   preempted: "preemption",
@@ -64,6 +64,12 @@ function foldBars(members) {
   return attempts.length > 0 && [bar("wait", first, greatest(attempts, endOf)), foldChart(members)];
 }
 
+/** Where there is no room for it, a point's name keeps its manifest's and its last keys. */
+function laneName({ title, manifest }) {
+  const stem = title.startsWith(manifest) ? manifest : title;
+  return [el("span", { class: "stem" }, stem), el("span", { class: "keys" }, el("bdi", {}, title.slice(stem.length)))];
+}
+
 function drawLane(i) {
   const row = laneRows[i];
   const { job, members, totals } = row;
@@ -72,7 +78,7 @@ function drawLane(i) {
   return el(
     "div",
     { class: "lane", role: "option", "aria-label": summary, title: summary, ...rowAttributes(row) },
-    el("span", { class: "label" }, job && dot(job.state), rowName(row)),
+    el("span", { class: "label" }, job ? [dot(job.state), laneName(job)] : foldName(row)),
     el("div", { class: "track" }, job ? job.attempts.map((attempt) => attemptBars(attempt, job)) : foldBars(members)),
   );
 }
@@ -85,7 +91,7 @@ function commitLines() {
 const laneHeight = () => (isNarrow() ? 44 : 28);
 
 const redrawLanes = windowed(byId("lanes"), {
-  layout: () => stack(laneRows.length, laneHeight()),
+  layout: () => stack(laneRows.map(laneHeight)),
   draw: drawLane,
   backdrop: commitLines,
   pick: (i) => pickRow(laneRows[i]),

@@ -15,23 +15,21 @@ function hasChanged(...keys) {
 function render() {
   document.documentElement.dataset.theme = isPrinting() ? "light" : view.get("theme");
   document.body.classList.toggle("narrow", innerWidth <= NARROW && !isPrinting());
-  const [isFiltered, isSorted, isRanked] = [
-    hasChanged(...Object.keys(FILTERS)),
-    hasChanged("sort"),
-    hasChanged("rank"),
-  ];
+  const isFiltered = hasChanged(...Object.keys(FILTERS));
+  const [isSorted, isRanked] = [hasChanged("sort"), hasChanged("rank")];
   if (isFiltered) {
     applyFilters();
     dropEmptyZoom();
     drawFilters();
     drawSummary();
   }
+  if (hasChanged("job")) drawDetails();
+  if (!shown.length) return;
   const rows = foldedRows(rowOrder());
   drawGraph();
   drawTimeline(rows, isFiltered || isSorted);
   drawTable(rows, isFiltered || isSorted);
   drawResults(isFiltered || isRanked);
-  drawDetails();
 }
 
 function renderFor(medium) {

@@ -1,14 +1,15 @@
 // A metric against a matrix key, with a dot for each job, coloured by another key.
 
-const PLOT = { height: 300, left: 72, right: 24, top: 14, bottom: 34 };
+const PLOT = { height: 300, left: 64, right: 24, top: 24, bottom: 44 };
 const COLOURS = ["#2a78d6", "#eb6834", "#1baf7a", "#a05fd0", "#d9a000", "#e0569b", "#3fb2c9", "#8c6d46"];
 
 const keyNames = resultColumns.slice(0, data.results.keys);
 const metricNames = resultColumns.filter(
   (_, column) => column >= keyNames.length && data.results.jobs.some(({ cells }) => typeof cells[column] === "number"),
 );
-const varies = (name) => new Set(data.results.jobs.map(({ cells }) => cells[resultColumns.indexOf(name)])).size > 1;
-const [firstKey = keyNames[0], secondKey = "none"] = keyNames.filter(varies);
+const valueCount = (name) => new Set(data.results.jobs.map(({ cells }) => cells[keyNames.indexOf(name)])).size;
+const [firstKey = keyNames[0], ...otherKeys] = keyNames.filter((name) => valueCount(name) > 1);
+const secondKey = otherKeys.find((name) => valueCount(name) <= COLOURS.length) ?? "none";
 const CHOICES = {
   y: { names: metricNames, usual: metricNames[0] },
   x: { names: keyNames, usual: firstKey },
@@ -26,7 +27,7 @@ const distinct = (cells) => [...new Set(cells)].sort(compareCells);
 
 /** A few round numbers between these two, no closer than `leastStep`. */
 function roundMarks(low, high, leastStep) {
-  const rough = Math.max((high - low) / 6, leastStep);
+  const rough = Math.max((high - low) / 8, leastStep);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const [first, last] = [Math.ceil(low / step), Math.floor(high / step)];
@@ -100,15 +101,15 @@ function plotOf(dots, x, y, colour) {
   const circle = ({ job, cells }) =>
     svg(
       "circle",
-      { cx: atX(cells[x]), cy: atY(cells[y]), r: 5, fill: colour(cells), onclick: () => view.set({ job: job.title }) },
+      { cx: atX(cells[x]), cy: atY(cells[y]), r: 4, fill: colour(cells), onclick: () => view.set({ job: job.title }) },
       svg("title", {}, `${job.title}: ${cellText(cells[y])}`),
     );
-  const logarithmic = [across.isLog && chosen("x"), up.isLog && chosen("y")].filter(Boolean).join(" and ");
-  const caption = logarithmic && `Log scale for ${logarithmic}`;
+  const caption = (role, scale) => chosen(role) + (scale.isLog ? " (log scale)" : "");
   return [
     ...up.marks.flatMap(level),
     ...spaced(across.marks, atX).map(label),
-    svg("text", { x: right, y: PLOT.height - 4, "text-anchor": "end" }, caption),
+    svg("text", { class: "axis", x: 16, y: 12 }, caption("y", up)),
+    svg("text", { class: "axis", x: (PLOT.left + right) / 2, y: bottom + 34, "text-anchor": "middle" }, caption("x", across)),
     ...dots.map(circle),
   ];
 }

@@ -40,14 +40,7 @@ function searchable(job) {
     ...nodes.map((node) => ["node", node]),
   ];
   const texts = [
-    [
-      job.title,
-      job.state,
-      job.reason,
-      job.description,
-      job.outdated ? "outdated" : "",
-      severalClusters ? job.cluster : "",
-    ],
+    [job.title, job.state, job.description, whyInWords(job), severalClusters ? job.cluster : ""],
     job.attempts.flatMap(({ why, detail }) => [why, detail]),
     job.runs.map((run) => run.nodes),
     job.tags,

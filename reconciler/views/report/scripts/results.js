@@ -26,7 +26,7 @@ const valueColumns = resultColumns.slice(0, MOST_COLUMNS).map((name, place) => {
 const drawResultGrid = grid(byId("result-table"), {
   sortKey: "rank",
   columns: [
-    { title: "Job", kind: "name", text: (job) => job.title, cell: (job) => rowName(jobRow(job)) },
+    { title: "Job", kind: "name", text: (job) => job.title, cell: jobNameCell },
     { title: "State", text: (job) => job.state, cell: (job) => badge(job.state), extra: 16 },
     ...valueColumns,
     { title: "Note", kind: "note", text: (job) => legible(resultOf(job).note) },

@@ -1,25 +1,26 @@
 // The totals of the jobs that are shown.
 
 function card(id, { title, figure, aside, bar, notes }) {
-  const parts = notes.filter(Boolean).map((note, n) => [n > 0 && " · ", el("span", {}, note)]);
+  const parts = notes.filter(Boolean).map((note) => el("span", {}, note));
   return el(
     "div",
     { id, class: "panel card" },
     el("h2", {}, title),
     el("p", { class: "figure" }, el("b", {}, figure), " ", aside),
     bar,
-    el("p", { class: "small quiet" }, parts),
+    el("p", { class: "notes small quiet" }, parts),
   );
 }
 
 function jobsCard() {
-  const outdated = sum(shown, (job) => job.outdated);
+  const outdated = sum(shown, (job) => Boolean(job.outdated));
+  const states = tally(shown).map(([state, count]) => [dot(state), `${whole(count)} ${state}`]);
   return card("card-jobs", {
     title: "Jobs",
     figure: whole(shown.length),
     aside: shown.length < jobs.length && `of ${whole(jobs.length)}`,
     bar: stateMeter(shown),
-    notes: [...statesInWords(shown).split(", "), outdated && `${whole(outdated)} outdated`],
+    notes: [...states, outdated && `${whole(outdated)} outdated`],
   });
 }
 
@@ -49,10 +50,10 @@ function hoursCard(unit, title, totals, allRuns) {
   return card(`card-${unit}`, {
     title,
     figure: hours(used),
-    aside: ["used", lost > 0 && loss(` · ${hours(lost)} lost (${percentage(lost / used)})`)],
+    aside: ["used ", lost > 0 && loss(`${hours(lost)} lost (${percentage(lost / used)})`)],
     bar: meter([["good", used - lost], ...losses.map(([state, amount]) => [tone(state), amount])]),
     notes: [
-      ...losses.map(([state, amount]) => `${hours(amount)} ${words(state)}`),
+      ...losses.map(([state, amount]) => [dot(state), `${hours(amount)} ${words(state)}`]),
       untimed && `${plural(untimed, "run")} of unknown length left out`,
       !lost && !untimed && (used ? "None lost" : "None used"),
     ],

@@ -29,25 +29,26 @@ function usefulInWords({ totals }) {
   return totals.untimed ? "?" : "";
 }
 
-/** What is wrong with how many, the commonest first. If nothing is, what they wait for or are for. */
-function foldNote(members) {
-  const outdated = sum(members, (job) => job.outdated);
-  const troubled = members.filter((job) => needsAttention(job.state));
-  const reasons = [...Map.groupBy(troubled.length ? troubled : members, (job) => job.reason || job.description)]
-    .filter(([reason]) => reason)
-    .sort((a, b) => b[1].length - a[1].length);
-  const told = reasons.slice(0, MOST_REASONS);
-  return [
-    outdated && `${whole(outdated)} of ${whole(members.length)} outdated`,
-    ...told.map(([reason, alike]) => (alike.length < members.length ? `${whole(alike.length)} × ${reason}` : reason)),
-    reasons.length > told.length && plural(reasons.length - told.length, "other reason"),
-  ];
+/** What these jobs of a fold say, the commonest first. Unless all say the same, it tells which or how many do. */
+function commonest(jobs, all, says) {
+  const groups = [...Map.groupBy(jobs.filter(says), says)].sort((a, b) => b[1].length - a[1].length);
+  const who = (alike) => (alike.length > 1 ? plural(alike.length, "job") : alike[0].title);
+  const told = groups.slice(0, MOST_REASONS).map(([text, alike]) => (alike.length < all ? `${who(alike)}: ${text}` : text));
+  return groups.length > told.length ? [...told, plural(groups.length - told.length, "other reason")] : told;
 }
 
-function note({ job, members }) {
-  const parts = job ? [job.outdated && "outdated", job.reason || job.description] : foldNote(members);
-  return parts.filter(Boolean).join("; ");
+/** What is wrong, or if nothing is, what they wait for or are for. Then what is outdated. */
+function foldNote(members) {
+  const troubled = members.filter((job) => needsAttention(job.state));
+  const outdated = members.filter((job) => job.outdated);
+  const causes = commonest(outdated, outdated.length, (job) => job.outdated).join(", ");
+  return [
+    ...commonest(troubled.length ? troubled : members, members.length, (job) => job.reason || job.description),
+    ...(causes ? [`${whole(outdated.length)} of ${whole(members.length)} outdated (${causes})`] : []),
+  ].join("; ");
 }
+
+const note = ({ job, members }) => (job ? whyInWords(job) || job.description : foldNote(members));
 
 /** A fold has the state of its jobs that matters most, and says how many have it. */
 function leadingState({ members }) {
@@ -65,8 +66,10 @@ function stateCell(row) {
   return el("span", { class: "states", title: statesInWords(row.members) }, stateInWords(row), stateMeter(row.members));
 }
 
+const nameCell = (row) => (row.job ? jobNameCell(row.job) : foldName(row));
+
 const COLUMNS = [
-  { key: "name", title: "Job", kind: "name", text: rowNameInWords, cell: rowName, extra: 24 },
+  { key: "name", title: "Job", kind: "name", text: rowNameInWords, cell: nameCell, extra: 24 },
   {
     key: "state",
     title: "State",

@@ -13,9 +13,9 @@ function windowed(viewport, { layout, draw, pick, backdrop = () => [] }) {
   let cursor = 0;
 
   function placed(i) {
-    const { x, y } = shape.box(i);
-    const attributes = { id: `${viewport.id}-${i}`, style: { left: `${x}px`, top: `${y}px` } };
-    const node = fill(draw(i), { ...attributes, onclick: () => pick((cursor = i)) }, []);
+    const { x, y, height } = shape.box(i);
+    const style = { left: `${x}px`, top: `${y}px`, "--box": `${height}px` };
+    const node = fill(draw(i), { id: `${viewport.id}-${i}`, style, onclick: () => pick((cursor = i)) }, []);
     node.classList.toggle("cursor", i === cursor);
     return node;
   }
@@ -56,13 +56,14 @@ function windowed(viewport, { layout, draw, pick, backdrop = () => [] }) {
   };
 }
 
-/** The layout of `count` rows of one height. */
-const stack = (count, height) => ({
-  count,
-  height: count * height,
-  box: (i) => ({ x: 0, y: i * height, width: 0, height }),
-  inSight(left, top, right, bottom) {
-    const first = Math.max(0, Math.floor(top / height));
-    return Array.from({ length: Math.min(count, Math.ceil(bottom / height)) - first }, (_, n) => first + n);
-  },
-});
+/** The layout of rows of these heights. */
+function stack(heights) {
+  const tops = [0];
+  for (const height of heights) tops.push(tops.at(-1) + height);
+  return {
+    count: heights.length,
+    height: tops.at(-1),
+    box: (i) => ({ x: 0, y: tops[i], width: 0, height: heights[i] }),
+    inSight: (left, top, right, bottom) => [...heights.keys()].filter((i) => tops[i + 1] > top && tops[i] < bottom),
+  };
+}

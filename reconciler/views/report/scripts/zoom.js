@@ -73,12 +73,8 @@ byId("zoom").append(...MOVES.map(({ sign, title, move }) => button(move, { title
 addEventListener("keydown", (event) => {
   const found = MOVES.find(({ keys }) => keys.includes(event.key));
   if (!found || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (
-    event.target.closest(
-      event.key.startsWith("Arrow") ? "input, select, dialog, #graph, .grid" : "input, select, dialog",
-    )
-  )
-    return;
+  const scrolls = event.key.startsWith("Arrow") && event.target.closest("#graph, .grid");
+  if (scrolls || event.target.closest("input, select, dialog")) return;
   event.preventDefault();
   found.move();
 });
