@@ -34,4 +34,4 @@ strays() {
         [[ " ${environment[*]} " != *" $mark "* || " ${environment[*]} " != *" SLURM_JOB_ID=$SLURM_JOB_ID "* ]] ||
             printf '%s ' "${file//[^0-9]/}"
     done
-}
+} 2>/dev/null

@@ -24,10 +24,11 @@ describe_process() {
     [[ $state_letter == X ]] || printf '%7s %s %-22s %.200s\n' "$1" "$state_letter" "${waits#0}" "${command:-$name}"
 } 2>/dev/null
 
-# list_survivors WHERE
+# list_survivors WHERE [OTHER_PIDS]
 list_survivors() {
     local pid pids
     read -ra pids <<<"$(work_processes)"
+    for pid in ${2-}; do [[ " ${pids[*]} " == *" $pid "* ]] || pids+=("$pid"); done
     ((${#pids[@]})) || return 0
     say "still there $1 (process, state, where it waits, command):
 $(for pid in "${pids[@]::100}"; do describe_process "$pid"; done)"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh.
 # source watchdog.sh SILENCE FIRST PROGRESS FILE TASKS_PART
 # Ends work that has fallen silent. The wrapper of a job with a `watchdog` sources this just before the work starts.
-# It signals that work alone and never the job, since other points may share the allocation.
+# In a pack it signals that work alone and never the job's steps, since other points share the allocation.
 source output.sh
 source survivors.sh
 source killing.sh
@@ -93,11 +93,32 @@ on_stall() {
     say "stalled: no ${progress:+line that matches \`$progress\` in the }output${heeded_file:+ to $heeded_file} for $1 s"
     (($2)) || say "there has been none since the start. If the work is only slow to begin, raise \`watchdog.first\`." \
         "If it holds its output back, as Python does without -u, have it flush."
-    is_only_srun || sheltered list_survivors "on ${SLURMD_NODENAME-this node}"
+    is_only_srun || sheltered list_survivors_here
     [[ $kind != steps ]] || : >"$task_report.stalled"
     forward CONT group
     [[ ! $signal ]] || on_warning
     terminate self
+    [[ $signal || $kind == steps || $in_pack ]] || terminate_own_steps
+}
+
+# The tasks of an srun that the work started itself are not among its descendants.
+list_survivors_here() {
+    local others=''
+    [[ $kind == steps ]] || others=$(strays)
+    list_survivors "on ${SLURMD_NODENAME-this node}" "$others"
+}
+
+# On TERM, srun kills its tasks with no time to save, so only Slurm can give it to them. They are waited for.
+terminate_own_steps() {
+    local pid
+    # shellcheck disable=SC2004 # `told` is an associative array.
+    for pid in $(sheltered own_sruns); do told[$pid]=1; done
+    ((${#told[@]} == 0)) || aside signal_steps TERM
+}
+
+own_sruns() {
+    local pid
+    for pid in $(work_processes); do [[ $(kind_of "$pid") != srun ]] || echo "$pid"; done
 }
 
 # Whether all that there is to see here is the shell that waits for srun.

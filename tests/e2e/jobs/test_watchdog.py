@@ -121,6 +121,27 @@ def test_stalled_work_saves_and_what_will_not_end_is_killed(project, watchdog):
 
 @pytest.mark.slow
 @pytest.mark.site
+def test_the_tasks_of_a_script_s_own_srun_are_named_and_have_time_to_save(project, watchdog):
+    task = """
+        trap 'sleep 2; touch "$HERE/saved.$RECONCILER_JOB.$SLURM_PROCID"; exit' TERM
+        echo up
+        sleep 604 & wait
+    """
+    run = 'srun --export=ALL bash task.sh\ntouch "$HERE/went-on"'
+    project.write("task.sh", task)
+    project.write("steps.sbatch", f"#!/bin/bash\n{run}\n")
+    keys = {"files": ["task.sh"], "nodes": 2, "watchdog": watchdog, **ONCE}
+    project.job("run", run, **keys)
+    project.job("script", None, script="steps.sbatch", **keys)
+    assert {job["reason"] for job in project.finish(expect=3).values()} == {"stalled"}
+    for name in ("run", "script"):
+        assert all((project.here / f"saved.{name}.{rank}").exists() for rank in (0, 1))
+        assert "sleep 604" in errors(project, name) and "is killed" not in errors(project, name)
+    assert not (project.here / "went-on").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.site
 def test_a_suspended_job_is_not_stalled(project, watchdog, silence):
     project.job("work", 'until [ -e "$HERE/go" ]; do echo alive; sleep 1; done', watchdog=watchdog, **ONCE)
     project.job("clock", f'until [ -e "$HERE/begin" ]; do sleep 0.2; done; sleep {3 * silence}')
