@@ -45,7 +45,9 @@ def _inherited_state(submissions: Iterable[Submit], histories: Mapping[Member, H
 
 def _follows_other_work(draft: Attempt, history: History) -> bool:
     last = history.current
-    if last is None or last.revision != draft.revision or (last.version, last.files) == (draft.version, draft.files):
+    if last is None or (last.revision, last.fresh) != (draft.revision, draft.fresh):
+        return False
+    if (last.version, last.files) == (draft.version, draft.files):
         return False
     return bool(last.runs) or any(row.nodes for _, row in history.live)
 
