@@ -169,6 +169,15 @@ def test_the_logs_are_whole_and_in_order(project):
         assert errors(project, name) == numbers
 
 
+@pytest.mark.slow
+def test_the_last_output_of_a_watched_folder_is_that_of_its_newest_file(project):
+    run = f'mkdir -p runs/1; sleep 2; date >runs/1/events; stat -c %Y runs/1/events >"$HERE/wrote"; {HOLD}'
+    project.job("train", run, watchdog={"silence": "1h", "file": "runs"})
+    project.reconcile()
+    wrote = eventually(lambda: (path := project.here / "wrote").exists() and path.read_text())
+    assert project.status()["train"]["last_output"] == int(wrote)
+
+
 def test_status_shows_the_age_of_the_last_output(project):
     project.job("old", f"echo once; {HOLD}")
     project.job("mute", HOLD)
