@@ -21,8 +21,9 @@ def caps(values: Values, origin: Origin) -> dict[str, int]:
             continue
         if not amount:
             origin.error(("grow", key), f"`grow.{key}` cannot be {text!r}.", "Write the most that a job may be given.")
-    if not is_off(values.get("checkpoint", "false")):
-        found.pop("time", None)
+    if not is_off(values.get("checkpoint", "false")) and found.pop("time", 0) and _is_own("time", origin):
+        message = "`grow.time` has no effect, since a job with a `checkpoint` resumes at its time limit."
+        origin.faults.warn(origin.place("grow", "time"), message, "Take it out.")
     return found
 
 
@@ -30,7 +31,7 @@ def check(caps: Mapping[str, int], asked: Resources, origin: Origin) -> None:
     """A cap among the defaults need not suit every job, but one of the manifest's own must."""
     for name, cap in caps.items():
         key = name.replace("-", "_")
-        if key not in origin.manifest.get("grow", {}):
+        if not _is_own(key, origin):
             continue
         starts = [
             parse_amount(option, part[option]) * (1 if option == name else times_per_node(option, part))
@@ -43,3 +44,7 @@ def check(caps: Mapping[str, int], asked: Resources, origin: Origin) -> None:
         elif cap < min(starts):
             message = f"`grow.{key}` is less than the job asks for, so that will never grow."
             origin.faults.warn(origin.place("grow", key), message, "It is the most that a job may be given. Raise it.")
+
+
+def _is_own(key: str, origin: Origin) -> bool:
+    return key in origin.manifest.get("grow", {})

@@ -1,4 +1,4 @@
-"""Values of `watchdog` and `node_check` that are valid, and may not be what was meant."""
+"""Values of `watchdog`, `grow` and `node_check` that are valid, and may not be what was meant."""
 
 import pytest
 
@@ -7,6 +7,7 @@ import pytest
     ("keys", "words"),
     [
         ("node_check: false", "`node_check: null` turns it off"),
+        ("time: 1h\ncheckpoint: true\ngrow: {time: 4h}", "`grow.time` has no effect"),
         ("watchdog: 15", "read as 15 seconds"),
         (r"watchdog: {silence: 1h, progress: '\rstep'}", "may never match"),
         (r"watchdog: {silence: 1h, progress: 'step \d+\n'}", "may never match"),
