@@ -115,7 +115,7 @@ resume_later() {
     may_requeue || return 0
     requeued=1
     note_verdict signal
-    say "requeuing after a $verdict end${saved:+, to resume from the checkpoint}"
+    say "requeuing ($verdict)${saved:+, to resume from the checkpoint}"
     requeue || requeued=''
 }
 

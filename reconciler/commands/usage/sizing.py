@@ -8,8 +8,9 @@ from reconciler.commands.usage.suggestions import suggest, written
 from reconciler.model.job import Job, Options
 from reconciler.model.plan import Status
 from reconciler.slurm.capacity import Capacity
+from reconciler.slurm.doubling import amount
 from reconciler.slurm.units import parse_amount
-from reconciler.slurm.usage import share_of_node, times_per_node, usage
+from reconciler.slurm.usage import option_name, share_of_node, times_per_node, usage
 from reconciler.views.usage import JobUsage, Savings
 
 
@@ -36,11 +37,20 @@ def size_up(
         cpu_seconds=round(max(cpu), 2) if cpu else None,
         cpus=size.cpus,
         cpu_share=_cpu_share(measured),
-        suggest={option.replace("-", "_"): written(option, amount) for option, amount in amounts.items()},
+        suggest={option.replace("-", "_"): written(option, number) for option, number in amounts.items()},
         saves=_savings(job.options, amounts, measured, len(statuses)),
-        notes=notes,
+        notes=[*_growth(measured), *notes],
         written=None,
     )
+
+
+def _growth(measured: Sequence[Measured]) -> list[str]:
+    """It explains a figure above what the manifest asks for."""
+    most: dict[str, int] = {}
+    for attempt in (each.attempt for each in measured):
+        for key in attempt.grown:
+            most[key] = max(most.get(key, 0), amount(key, attempt.options))
+    return [f"{key} grew to {written(option_name(key), number)}" for key, number in most.items()]
 
 
 def _cpu_share(measured: Sequence[Measured]) -> float | None:
@@ -51,8 +61,8 @@ def _cpu_share(measured: Sequence[Measured]) -> float | None:
 def _savings(options: Options, amounts: Mapping[str, int], measured: Sequence[Measured], members: int) -> Savings:
     """On running every member once more. What the manifest leaves to the site's default is not priced."""
     less = {
-        name: asked - amount
-        for name, amount in amounts.items()
+        name: asked - number
+        for name, number in amounts.items()
         if (asked := parse_amount(name, options.get(name, "0")))
     }
     size, hours = usage(options), less.pop("time", 0) * members / 3600

@@ -72,3 +72,11 @@ def test_nothing_is_suggested_that_the_site_would_not_run():
     site = Capacity({"short": Partition(max_seconds=3720, max_mem=9216)})
     found = suggestion({"mem": "8G", "time": "62m", "partition": "short"}, capacity=lambda: site)
     assert found == ({"mem": "9G"}, ["9G is the cap of partition short", "1h2m is the cap of partition short"])
+
+
+def test_a_figure_above_the_request_is_explained_by_growth():
+    [job] = project_of({"a": {"run": "a", "array": "0-1", "mem": "4G", "grow": {"mem": "64G"}}}).jobs
+    grown = [DONE._replace(options={"mem": mem}, grown={"mem": "4G"}) for mem in ("16G", "8G")]
+    statuses = [Status(("a", index), job, "succeeded", "", each) for index, each in enumerate(grown)]
+    found = size_up("a", job, statuses, [Measured(each, Used(8 << 20, 1)) for each in grown], Capacity)
+    assert (found["mem"], found["notes"]) == (4096, ["mem grew to 16G"])
