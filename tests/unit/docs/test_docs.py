@@ -111,10 +111,20 @@ def test_its_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_its_commands_exist():
+def options_of(command):
+    own = {name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts)}
+    return own.union({"--help"}, *map(options_of, getattr(command, "commands", {}).values()))
+
+
+def test_its_commands_and_their_options_exist():
     commands = typer.main.get_command(app).commands
+    options = {name: options_of(command) for name, command in commands.items()}
     for page in PAGES:
-        assert set(re.findall(r"(?:`|^\$ )reconciler ([a-z]+)\b", page.read_text(), re.MULTILINE)) <= commands.keys()
+        text = page.read_text()
+        assert set(re.findall(r"(?:`|^\$ )reconciler ([a-z]+)\b", text, re.MULTILINE)) <= commands.keys(), page
+        for name, rest in re.findall(r"(?:`|\breconciler )([a-z]+) ([^`#\n]*)", text):
+            if name in commands:
+                assert set(re.findall(r"(?<!\S)--[a-z-]+", rest.partition(" -- ")[0])) <= options[name], (page, rest)
 
 
 def test_its_make_targets_exist():
