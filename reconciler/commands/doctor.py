@@ -64,7 +64,7 @@ def _of_cluster(workspace: Workspace, project: Project | None, cluster: str) -> 
     try:
         if connection.transport == "rest":
             site.scheduler.queue()
-            yield Finding(check, "ok", f"{connection.url} accepts the token, and the controller answers")
+            yield Finding(check, "ok", f"{connection.url} accepts the token, and slurmctld answers")
         if lookup.has_shell(workspace, cluster):
             probe = Probe(workspace.shell(cluster))
             missing = probe.missing_commands()

@@ -74,13 +74,13 @@ def commands(missing: Sequence[str]) -> Finding:
 
 def version(text: str) -> Finding:
     if not (found := re.match(r"([0-9]+)\.([0-9]+)", text)):
-        return Finding("slurm", "unknown", "the controller answers, but does not say its version")
+        return Finding("slurm", "unknown", "slurmctld answers, but does not say its version")
     if (release := (int(found[1]), int(found[2]))) < _OLDEST:
         fix = "Ask the site for 20.11 or later: we rely on `squeue --me` and `srun --overlap`."
         return Finding("slurm", "fault", f"version {text} is too old", fix)
     if release < _OLDEST_TESTED:
         return Finding("slurm", "warning", f"version {text} is older than any tested", "Try a small job first.")
-    return Finding("slurm", "ok", f"version {text}, and the controller answers")
+    return Finding("slurm", "ok", f"version {text}, and slurmctld answers")
 
 
 def accounting(settings: Mapping[str, str], trouble: str) -> Finding:

@@ -57,11 +57,11 @@ def _bash(version: str) -> Iterator[Finding]:
 def _slurm(report: Mapping[str, str]) -> Finding:
     if report["controller"] != "ok":
         fix = "Jobs still run. One with `checkpoint` cannot requeue itself, and comes back at the next pass."
-        return Finding("node slurm", "warning", f"the node cannot ask the controller: {report['controller']}", fix)
+        return Finding("node slurm", "warning", f"the node cannot ask slurmctld: {report['controller']}", fix)
     if report["step"] != "ok":
         fix = "Jobs that use `srun` or `components` fail, and a grace time goes unnoticed."
         return Finding("node slurm", "warning", f"srun fails on the node: {report['step']}", fix)
-    return Finding("node slurm", "ok", "the node reaches the controller, and starts steps")
+    return Finding("node slurm", "ok", "the node reaches slurmctld, and starts steps")
 
 
 def _signals(report: Mapping[str, str]) -> Finding:
