@@ -141,7 +141,8 @@ def test_the_watchdog_ends_a_silent_container_and_sees_its_progress_bar(site, pr
     hang = 'echo up; trap "" TERM; while :; do echo >> "$HERE/beat"; sleep 0.2; done'
     site.job("alone", hang, rootfs, **keys)
     site.job("tasks", hang, rootfs, nodes=2, srun=True, **keys)
-    site.job("bar", r"echo up; for i in {1..12}; do printf '\r%d' $i; sleep 1; done", rootfs, srun=True, **keys)
+    keys["watchdog"]["silence"] = "45s"  # Podman can take 20 s to exit after its container has.
+    site.job("bar", r"echo up; for i in {1..60}; do printf '\r%d' $i; sleep 1; done", rootfs, srun=True, **keys)
     reasons = {name: job["reason"] for name, job in project.finish(expect=3).items()}
     assert reasons == {"alone": "stalled", "tasks": "stalled", "bar": ""}, site.logs()
     beats = (project.here / "beat").read_text()
