@@ -56,6 +56,8 @@ class Config:
     policy: str = ""
     ledger: LedgerKind = "cluster"
     branch: str = ""
+    is_namespace: bool = False
+    """Whether `project` is a name that `--project` gave, in place of the file's."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -95,7 +95,11 @@ def _plan(
         look_again=LOOK_AGAIN if any(each.is_coming for each in needed) else _look_again(decisions),
         environments=needed,
         unproven=_unproven(decisions),
-        warnings=[*warnings.about(actions, findings, histories, declared), *moves.stranded(project, surroundings.away)],
+        warnings=[
+            *warnings.about(actions, findings, histories, declared),
+            *warnings.about_a_namespace(actions, project.config),
+            *moves.stranded(project, surroundings.away),
+        ],
         relies_on=outputs.relied_on(admissions, request),
         left_out=premises.left_out,
         bad_nodes=bad_nodes,

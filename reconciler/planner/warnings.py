@@ -7,6 +7,7 @@ from reconciler.model.actions import Action, Submit
 from reconciler.model.job import Job
 from reconciler.model.layout import IN_STATE, project_of
 from reconciler.model.ledger import Attempt, Member
+from reconciler.model.project import Config
 from reconciler.observation.evidence import Findings
 from reconciler.planner.history import History
 
@@ -20,6 +21,18 @@ def about(
     submissions = [action for action in actions if isinstance(action, Submit)]
     gone = (history.current for member, history in histories.items() if history.current and member not in declared)
     return [*_doubles(submissions, findings, gone), *_inherited_state(submissions, histories)]
+
+
+def about_a_namespace(actions: Iterable[Action], config: Config) -> list[str]:
+    """No ledger knows what another's jobs write, so the project's own would go on showing `succeeded`."""
+    drafts = (each.draft for each in actions if isinstance(each, Submit)) if config.is_namespace else ()
+    paths = {each.manifest: each.writes.partition("\n")[0] or each.workdir for each in drafts}
+    return [
+        f"--project does not move {path}, where {name} writes: it could replace the project's own result unnoticed. "
+        "Give it another path here, or let it write in its work folder, and `publish` from there."
+        for name, path in paths.items()
+        if path
+    ]
 
 
 def _doubles(submissions: Iterable[Submit], findings: Findings, gone: Iterable[Attempt]) -> list[str]:

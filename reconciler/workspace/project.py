@@ -153,7 +153,7 @@ def _settings(source: Source, faults: Faults, name: str) -> Settings:
     settings = read_settings(source, faults, name)
     if name and settings.document and name != settings.document.values.get("project"):
         clusters = {key: replace(cluster, owner="") for key, cluster in settings.config.clusters.items()}
-        return replace(settings, config=replace(settings.config, branch="", clusters=clusters))
+        return replace(settings, config=replace(settings.config, branch="", clusters=clusters, is_namespace=True))
     return settings
 
 

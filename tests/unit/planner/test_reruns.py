@@ -34,6 +34,15 @@ def test_more_reruns_than_the_limit_are_refused():
     assert (refused(2), refused(2, allowed=True), refused(3)) == (True, False, False)
 
 
+def test_a_namespace_is_warned_of_paths_that_it_shares_with_the_project():
+    fixed = {"run": "x", "outputs": {"x": "/results/x"}}
+    project = project_of({"a": fixed, "b": {"run": "x", "workdir": "/b"}, "c": {"run": "x", "outputs": {"x": "x"}}})
+    assert not Paper().plan(project, []).warnings
+    namespace = replace(project, config=replace(project.config, is_namespace=True))
+    first, second = Paper().plan(namespace, []).warnings
+    assert "/results/x, where a writes" in first and "/b, where b writes" in second
+
+
 def test_reruns_have_their_own_word_and_share_one_diff():
     document = plan_document(sweep("two"), [after_succeeding(sweep("one")).plan(sweep("two"), [])], Selection())
     text = "\n".join(line.text for line in plan_text(document))
