@@ -49,6 +49,10 @@ inventory() {
 # Whether a target would lose files that no pass has put there.
 is_foreign_folder() { [[ $2 != 1 && -d $1 && $(ls -A -- "$1") ]]; }
 
+require_output() {
+    [[ -e $1 ]] || { echo "the output is gone: $1; \`reconciler retry JOB --remake\` makes it again" >&2 && exit 1; }
+}
+
 clear_stage() {
     [[ -e $target || ! -e $stage/old ]] || mv -T -- "$stage/old" "$target"
     rm -rf -- "$stage" 2>/dev/null || { chmod -R u+w -- "$stage" && rm -rf -- "$stage"; }
@@ -56,7 +60,7 @@ clear_stage() {
 
 # copy SOURCE TARGET: made beside the target, and renamed onto it. A folder cannot be, so the old one is moved aside first.
 copy() (
-    [[ -e $1 ]] || { echo "the output is gone: $1" && exit 1; }
+    require_output "$1"
     printf -v now '%(%s)T' -1
     mkdir -p -- "${2%/*}/" && stage=$(mktemp -d -- "${2%/*}/.publishing.$now.XXXXXX") || exit
     target=$2
@@ -98,7 +102,7 @@ files_in() {
 list() {
     shopt -s dotglob
     set -o pipefail
-    [[ -e $1 ]] || { echo "the output is gone: $1" >&2 && exit 1; }
+    require_output "$1"
     files_in "$1" | du --null --count-links --dereference --apparent-size --block-size=1 --files0-from=-
 }
 
