@@ -14,7 +14,8 @@ from reconciler.model.layout import plain
 from reconciler.model.ledger import Attempt, Ledger, by_member
 from reconciler.model.observation import Record
 from reconciler.model.request import Request, Selection, matches
-from reconciler.observation.evidence import Findings, Rows
+from reconciler.observation.evidence import Findings
+from reconciler.observation.rows import Rows
 from reconciler.planner.selection import check_clusters
 from reconciler.views.faults import as_entries
 from reconciler.views.history_document import HistoryDocument, Trace, history_document

@@ -16,7 +16,7 @@ from reconciler.model import codec
 from reconciler.model.ledger import Attempt, Ledger, Member, member_name
 from reconciler.model.plan import Plan, Result
 from reconciler.model.submission import Bundle, Receipt, Submission
-from reconciler.observation.evidence import Rows
+from reconciler.observation.rows import Rows
 from reconciler.script import programs
 from reconciler.script.recipe import Recipes
 from reconciler.submission import batches, long_arrays, throttles

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from reconciler.model.layout import work_folder
 from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Record, Survey
-from reconciler.observation.evidence import Rows
+from reconciler.observation.rows import Rows
 from reconciler.slurm import filenames
 
 _KILLED = 128 + 9
