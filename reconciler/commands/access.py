@@ -8,7 +8,7 @@ from reconciler.commands.job_history import JobHistory
 from reconciler.errors import Permanent
 from reconciler.model.layout import work_folder
 from reconciler.planner.editions import is_edition_of
-from reconciler.script import recipe
+from reconciler.script import variables
 from reconciler.workspace.workspace import Workspace
 
 
@@ -20,7 +20,7 @@ def enter(workspace: Workspace, history: JobHistory, node: str, command: Sequenc
         state = f"{history.status.state}, not running" if history.status else "not running"
         raise Permanent(f"{history.name} is {state}, so it has no allocation to enter.")
     attempt, job = running[-1], history.status.job if history.status else None
-    env = recipe.identity(attempt)
+    env = variables.identity(attempt)
     if job and is_edition_of(job, attempt) and not attempt.adopted:
-        env |= recipe.environment(job, attempt)
+        env |= variables.environment(job, attempt)
     return jobs.enter(workspace.shell(history.cluster), attempt.slurm_ref, node, work_folder(attempt), env, command)

@@ -6,19 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 
-from reconciler.model.job import Cause, File, Job, variable_name
+from reconciler.model.job import Cause, File, Job
 from reconciler.model.layout import log_folder, output_path, result_folder, state_folder, work_folder
-from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
+from reconciler.model.ledger import Attempt, Ledger, Member
 from reconciler.model.observation import Survey
-from reconciler.model.schedule import occurrence_text
 from reconciler.model.submission import Bundle
 from reconciler.script import pack, packages, parts, programs, shell, streams, work
-from reconciler.script.given import Given, input_variables, retried_causes
+from reconciler.script.fences import fences_of
+from reconciler.script.given import Given, retried_causes
 from reconciler.script.quoting import word, words
+from reconciler.script.variables import environment, files_folder, identity, of_the_array
 
 Recipe = dict[str, str | list[str]]
-
-_NO_ARRAY = ["SLURM_ARRAY_JOB_ID", *(f"SLURM_ARRAY_TASK_{name}" for name in ("ID", "COUNT", "MIN", "MAX", "STEP"))]
 
 
 class Recipes:
@@ -90,7 +89,7 @@ class Recipes:
             "state": state_folder(attempt),
             "own_folders": "1" if job.point and not job.indices else "",
             "logs": "" if attempt.slot is None else log_folder(attempt),
-            "files": _files_folder(attempt),
+            "files": files_folder(attempt),
             "links_files": "" if job.handling.copy_files else "1",
             "packages_check": packages.in_a_job("check", attempt.packages, layout) if attempt.packages else [],
             "secrets": layout.secrets_file(attempt.token) if job.handling.secrets else "",
@@ -109,7 +108,7 @@ class Recipes:
             "launch": work.launch(job, layout),
             "relay": work.relay(job),
             "exports": _pairs(environment(job, attempt)),
-            "identity": _pairs(identity(attempt)) + _array_variables(job, attempt),
+            "identity": _pairs(identity(attempt)) + of_the_array(job, attempt),
             "in_array": "1" * streams.is_point_in_array(attempt),
             **streams.for_wrapper(job, attempt),
             **self._given.for_wrapper(job, attempt, texts),
@@ -132,73 +131,11 @@ class Recipes:
         return self._file_sets[job.files.digest]
 
 
-def environment(job: Job, attempt: Attempt) -> dict[str, str]:
-    """The variables that belong to a version of the work."""
-    folder = work_folder(attempt)
-    outputs = job.work.outputs.items()
-    return {
-        **{f"MATRIX_{variable_name(key)}": value for key, value in job.point.items()},
-        **job.work.env,
-        "RECONCILER_FILES": _files_folder(attempt) or folder,
-        "RECONCILER_STATE": state_folder(attempt),
-        "RECONCILER_RUN_ID": run_id(attempt),
-        **input_variables(attempt, job),
-        **{
-            f"RECONCILER_OUTPUT_{variable_name(name)}": output_path(folder, path, attempt.task)
-            for name, path in outputs
-        },
-    }
-
-
-def run_id(attempt: Attempt) -> str:
-    """Two jobs can have one version, and so can two projects. A rename keeps the home, and so the id."""
-    return hashlib.sha256(_bytes(f"{attempt.base} {attempt.home} {attempt.task} {attempt.version}")).hexdigest()[:32]
-
-
-def identity(attempt: Attempt) -> dict[str, str]:
-    return {
-        "RECONCILER_JOB": attempt.job,
-        "RECONCILER_ATTEMPT": str(attempt.number),
-        "RECONCILER_COMMIT": attempt.commit,
-        **({"RECONCILER_SCHEDULED": occurrence_text(attempt.scheduled)} if attempt.scheduled else {}),
-    }
-
-
-def _array_variables(job: Job, attempt: Attempt) -> list[str]:
-    """Slurm describes the submission. An index belongs to its whole declared array, and a point to none."""
-    if streams.is_point_in_array(attempt):
-        return _NO_ARRAY
-    if not job.indices:
-        return []
-    whole = {"ID": attempt.task} if attempt.pack_size else {}
-    whole |= {"COUNT": len(job.indices), "MIN": job.indices[0], "MAX": job.indices[-1], "STEP": job.stride}
-    return [f"SLURM_ARRAY_TASK_{name}={value}" for name, value in whole.items()]
-
-
-def fences_of(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], list[str]]:
-    """The earlier attempts that could still start work, and those of them whose success would be ours."""
-    earlier = [each for each in history if each.token != attempt.token and not each.adopted]
-    last_sent = max((position for position, each in enumerate(earlier) if each.slurm_id), default=0)
-    risky = [each for position, each in enumerate(earlier) if position >= last_sent or each.is_open]
-    risky = [each for each in risky if each.outcome != "succeeded"]
-    # Someone may have requeued one that we saw fail. Only after these two ends can a record of success be false.
-    credible = (each for each in risky if not (each.runs and each.outcome in ("oom", "preempted")))
-    same = [each for each in credible if (each.version, each.files) == (attempt.version, attempt.files)]
-    if attempt.writes:  # Another version may have overwritten what they left.
-        last_other = max((each.number for each in earlier if each.version != attempt.version), default=0)
-        same = [each for each in same if each.number > last_other]
-    return [ticket_text(each.ticket) for each in risky], [ticket_text(each.ticket) for each in same]
-
-
 def _retries_left(job: Job, attempt: Attempt, cause: Cause) -> str:
     budget = job.handling.retries[cause]
     if not (attempt.checked if cause == "stalled" else job.checkpoint):
         return ""
     return "unlimited" if budget is None else str(max(budget - attempt.spent.get(cause, 0), 0))
-
-
-def _files_folder(attempt: Attempt) -> str:
-    return f"{attempt.base}/files/{attempt.files}" if attempt.files else ""
 
 
 def _as_file(recipes: Mapping[int, Recipe]) -> bytes:

@@ -8,7 +8,7 @@ from reconciler.model.layout import Layout
 from reconciler.model.ledger import Attempt
 from reconciler.script import work
 from reconciler.script.quoting import word
-from reconciler.script.recipe import environment, identity
+from reconciler.script.variables import environment, identity
 from reconciler.slurm import ranges
 
 

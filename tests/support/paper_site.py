@@ -16,7 +16,7 @@ from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.model.submission import Receipt
 from reconciler.model.verdict import ExitCode
-from reconciler.script.recipe import fences_of
+from reconciler.script.fences import fences_of
 from reconciler.slurm import dependency, ranges
 from tests.support.paper import CAPACITY, LAYOUT
 from tests.support.paper_builder import PaperBuilder
