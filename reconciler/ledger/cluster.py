@@ -29,7 +29,7 @@ class ClusterLedger:
     def swap(self, layout: Layout, ledger: Ledger, archived: Ledger | None = None) -> Ledger | None:
         if archived:
             name, part = codec.encode_archive(archived)
-            self._run("shelve", layout, name, str(len(part)), stdin=part)
+            self._run("archive", layout, name, str(len(part)), stdin=part)
             ledger = ledger.with_archive(name)
         data = codec.encode(ledger, writer=secrets.token_hex(8))
         return ledger if self._run("swap", layout, str(ledger.serial), str(len(data)), stdin=data) == b"won\n" else None

@@ -98,8 +98,8 @@ stop_first_release() {
     [[ -L $2 ]] || { ln -s freed "$draft.first" && mv -T "$draft.first" "$2"; }
 }
 
-# shelve NAME SIZE: adds a part to the archive.
-shelve() {
+# archive NAME SIZE: adds a part to the archive.
+archive() {
     mkdir -p "$folder/archive" || exit
     receive "$folder/archive" "$2"
     mv -f "$draft" "$folder/archive/$1.gz"
@@ -116,7 +116,7 @@ send() {
 case $verb in
     read) read_newest ;;
     swap) swap "$@" ;;
-    shelve) shelve "$@" ;;
+    archive) archive "$@" ;;
     recall) cd "$folder/archive" && send "${@/%/.gz}" ;;
     remains)
         find_newest

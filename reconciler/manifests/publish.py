@@ -20,8 +20,7 @@ def with_project(layer: Layer, settings: Settings) -> Layer:
     """Fills in `${{ project }}`. A namespace keeps only the targets that have it, as the rest are the project's."""
     if not (written := layer.values.get("publish")):
         return layer
-    name = settings.config.project
-    is_namespace = settings.document is not None and settings.document.values.get("project") != name
+    name, is_namespace = settings.config.project, settings.config.is_namespace
     kept = {output: text for output, text in written.items() if text and (_PROJECT.search(text) or not is_namespace)}
     targets = dict.fromkeys(written) | {output: _PROJECT.sub(name, text) for output, text in kept.items()}
     return replace(layer, values={**layer.values, "publish": targets})

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import cast, get_args
 
@@ -15,25 +15,9 @@ _HOST = re.compile(r"(?:\w[\w.@+-]*@)?[\w:][\w.:%-]*")
 
 
 @dataclass(frozen=True, slots=True)
-class Connection:
-    """The fields of `ClusterConfig`. Local paths are absolute, and an empty value leaves the choice to SSH's config."""
+class Connection(ClusterConfig):
+    """Local paths are absolute, and an empty value leaves the choice to SSH's config."""
 
-    name: str
-    transport: Transport = "local"
-    hosts: tuple[str, ...] = ()
-    user: str = ""
-    port: int | None = None
-    identity_file: str = ""
-    known_hosts: str = ""
-    ssh_config: str = ""
-    url: str = ""
-    token_env: str = "SLURM_JWT"
-    api_version: str = ""
-    ca_file: str = ""
-    login_setup: str = ""
-    root: str = "~/.reconciler"
-    work_root: str = ""
-    owner: str = ""
     private_key: str = field(default="", repr=False)
     """The key itself, in place of `identity_file`."""
     host_keys: str = field(default="", repr=False)
@@ -65,8 +49,8 @@ def resolve(cluster: ClusterConfig, environ: Mapping[str, str], base: Path) -> C
     default = "ssh" if given_hosts and cluster.transport == "local" else cluster.transport
     private_key = _private_key(*setting("SSH_PRIVATE_KEY"))
     host_keys = _lines(setting("SSH_KNOWN_HOSTS")[1])
-    connection = Connection(
-        name=cluster.name,
+    connection = replace(
+        Connection(**{each.name: getattr(cluster, each.name) for each in fields(cluster)}),
         transport=_transport(*setting("TRANSPORT")) or default,
         hosts=hosts,
         user=user or cluster.user,
@@ -74,14 +58,7 @@ def resolve(cluster: ClusterConfig, environ: Mapping[str, str], base: Path) -> C
         identity_file="" if private_key else path(cluster.identity_file),
         known_hosts="" if host_keys else path(cluster.known_hosts),
         ssh_config=path(cluster.ssh_config),
-        url=cluster.url,
-        token_env=cluster.token_env,
-        api_version=cluster.api_version,
         ca_file=path(cluster.ca_file),
-        login_setup=cluster.login_setup,
-        root=cluster.root,
-        work_root=cluster.work_root,
-        owner=cluster.owner,
         private_key=private_key,
         host_keys=host_keys,
     )
