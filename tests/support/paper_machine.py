@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 
 from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from reconciler.engine.passes import preview, run_pass
 from reconciler.model.request import Request
@@ -29,6 +29,11 @@ class PaperMachine(RuleBasedStateMachine):
     @rule()
     def a_lost_submission_turns_up(self):
         self.paper.entries += self.paper.in_flight.pop(0)
+
+    @invariant()
+    def no_member_runs_twice_at_once(self):
+        running = [entry.attempt.member for entry in self.running()]
+        assert len(running) == len(set(running))
 
     def make_pass(self, request, answer="accepted", dies_at=None, meanwhile=lambda: None):
         """Each submission gets `answer`. `meanwhile` comes before the second write, and death before `dies_at`."""

@@ -3,7 +3,7 @@
 import itertools
 
 from hypothesis import strategies as st
-from hypothesis.stateful import initialize, invariant, rule
+from hypothesis.stateful import initialize, rule
 
 from reconciler.planner.needs import Versions, members_of
 from tests.support.paper import project_of, request_for
@@ -109,11 +109,6 @@ class PackedPromises(PaperMachine):
             job.known = job.live
 
     # What must hold.
-
-    @invariant()
-    def no_member_runs_twice_at_once(self):
-        running = [entry.attempt.member for entry in self.running()]
-        assert len(running) == len(set(running))
 
     def check_needs(self, attempt):
         """It starts only after the very versions that it was submitted for have succeeded or, if allowed, ended."""

@@ -147,11 +147,6 @@ class Promises(PaperMachine):
     # What must hold.
 
     @invariant()
-    def no_member_runs_twice_at_once(self):
-        running = [entry.attempt.member for entry in self.running()]
-        assert len(running) == len(set(running))
-
-    @invariant()
     def every_queued_job_has_a_place_to_run(self):
         assert all(self.paper.places(entry) for entry in self.paper.entries if entry.state == "PENDING")
 
