@@ -27,6 +27,7 @@ YES_OR_NO = {
     "begun": ("it has begun its work", "it has not begun its work"),
     "adopted": ("it was adopted", "it was not adopted"),
     "rescheduled": ("its attempt is of another occurrence", "its attempt is of this occurrence"),
+    "ahead": ("its run is not due yet", "its run is due"),
     "regrouped": ("`pack` or `max_parallel` changed before its Slurm job started", "it is grouped as declared"),
     "due": ("its back-off is over", "it is backing off"),
     "lost": ("its outputs were overwritten, or are to be made again", "its outputs are not lost"),

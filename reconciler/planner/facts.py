@@ -48,6 +48,8 @@ class Facts(NamedTuple):
     """It has succeeded, but its outputs have been overwritten, or are gone and are to be made again."""
     rescheduled: bool = False
     """It recurs, and its attempt is of another occurrence than its series is at."""
+    ahead: bool = False
+    """Its attempt is of an occurrence that is not due yet."""
     outgrown: bool = False
     """It ran out of memory or time, and can be given more."""
     misplaced: bool = False
@@ -149,6 +151,7 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
         due=state == "retrying" and retries.due_at(attempt) <= situation.now,
         lost=state == "succeeded" and situation.history.is_voided(attempt),
         rescheduled=bool(job.series) and attempt.scheduled != job.scheduled,
+        ahead=attempt.scheduled > situation.now,
         outgrown=bool(situation.growth.more),
         misplaced=is_pending and attempt.avoids != situation.avoids and resources.can_avoid(attempt),
         regrouped=is_pending

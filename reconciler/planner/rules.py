@@ -36,6 +36,7 @@ ALIVE = "queued", "running"
 UNSUCCESSFUL = "retrying", "failed", "cancelled", "unknown"
 ENDED = "succeeded", *UNSUCCESSFUL
 LOST = {"state": "succeeded", "done": False, "lost": True}
+QUEUED_AHEAD = {"state": "queued", "ahead": True, "begun": False, "done": False}
 MAKING = "reconcile", "retry"
 MENDED = "its files changed since it failed"
 DONE_BEFORE = "this version has succeeded before"
@@ -59,6 +60,11 @@ RULES: Mapping[str, tuple[Rule, ...]] = {
             when(mode="reconcile", state="queued", rescheduled=True, done=False, protected=False, begun=False),
             "replace_if_pending",
             "{occurrence}",
+        ),
+        Rule(
+            when(mode="reconcile", **QUEUED_AHEAD, order="", edited=False, files_edited=True, protected=False),
+            "replace_if_pending",
+            "its files changed before its run was due",
         ),
     ),
     "A pass that only tends": (

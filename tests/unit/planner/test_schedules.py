@@ -38,9 +38,9 @@ class Deliveries(PaperSite):
 class Schedules(PaperMachine):
     def __init__(self):
         super().__init__(Deliveries())
-        self.started, self.was_interfered_with = [], False
+        self.started, self.was_interfered_with, self.code = [], False, "a"
         self.manifests = {
-            "ingest": {"run": "a", "schedule": "0 * * * *", "array": "0-1"},
+            "ingest": {"run": "a", "schedule": "0 * * * *", "array": "0-1", "files": ["code"]},
             "report": {"run": "a", "needs": ["ingest"]},
         }
 
@@ -59,6 +59,10 @@ class Schedules(PaperMachine):
     def edit_work(self, name, run, wait):
         self.was_interfered_with = True
         self.manifests[name] |= {"run": run, "on_change": "wait" if wait else "replace"}
+
+    @rule(code=st.sampled_from("ab"))
+    def edit_files(self, code):
+        self.code = code
 
     @rule(cron=st.sampled_from(["0 * * * *", "*/20 * * * *", "0 3 * * *"]))
     def edit_schedule(self, cron):
@@ -127,6 +131,8 @@ class Schedules(PaperMachine):
         self.paper.now = due
         self.run_dry()
         assert self.runs_of("report", due)
+        declared = self.source().project.jobs[0].files.digest
+        assert {each.attempt.files for each in self.runs_of("ingest", due)} == {declared}, "it ran on older files"
         assert {status.last_run.scheduled for status in self.plan().statuses} == {due}
 
     def run_dry(self):
@@ -143,7 +149,7 @@ class Schedules(PaperMachine):
         raise AssertionError("it never came to rest")
 
     def source(self):
-        return Source(project_of(self.manifests))
+        return Source(project_of(self.manifests, {"code": self.code}))
 
     def runs_of(self, job, due):
         return [entry for entry in self.completed() if (entry.attempt.job, entry.attempt.scheduled) == (job, due)]
