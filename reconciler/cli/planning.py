@@ -126,7 +126,7 @@ def _ask(workspace: "Workspace", request: Request, form: Format) -> Approval:
     document = plan(workspace, request)
     if document["refusals"]:
         raise Refused(document["refusals"][0])
-    if document["actions"]:
+    if document["actions"] or document["publish"]:
         show(plan_text(document), sys.stdout if form is Format.text else sys.stderr)
         confirm("Carry this out?")
     return approval_of(document)

@@ -65,7 +65,7 @@ def prepare(
         if not attempt.has_succeeded:
             download.warnings.append(f"{history.name} has not succeeded, so its files may be incomplete.")
         if attempt.has_succeeded and not number and history.status and history.status.outdated:
-            download.warnings.append(f"{history.name} is outdated: it ran older work or files.")
+            download.warnings.append(f"{history.name} is outdated: {history.status.outdated}.")
         into = to if to and not several else (to or Path("outputs")) / file_name(attempt.job)
         items |= dict.fromkeys(_items(history, attempt, paths or _outputs(history, attempt), into))
     for cluster in {item.cluster for item in items}:
