@@ -39,6 +39,7 @@ def test_a_folder_is_kept_equal_to_the_current_version(project):
     assert len(project.starts("make")) == 2
 
     (results / project.name / "table").unlink()
+    assert "1 output to publish" in project.run("apply", input="n\n", expect=1).stdout
     assert [copy["output"] for copy in project.json("reconcile")["publish"] if copy["done"]] == ["table"]
     project.remove("make")
     passes.reconcile(project)

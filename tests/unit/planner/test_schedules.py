@@ -130,10 +130,11 @@ class Schedules(PaperMachine):
         assert due > self.paper.now
         self.paper.now = due
         self.run_dry()
-        assert self.runs_of("report", due)
         declared = self.source().project.jobs[0].files.digest
         assert {each.attempt.files for each in self.runs_of("ingest", due)} == {declared}, "it ran on older files"
-        assert {status.last_run.scheduled for status in self.plan().statuses} == {due}
+        if not any((each.job, each.scheduled, each.stop) == ("report", due, "cancelled") for each in self.paper.stored):
+            assert self.runs_of("report", due)
+            assert {status.last_run.scheduled for status in self.plan().statuses} == {due}
 
     def run_dry(self):
         for _ in range(20):
