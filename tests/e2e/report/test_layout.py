@@ -16,8 +16,9 @@ def cut_off(page, selector):
 
 @pytest.mark.parametrize("width", [1920, 1280, PHONE])
 def test_no_name_or_note_is_cut_off(page, lab, width):
-    for view in ("", "q=sample=S7", "state=failed"):
-        page.open(lab, view, width)
+    page.open(lab, width=width)
+    for query in ("sample=S7", "failed", " "):
+        page.type("#query", query)
         assert any(page.texts("#table .sheet .note"))
         assert cut_off(page, "#table .sheet :is(.name, .note), #table .sheet :is(.name, .note) > span") == []
         assert page.value("document.documentElement.scrollWidth <= innerWidth")

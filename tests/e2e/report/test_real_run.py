@@ -10,7 +10,7 @@ from reconciler.model.request import Request, Selection
 from reconciler.planner import upkeep
 from reconciler.workspace.workspace import Workspace
 from tests.support.project import HOLD
-from tests.support.reports import NAMES
+from tests.support.reports import NAMES, table
 
 
 def story(attempts):
@@ -68,6 +68,33 @@ def test_preemptions_and_their_commits_reach_the_history_and_the_page(project, b
     assert browser.texts("#graph .arrow", "dataset.from") == ["train"]
     browser.open(tmp_path / "report.html", "q=team=vision")
     assert browser.texts(NAMES) == ["spot"]
+    assert not browser.complaints()
+
+
+@pytest.mark.slow
+def test_saves_packs_and_an_edit_reach_the_page(project, browser, tmp_path):
+    def cut_short(save):
+        return f"trap '{save}; exit' USR1; sleep 2; scancel --batch --signal=USR1 $SLURM_JOB_ID; sleep 600 & wait"
+
+    once = {"checkpoint": True, "retries": {"timeout": 0}}
+    project.job("saving", cut_short("date >model"), **once)
+    project.job("silent", cut_short(":"), **once)
+    project.job("sweep", "sleep 1", matrix={"seed": [2, 20, 21, 22]}, pack={"points": 4, "parallel": 2})
+    project.job("score", matrix={"seed": [2, 20]}, needs=["sweep"])
+    project.finish(expect=3)
+    project.job("score", "echo mended", matrix={"seed": [2, 20]}, needs=["sweep"], on_change="keep")
+
+    project.run("report", "--out", tmp_path / "report.html")
+    browser.open(tmp_path / "report.html", "job=saving")
+    rows = table(browser, "Useful", "Note")
+    assert [rows[name][0] for name in ("saving", "silent", "sweep.seed=2")] == ["100%", "0%", "100%"]
+    assert rows["score.seed=2"][1].count("outdated") == 1
+    assert browser.texts("#details li")[0].endswith("(saved; nothing lost)")
+    browser.open(tmp_path / "report.html", "job=silent")
+    assert browser.texts("#details li")[0].endswith("(all lost: no save was seen)")
+    browser.open(tmp_path / "report.html", "q=seed=2&job=sweep.seed=2")
+    assert browser.texts(NAMES) == ["sweep.seed=2", "score.seed=2"]
+    assert "1 CPU" in browser.texts(".attempt dd"), "its own, and not its pack's two"
     assert not browser.complaints()
 
 

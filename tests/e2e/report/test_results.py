@@ -31,12 +31,14 @@ def dots(browser):
 
 def test_columns_sort_with_nan_last(browser, tmp_path):
     browser.open(write_page(tmp_path, measured=True))
-    assert browser.texts("#result-table .head button") == ["lr", "size", "loss", "<b>"]
+    assert browser.texts("#result-table .head button") == ["Job", "State", "lr", "size", "loss", "<b>"]
     browser.click("#result-table .head [title=loss]")
     assert browser.texts(LOSS) == ["0.1", "0.3", "0.5", "0.9", "NaN"]
     browser.click("#result-table .head [title=loss]")
     assert browser.texts(LOSS) == ["0.9", "0.5", "0.3", "0.1", "NaN"]
     assert browser.value("location.hash") == "#rank=-loss"
+    browser.click("#result-table .head [title=Job]")
+    assert browser.texts(LOSS) == ["NaN", "0.9", "0.1", "0.3", "0.5"]
     assert browser.complaints() == []
 
 
@@ -54,6 +56,13 @@ def test_the_plot_places_each_job_by_its_key_and_its_metric(browser, tmp_path):
     assert found.keys() == {"fit.1e-3.s: 1", "fit.1e-3.l: 4"}
     assert found["fit.1e-3.l: 4"][0] < found["fit.1e-3.s: 1"][0]
     assert browser.complaints() == []
+
+
+def test_the_plot_starts_coloured_by_a_key_with_few_values(page, lab):
+    page.open(lab)
+    assert page.texts("#plot-part select", "value") == ["loss", "lr", "width"]
+    assert page.texts("#plot .axis") == ["loss", "lr (log scale)"]
+    assert len(set(page.texts("#plot circle", "getAttribute('fill')"))) == 4
 
 
 def test_without_metrics_there_is_no_panel(browser, tmp_path):

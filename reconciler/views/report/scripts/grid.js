@@ -18,6 +18,18 @@ function jobNameCell({ title, manifest }) {
   return pieces.map((keys, n) => el("span", { class: "piece" }, !n && stem, el("span", { class: "keys" }, keys)));
 }
 
+const heightOf = (pieces, width) => LINE * Math.min(linesOf(pieces, width), MOST_LINES) + 4;
+
+/** The height of as many of the first rows as fit, so that the window cuts none in half. */
+function wholeRows(heights, most) {
+  let total = 0;
+  for (const height of heights) {
+    if (total + height > most) break;
+    total += height;
+  }
+  return total;
+}
+
 /**
  * Gives the function that draws rows in `viewport`. The order is kept in the view under `sortKey`.
  * The first column is the name, and the last is the note.
@@ -58,11 +70,13 @@ function grid(viewport, { sortKey, columns, pick, attributes = () => ({}) }) {
     viewport.style.setProperty("--columns", widths.map((width) => `minmax(${width}px, ${width}fr)`).join(" "));
     viewport.style.setProperty("--least", `${sum(widths, (width) => width)}px`);
     viewport.style.setProperty("--room", `${room}px`);
-    const lines = (pieces, width) => Math.min(linesOf(pieces, width), MOST_LINES);
-    const heightOf = (row) =>
-      Math.max(ROW, LINE * lines(namePieces(filled[0].text(row)), widths[0] - NAME_PADDING) + 4) +
-      (isBeneath ? LINE * lines(note.text(row).match(/\S+\s*/g) ?? [], room - NOTE_PADDING) : 0);
-    return stack(rows.map(heightOf));
+    const heights = rows.map((row) => {
+      const nameHeight = heightOf(namePieces(filled[0].text(row)), widths[0] - NAME_PADDING);
+      const noteWords = isBeneath && note.text(row).match(/\S+\s*/g);
+      return Math.max(ROW, nameHeight) + (noteWords ? heightOf(noteWords, room - NOTE_PADDING) : 0);
+    });
+    viewport.style.setProperty("--tallest", `${ROW + wholeRows(heights, isNarrow() ? 540 : 680)}px`);
+    return stack(heights);
   }
 
   const redraw = windowed(viewport, { layout, draw: drawRow, pick: (i) => pick(rows[i]) });

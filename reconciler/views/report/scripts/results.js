@@ -23,21 +23,22 @@ const valueColumns = resultColumns.slice(0, MOST_COLUMNS).map((name, place) => {
   return { key: name, title: name, kind: "number", value, text: (job) => cellText(value(job)) };
 });
 
+/** Their keys begin with a colon, so that a metric may be called `state`. */
+const nameColumn = { key: ":job", title: "Job", kind: "name", text: (job) => job.title, cell: jobNameCell };
+const stateColumn = { key: ":state", title: "State", text: (job) => job.state, cell: (job) => badge(job.state), extra: 16 };
+const sortableColumns = [nameColumn, stateColumn, ...valueColumns];
+
 const drawResultGrid = grid(byId("result-table"), {
   sortKey: "rank",
-  columns: [
-    { title: "Job", kind: "name", text: (job) => job.title, cell: jobNameCell },
-    { title: "State", text: (job) => job.state, cell: (job) => badge(job.state), extra: 16 },
-    ...valueColumns,
-    { title: "Note", kind: "note", text: (job) => legible(resultOf(job).note) },
-  ],
+  columns: [...sortableColumns, { title: "Note", kind: "note", text: (job) => legible(resultOf(job).note) }],
   pick: (job) => view.set({ job: job.title }),
 });
 
 function drawResults(rewind) {
-  const [column, sign] = sortedBy("rank", valueColumns);
+  const [column, sign] = sortedBy("rank", sortableColumns);
+  const valueOf = column?.value ?? column?.text;
   const ranked = shown.filter(resultOf);
-  if (column) ranked.sort((a, b) => compareCells(column.value(a), column.value(b), sign));
+  if (column) ranked.sort((a, b) => compareCells(valueOf(a), valueOf(b), sign));
   byId("results").hidden = !ranked.length;
   if (!ranked.length) return;
   const leftOut = resultColumns.length - valueColumns.length;
