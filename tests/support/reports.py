@@ -71,12 +71,14 @@ class Records:
         self.state(job, attempt.outcome if attempt.outcome in ("succeeded", "running", "unknown") else "failed")
         return made[-1].ended - START
 
-    def write(self, folder):
+    def write(self, folder, unreachable=(), faults=()):
         by_cluster = {}
         for status in self.statuses.values():
             by_cluster.setdefault(status.job.cluster, []).append(status)
-        project = Project(Config(self.name, {}), tuple(status.job for status in self.statuses.values()))
-        document = report_document(project, by_cluster, self.traces, Selection(), self.now, {}, self.results)
+        project = Project(Config(self.name, {}), tuple(status.job for status in self.statuses.values()), faults=faults)
+        document = report_document(
+            project, by_cluster, self.traces, Selection(), self.now, dict(unreachable), self.results
+        )
         (folder / "report.html").write_text(report_page(document))
         return folder / "report.html"
 

@@ -4,7 +4,7 @@ from tests.support.reports import NAMES, Records
 
 
 def test_picking_a_manifest_shows_all_that_it_needs_and_all_that_needs_it(page, lab):
-    page.open(lab)
+    page.open(lab, "state=failed")
     page.click("#graph [title^='train-base:']")
     assert page.texts(NAMES) == page.texts("#graph .node:not(.faded) b") == ["prepare", "train-base", "evaluate-base"]
     page.click("#graph [title^='train-base:']")

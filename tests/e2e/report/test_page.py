@@ -1,5 +1,6 @@
 """The page with odd text, with no jobs and with very many, and the history's tables, from data."""
 
+from reconciler.errors import Diagnostic
 from reconciler.model.ledger import Attempt, Run
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.views import history_text
@@ -8,8 +9,12 @@ from reconciler.views.history_runs import explained, runs_of
 from tests.support.reports import HOUR, NAMES, Records
 
 
-def test_a_project_without_jobs_says_so(page, tmp_path):
-    page.open(Records().write(tmp_path))
+def test_a_page_without_jobs_still_says_what_is_wrong(page, tmp_path):
+    fault = Diagnostic("jobs/train.yaml", 3, 1, "There is no key `rn`.", "Write `run`.")
+    page.open(Records().write(tmp_path, unreachable={"gpu": "it does not answer"}, faults=(fault,)))
+    down, broken = page.texts("#alerts p", "innerText")
+    assert down == "Cluster gpu is left out: it does not answer"
+    assert broken.endswith("jobs/train.yaml:3: There is no key `rn`.")
     assert page.texts("#nothing") == ["There are no jobs yet."]
 
 

@@ -12,7 +12,7 @@ function foldRow(manifest, members) {
   return { manifest, isOpen, members, title: legible(manifest), totals: totalsOf(members) };
 }
 
-/** Unless `compare` says otherwise, jobs come after those that they need, and in a fold those that failed come first. */
+/** Unless `compare` says otherwise, jobs keep their order, but in a fold those that failed come first. */
 function foldedRows(compare) {
   const byPlace = (a, b) => a.members[0].order - b.members[0].order;
   const byAttention = (a, b) => needsAttention(b.job.state) - needsAttention(a.job.state);
@@ -40,7 +40,8 @@ function setFolds(folds, isOpen) {
 const pickRow = (row) => (row.job ? view.set({ job: row.job.title }) : setFolds([row], !row.isOpen));
 
 function foldName({ title, members }) {
-  return [el("i", { class: "twist" }), el("b", {}, title), el("span", { class: "quiet" }, ` × ${whole(members.length)}`)];
+  const count = el("span", { class: "quiet" }, ` × ${whole(members.length)}`);
+  return [el("i", { class: "twist" }), el("b", {}, title), count];
 }
 const rowNameInWords = ({ job, title, members }) => (job ? title : `${title} × ${whole(members.length)}`);
 

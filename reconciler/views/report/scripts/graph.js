@@ -69,11 +69,17 @@ function fittedLayout() {
   return shape;
 }
 
+/** The filters that fade a manifest would hide its pipeline too, so picking it drops them. */
+function pickNode(i) {
+  if (isFaded(nodes[i])) view.set({ ...NO_FILTERS, pipeline: nodes[i].name });
+  else view.toggle("pipeline", nodes[i].name);
+}
+
 const redrawGraph = windowed(byId("graph"), {
   layout: fittedLayout,
   draw: drawNode,
   backdrop: arrows,
-  pick: (i) => view.toggle("pipeline", nodes[i].name),
+  pick: pickNode,
 });
 
 function drawGraph() {

@@ -45,7 +45,7 @@ function needsFirst(group) {
   return new Set([...sorted, ...group]); // An invalid project may have a cycle.
 }
 
-/** Gives each node a column, and a row from `top` on that is level with what it needs. Returns them in reading order. */
+/** Gives each node a column, and a row from `top` on that is level with what it needs. Returns them by column. */
 function arrangeGroup(group, top) {
   const columns = [];
   for (const node of needsFirst(group)) {

@@ -74,7 +74,8 @@ function drawLane(i) {
   const row = laneRows[i];
   const { job, members, totals } = row;
   const states = job ? job.state : statesInWords(members);
-  const summary = `${row.title}: ${states}, ${plural(totals.attempts, "attempt")}, ${plural(totals.preemptions, "preemption")}`;
+  const counts = [plural(totals.attempts, "attempt"), plural(totals.preemptions, "preemption")];
+  const summary = `${row.title}: ${[states, ...counts].join(", ")}`;
   return el(
     "div",
     { class: "lane", role: "option", "aria-label": summary, title: summary, ...rowAttributes(row) },

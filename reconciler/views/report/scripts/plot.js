@@ -109,7 +109,7 @@ function plotOf(dots, x, y, colour) {
     ...up.marks.flatMap(level),
     ...spaced(across.marks, atX).map(label),
     svg("text", { class: "axis", x: 16, y: 12 }, caption("y", up)),
-    svg("text", { class: "axis", x: (PLOT.left + right) / 2, y: bottom + 34, "text-anchor": "middle" }, caption("x", across)),
+    svg("text", { class: "axis", x: right, y: bottom + 34, "text-anchor": "end" }, caption("x", across)),
     ...dots.map(circle),
   ];
 }

@@ -25,7 +25,8 @@ const valueColumns = resultColumns.slice(0, MOST_COLUMNS).map((name, place) => {
 
 /** Their keys begin with a colon, so that a metric may be called `state`. */
 const nameColumn = { key: ":job", title: "Job", kind: "name", text: (job) => job.title, cell: jobNameCell };
-const stateColumn = { key: ":state", title: "State", text: (job) => job.state, cell: (job) => badge(job.state), extra: 16 };
+const stateOf = (job) => job.state;
+const stateColumn = { key: ":state", title: "State", text: stateOf, cell: (job) => badge(job.state), extra: 16 };
 const sortableColumns = [nameColumn, stateColumn, ...valueColumns];
 
 const drawResultGrid = grid(byId("result-table"), {

@@ -33,7 +33,8 @@ function usefulInWords({ totals }) {
 function commonest(jobs, all, says) {
   const groups = [...Map.groupBy(jobs.filter(says), says)].sort((a, b) => b[1].length - a[1].length);
   const who = (alike) => (alike.length > 1 ? plural(alike.length, "job") : alike[0].title);
-  const told = groups.slice(0, MOST_REASONS).map(([text, alike]) => (alike.length < all ? `${who(alike)}: ${text}` : text));
+  const tell = ([text, alike]) => (alike.length < all ? `${who(alike)}: ${text}` : text);
+  const told = groups.slice(0, MOST_REASONS).map(tell);
   return groups.length > told.length ? [...told, plural(groups.length - told.length, "other reason")] : told;
 }
 

@@ -4,7 +4,7 @@ const STEPS_BY_KEY = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End
 const EVERYWHERE = [0, 0, Infinity, Infinity];
 
 /**
- * Makes `viewport` one tab stop, with a cursor that the keys move over its boxes, and gives the function that redraws it.
+ * Makes `viewport` one tab stop, with a cursor that the keys move, and gives the function that redraws it.
  * `layout()` gives {count, width, height, box(i), inSight(left, top, right, bottom)}, and `draw(i)` gives a node.
  */
 function windowed(viewport, { layout, draw, pick, backdrop = () => [] }) {
