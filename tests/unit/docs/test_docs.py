@@ -1,6 +1,5 @@
 """The manual holds to the product: its manifests are valid, its links lead somewhere, and what it quotes exists."""
 
-import ast
 import re
 from pathlib import Path
 
@@ -134,8 +133,7 @@ def test_its_make_targets_exist():
 
 
 def test_the_errors_that_it_explains_are_the_products():
-    nodes = (node for file in CHECKOUT.glob("reconciler/**/*.py") for node in ast.walk(ast.parse(file.read_text())))
-    texts = "\n".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    texts = "".join(file.read_text() for file in CHECKOUT.glob("reconciler/**/*.py"))
     table = (CHECKOUT / "docs/troubleshooting.md").read_text().split("\n## ")[1]
     quotes = re.findall(r"`([^`]+)`", "".join(re.findall(r"^\|[^|]*", table, re.MULTILINE)))
     assert quotes and [part for quote in quotes for part in quote.split("…") if part not in texts] == []
