@@ -16,15 +16,14 @@ from benchmarks.client import status, watch
 from benchmarks.figures import Figure, alternating, count, ratio
 from benchmarks.healing import healing
 from benchmarks.inodes import inodes
-from benchmarks.overhead import overhead
-from benchmarks.rig import Measure, Rig, fresh, median
+from benchmarks.overhead import overhead, packed
+from benchmarks.rig import PEERS, Measure, Rig, fresh, median
 from benchmarks.transfers import transfers
 from reconciler.commands.reconcile import reconcile
 from reconciler.model.request import Request
 from reconciler.workspace.workspace import Workspace
 from tests.support.link import Proxy
 
-PEERS = str(Path(__file__).with_name("peers.py"))
 REPEATS = 3
 
 
@@ -203,6 +202,7 @@ def main(peers: str, *wanted: str) -> None:
         history,
         latency,
         overhead,
+        packed,
         inodes,
         transfers,
         healing,

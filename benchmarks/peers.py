@@ -55,11 +55,21 @@ def submitit_checkpointing(_: int, folder: str, *command: str) -> None:
     executor.submit(Training())
 
 
+def hyperqueue(count: int, cpus: str) -> None:
+    """Its package has no `hq`, so the server and the worker run in this process. A task that fails raises."""
+    from hyperqueue import Job
+    from hyperqueue.cluster import LocalCluster, WorkerConfig
+
+    with LocalCluster(worker_config=WorkerConfig(cores=int(cpus))) as cluster:
+        client, job = cluster.client(), Job()
+        for _ in range(count):
+            job.program(["bash", "-c", "true"])
+        client.wait_for_jobs([client.submit(job)])
+
+
 if __name__ == "__main__":
     tool, count, *rest = sys.argv[1:]
     if tool == "flyte":
         asyncio.run(flyte(int(count), *rest))
-    elif tool == "submitit-checkpointing":
-        submitit_checkpointing(int(count), *rest)
     else:
-        {"submitit-unlike": submitit_unlike, "submitit-array": submitit_array}[tool](int(count), *rest)
+        globals()[tool.replace("-", "_")](int(count), *rest)

@@ -16,6 +16,7 @@ import yaml
 from reconciler.sandbox import Sandbox
 
 RECONCILER = str(Path(sys.executable).with_name("reconciler"))
+PEERS = str(Path(__file__).with_name("peers.py"))
 SLURM_COMMANDS = ("sbatch", "squeue", "sacct", "scontrol", "scancel", "sinfo")
 
 
