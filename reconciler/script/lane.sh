@@ -14,6 +14,7 @@ run_lane() {
     open_events
     hear_signals
     exec {turns_read}<"$turns"
+    [[ $1 != *+ ]] || is_first='' # See `keep_lane`.
     while has_time "$2" && take_turn "$1"; do
         record=$folder/record.$slot
         has_ended || is_dropped '' || run_point || break

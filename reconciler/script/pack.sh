@@ -28,10 +28,33 @@ load_settings() {
 run_lanes() {
     local lane
     trap : "${SIGNALS[@]}"
-    for ((lane = 1; lane <= lanes && lane <= size; lane++)); do
-        become "$BASH" -p "$steps" 0 '' "${share[@]}" env "${told_share[@]}" "$BASH" -p "$pack" "$1" "$lane" "$2" </dev/null &
-    done
+    for ((lane = 1; lane <= lanes && lane <= size; lane++)); do keep_lane "$1" "$lane" "$2" </dev/null & done
     until wait; do :; done
+}
+
+# keep_lane SETTINGS LANE BEGUN: Slurm may kill a whole step for its memory. Then the lane goes on under a new name.
+keep_lane() {
+    local lane=$2 log said
+    trap : "${SIGNALS[@]}"
+    exec {log}<"$folder/pack.$SLURM_ARRAY_TASK_ID.log"
+    read -rd '' -u "$log" said # That is from earlier starts of the pack.
+    while :; do
+        (become "$BASH" -p "$steps" 0 '' "${share[@]}" env "${told_share[@]}" "$BASH" -p "$pack" "$1" "$lane" "$3")
+        code=$?
+        read -rd '' -u "$log" said
+        [[ $code != 0 && $said =~ exceeded\ memory\ limit|oom.kill\ event && $said != *'*** JOB '* ]] || return 0
+        note_out_of_memory "$lane" || return 0
+        lane+=+
+    done
+}
+
+# note_out_of_memory LANE: for the point whose turn it was. Fails if there was none.
+note_out_of_memory() {
+    local turn takers
+    mapfile -t takers <"$turns"
+    for turn in "${!takers[@]}"; do [[ ${takers[turn]} != "$1" ]] || slot=$((first_slot + turn)); done
+    record=$folder/record.$slot
+    ((slot < first_slot + size)) && [[ -e $record ]] && read_verdict && [[ ! $verdict ]] && note end verdict=oom "code=$code"
 }
 
 all_succeeded() {

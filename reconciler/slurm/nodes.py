@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from math import ceil
 from typing import NamedTuple
 
 from reconciler.model.job import Options
 from reconciler.slurm.usage import Share, share_of_node
 
-QUERY = "--all", "--Node", "--noheader", "--format=%N|%R|%m|%c|%T|%G|%f"
+QUERY = "--all", "--Node", "--noheader", "--format=%N|%R|%m|%c|%T|%G|%f|%Z"
 """For sinfo, which gives a line for each partition of each node."""
 
+_LINE = re.compile(r"(\S+?)\|(\S+)\|([0-9]{1,15})\|([0-9]{1,9})\|([^\s|]+)\|([^\s|]*)\|([^\s|]*)(?:\|([0-9]{1,4}))?")
 _TAKES_JOBS = re.compile(r"(idle|mixed|allocated|completing|planned|reserved)[+~#%!-]?")
 _GPUS = re.compile(r"(?:^|,)gpu(?::([^:,(]+))?:([0-9]{1,9})")
 _FEATURE = re.compile(r"(?<![*\w.=:-])[\w.=:-]+")
@@ -25,14 +27,17 @@ class Node(NamedTuple):
     is_up: bool = True
     gres: str = ""
     features: str = ""
+    threads: int = 1
+    """Of each core."""
 
 
 def parse_nodes(text: str) -> list[Node]:
     nodes = []
     for line in text.splitlines():
-        if found := re.fullmatch(r"(\S+)\|(\S+)\|([0-9]{1,15})\|([0-9]{1,9})\|(\S+)\|(\S*)\|(\S*)", line.strip()):
-            name, partition, mem, cpus, state, gres, features = found.groups()
-            nodes.append(Node(name, partition, int(mem), int(cpus), bool(_TAKES_JOBS.fullmatch(state)), gres, features))
+        if found := _LINE.fullmatch(line.strip()):
+            name, partition, mem, cpus, state, gres, features, threads = found.groups()
+            is_up = bool(_TAKES_JOBS.fullmatch(state))
+            nodes.append(Node(name, partition, int(mem), int(cpus), is_up, gres, features, int(threads or 1)))
     return nodes
 
 
@@ -75,8 +80,9 @@ def suitable(nodes: Iterable[Node], options: Options) -> list[Node]:
 
 
 def room_for(node: Node, share: Share) -> int:
-    """How many such shares the node holds side by side."""
-    amounts = (node.cpus, share.cpus), (_gpus(node, share), share.gpus), (node.mem, share.mem)
+    """How many such shares the node holds side by side, each with whole cores."""
+    threads = max(node.threads, 1)
+    amounts = (node.cpus, ceil(share.cpus / threads) * threads), (_gpus(node, share), share.gpus), (node.mem, share.mem)
     return min(has // asked for has, asked in amounts if asked)
 
 

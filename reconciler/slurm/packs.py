@@ -14,6 +14,7 @@ _SIZES = ("mem", "tmp")
 _COUNTS = ("gpus", "gpus-per-node", "gres", "licenses", "mincpus")
 _GPUS = ("gpus", "gpus-per-node", "gpus-per-task", "gres")
 _OF_A_LANE = ("cpus-per-task", "cpus-per-gpu", "mem", "mem-per-cpu", "mem-per-gpu", *_GPUS)
+_OF_THREADS = ("hint", "threads-per-core", "ntasks-per-core", "extra-node-info", "cpus-per-gpu")
 _OF_A_POINT = ("signal", "time-min")
 _STEP_STARTERS = re.compile(r"\b(srun|mpirun|mpiexec)\b")
 
@@ -48,6 +49,8 @@ def allocation(options: Options, size: int, lanes: int) -> dict[str, str]:
     if THROTTLE in options:
         asked[THROTTLE] = str(int(options[THROTTLE]) // lanes)
     asked.pop("ntasks-per-node", None)
+    if _would_share_a_core(options):
+        asked["ntasks-per-core"] = "1"
     return asked | {"nodes": "1", "ntasks": str(lanes)}
 
 
@@ -66,6 +69,11 @@ def variables(options: Options) -> Options:
         told["SLURM_MEM_PER_NODE"] = str(parse_memory(options["mem"]))
     names = (name for name in ("gpus", "gpus-per-node") if name in options)
     return told | {f"SLURM_{name.upper().replace('-', '_')}": options[name] for name in names}
+
+
+def _would_share_a_core(options: Options) -> bool:
+    """A step takes whole cores, so of two lanes with a thread each of one core, the second would wait."""
+    return options.get("cpus-per-task", "1")[-1] in "13579" and not any(name in options for name in _OF_THREADS)
 
 
 def _times(requests: str, factor: int) -> str:

@@ -17,13 +17,21 @@ def log_paths(site: SiteReader, survey: Survey, attempts: Sequence[Attempt], std
     """Where a job has one log for both streams, `stderr` gives that."""
     patterns = [(stderr and attempt.stderr) or attempt.stdout for attempt in attempts]
     pairs = list(zip(patterns, attempts, strict=True))
-    tickets = [attempt.ticket for pattern, attempt in pairs if filenames.needs_record(pattern, attempt)]
+    tickets = [each.ticket for pattern, each in pairs if filenames.needs_record(pattern, each) or _failed_in_pack(each)]
     records = site.storage.records(survey.layout, tickets) if tickets else {}
     paths = []
     for pattern, attempt in pairs:
-        starts = records.get(attempt.ticket, Record()).restarts or (Restart(),)
-        paths.append(posixpath.join(work_folder(attempt), filenames.expand(pattern, attempt, survey.user, starts[-1])))
+        starts = records.get(attempt.ticket, Record()).restarts
+        if _failed_in_pack(attempt) and not starts:  # Only its pack can say why.
+            paths.append(survey.layout.pack_log(attempt.token, str(attempt.slurm_slot)))
+        else:
+            name = filenames.expand(pattern, attempt, survey.user, starts[-1] if starts else Restart())
+            paths.append(posixpath.join(work_folder(attempt), name))
     return paths
+
+
+def _failed_in_pack(attempt: Attempt) -> bool:
+    return bool(attempt.pack_size) and attempt.outcome == "failed"
 
 
 def ends_of_stderr(site: SiteReader, survey: Survey, attempts: Sequence[Attempt]) -> list[str]:

@@ -25,7 +25,10 @@ def parse_nodes(body: Json) -> list[Node]:
         states = {state.upper() for state in (*_words(each["state"]), *_words(each.get("state_flags")))}
         mem = each["real_memory"] - (number(each.get("specialized_memory")) or 0)
         traits = states.isdisjoint(_OUT_OF_SERVICE), each.get("gres") or "", ",".join(_words(each.get("features")))
-        nodes += [Node(each["name"], name, mem, each["cpus"], *traits) for name in _words(each.get("partitions"))]
+        threads = each.get("threads") or 1
+        nodes += [
+            Node(each["name"], name, mem, each["cpus"], *traits, threads) for name in _words(each.get("partitions"))
+        ]
     return nodes
 
 

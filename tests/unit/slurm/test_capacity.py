@@ -12,7 +12,7 @@ c1|all|1000|8|idle~|(null)|amd
 c2|all|4000|8|mixed|(null)|intel,ib
 c3|all|9000|8|drained|(null)|amd
 c4|all|1000|8|idle*|(null)|amd
-g1|all|2000|64|allocated|gpu:h100:4(S:0-1),shard:8|amd,ib
+g1|all|2000|64|allocated|gpu:h100:4(S:0-1),shard:8|amd,ib|2
 r1|all|1000|8|idle|(null)|(null)
 """
 RESERVATIONS = """ReservationName=ours Duration=1 Nodes=r1 NodeCnt=1 State=ACTIVE Watts=n/a
@@ -55,7 +55,7 @@ def test_ceilings():
 @pytest.mark.parametrize(
     ("options", "most"),
     [
-        ({}, 64),
+        ({}, 32),
         ({"cpus-per-task": "30"}, 2),
         ({"gpus": "1"}, 4),
         ({"mem": "1000M"}, 8),

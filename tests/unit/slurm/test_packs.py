@@ -16,4 +16,9 @@ from reconciler.slurm.packs import allocation
     ],
 )
 def test_four_lanes_for_ten_points(point, pack):
-    assert allocation(point, size=10, lanes=4) == pack | {"nodes": "1", "ntasks": "4"}
+    assert allocation(point, size=10, lanes=4) == pack | {"nodes": "1", "ntasks": "4", "ntasks-per-core": "1"}
+
+
+@pytest.mark.parametrize("point", [{"cpus-per-task": "12"}, {"hint": "nomultithread"}])
+def test_cores_are_left_to_slurm_where_no_two_lanes_would_share_one(point):
+    assert allocation(point, size=10, lanes=4) == point | {"nodes": "1", "ntasks": "4"}
