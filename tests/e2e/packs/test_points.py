@@ -52,7 +52,6 @@ def test_points_that_log_by_job_id_to_one_folder_do_not_overwrite_each_other(pro
 
 
 @pytest.mark.site
-@pytest.mark.slow
 def test_points_side_by_side_have_their_own_cpus_and_gpus(project, on_site):
     cpus, run = 1 if on_site else 3, 'echo "$CUDA_VISIBLE_DEVICES $SLURM_CPUS_ON_NODE $SLURM_MEM_PER_NODE"'
     run = f'{{ {run}; grep Cpus_allowed_list /proc/self/status; }} >"$HERE/has.$MATRIX_N"\n{HOLD}'
