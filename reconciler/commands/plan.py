@@ -13,7 +13,7 @@ from reconciler.model.job import Options
 from reconciler.model.plan import Plan
 from reconciler.model.request import Request
 from reconciler.model.submission import Forecast
-from reconciler.planner.packs import suggestions
+from reconciler.planner.packs import cuts, suggestions
 from reconciler.slurm.packs import allocation
 from reconciler.submission.batches import trial_parts
 from reconciler.views.plan_actions import Check
@@ -41,6 +41,7 @@ def describe(workspace: Workspace, request: Request, seen: Preview, check: bool 
     refused = refusals(workspace.source, project, seen.plans, request)
     document["refusals"] = [f"{refusal.cause} {refusal.fix}" for refusal in refused]
     document["warnings"] += [advice for each in seen.plans for advice in suggestions(request.selection.of(each))]
+    document["warnings"] += [cut for each in seen.plans for cut in cuts(each.submissions)]
     document["unreachable"] = causes(seen.failures)
 
     forecasts: dict[str, Mapping[str, Forecast]] = {}

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from statistics import median
 
-from reconciler.model.actions import Awaited
-from reconciler.model.job import Job, Options
+from reconciler.model.actions import Awaited, Submit
+from reconciler.model.job import Job, Options, Pack
 from reconciler.model.ledger import Attempt
 from reconciler.model.plan import Status
 from reconciler.slurm import packs
@@ -29,11 +29,15 @@ class Sizes:
         """With the largest pack that it may be in. The pass may have fewer points to fill that with."""
         if not (pack := job.handling.pack):
             return draft
-        lanes = min(filter(None, (pack.parallel, job.throttle, job.handling.max_parallel)))
+        lanes = _wanted_lanes(pack, job)
         if (key := (pack.points, lanes, *draft.options.items())) not in self._known:
             self._known[key] = _fit(pack.points, lanes, draft.options, self._site())
         size, lanes = self._known[key]
         return draft._replace(pack_size=size, lanes=lanes) if size > 1 else draft
+
+
+def _wanted_lanes(pack: Pack, job: Job) -> int:
+    return min(filter(None, (pack.parallel, job.throttle, job.handling.max_parallel)))
 
 
 def _fit(size: int, lanes: int, options: Options, site: Capacity) -> tuple[int, int]:
@@ -48,6 +52,20 @@ def kind_of(draft: Attempt, awaits: Sequence[Awaited]) -> Hashable:
     """Drafts of one kind may share a pack. One that can start at once is not kept waiting for the needs of others."""
     asked = tuple(draft.options.items()), draft.pack_size, draft.lanes, draft.scheduled, draft.held
     return draft.manifest, asked, draft.avoids, draft.failed_on, draft.packages, bool(awaits)
+
+
+def cuts(submissions: Iterable[Submit]) -> list[str]:
+    """Says where the site has no room for the pack that a manifest asks for."""
+    said = set()
+    for job, draft in ((each.job, each.draft) for each in submissions if not each.draft.token):
+        if not (pack := job.handling.pack):
+            continue
+        size, lanes = draft.pack_size or 1, draft.lanes or 1
+        if draft.pack_size and lanes < _wanted_lanes(pack, job):
+            said.add(f"{job.manifest} gets `pack.parallel: {lanes}`, as no node has room for more.")
+        if size < pack.points:
+            said.add(f"{job.manifest} gets `pack.points: {size}`, as the site's time limit has room for no more.")
+    return sorted(said)
 
 
 def suggestions(statuses: Iterable[Status]) -> Iterator[str]:

@@ -112,8 +112,10 @@ def test_a_queued_pack_is_replaced_for_new_resources_and_leaves_with_its_last_po
 
 
 @pytest.mark.slow
-def test_a_pack_is_cut_to_fit_its_partition(project):
+def test_a_pack_is_cut_to_fit_its_partition(project, cli):
     project.job("sweep", matrix=points(20), pack={"points": 20, "parallel": 4}, time="2-0", mem="500G")
+    plan = cli("plan").output
+    assert "gets `pack.parallel: 2`" in plan and "gets `pack.points: 6`" in plan
     assert set(passes.finish(project).values()) == {"succeeded"}
     assert len(allocations(project)) == 4  # Two lanes fit in 1 TB, and three rounds in a week.
 
