@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 Rows = Sequence[tuple[str, Sequence[str]]]
 """Each is a style's name and its cells."""
 
-_NARROWEST = 20
-
 STYLES = {
     "submit": "bold green",
     "resubmit": "bold cyan",
@@ -117,30 +115,9 @@ def show_table(headings: Sequence[str], rows: Rows, file: TextIO | None = None) 
 
 
 def table(headings: Sequence[str], rows: Rows, width: int) -> "RenderableType":
-    """The second column takes the row's style, and the last wraps. Where that leaves it no room, rows become lists."""
-    from rich.console import Group
-    from rich.padding import Padding
-    from rich.table import Table
-    from rich.text import Text
+    from reconciler.cli.terminal_table import fitted
 
-    texts = [
-        [Text(escape.line(cell), STYLES.get(kind, "") * (n == 1)) for n, cell in enumerate(cells)]
-        for kind, cells in rows
-    ]
-    *fixed, last = (max([len(heading), *(row[n].cell_len for row in texts)]) for n, heading in enumerate(headings))
-    if sum(fixed) + 2 * len(fixed) + min(last, _NARROWEST) > width:
-        entries: list[RenderableType] = []
-        for name, state, *middle, note in texts:
-            labelled = (f"{label.lower()} {cell}" for label, cell in zip(headings[2:], middle, strict=False) if cell)
-            entries.append(Text("  ").join([name, state]))
-            entries += [Padding.indent(part, 2) for part in (Text(", ".join(labelled), "dim"), note) if part]
-        return Group(*entries)
-    grid = Table(box=None, pad_edge=False, header_style="bold")
-    for n, heading in enumerate(headings):
-        grid.add_column(heading, overflow="fold", no_wrap=n < len(fixed))
-    for row in texts:
-        grid.add_row(*row)
-    return grid
+    return fitted(headings, [(STYLES.get(kind, ""), cells) for kind, cells in rows], width)
 
 
 def confirm(question: str) -> None:
