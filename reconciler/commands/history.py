@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from reconciler.commands.lookup import has_shell
 from reconciler.commands.results import results_of
-from reconciler.commands.seeing import not_found, readable, see
+from reconciler.commands.seeing import perhaps_unread, readable, see
 from reconciler.commands.slurm_ids import attempts_with, no_such_id, parse_id
 from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
@@ -16,7 +16,7 @@ from reconciler.model.observation import Record
 from reconciler.model.request import Request, Selection, matches
 from reconciler.observation.evidence import Findings
 from reconciler.observation.rows import Rows
-from reconciler.planner.selection import check_clusters
+from reconciler.planner.selection import check_clusters, no_such_job
 from reconciler.views.faults import as_entries
 from reconciler.views.history_document import HistoryDocument, Trace, history_document
 from reconciler.views.history_runs import explained, is_vague, runs_of
@@ -141,4 +141,5 @@ def _check_name(workspace: Workspace, pattern: str, known: Mapping[str, str]) ->
         raise no_such_id(pattern)
     declared = {job.name: job.manifest for job in workspace.project.jobs}
     if not any(matches(pattern, *job) for job in declared.items()):
-        raise not_found(workspace, pattern, sorted({*known, *known.values(), *declared, *declared.values()}, key=len))
+        names = sorted({*known, *known.values(), *declared, *declared.values()}, key=len)
+        raise perhaps_unread(workspace, no_such_job(pattern, names))

@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection
 
 from reconciler.commands.job_history import JobHistory
-from reconciler.commands.seeing import not_found, see
+from reconciler.commands.seeing import perhaps_unread, see
 from reconciler.engine.passes import Preview
 from reconciler.errors import Permanent
 from reconciler.model.request import Request, matches
+from reconciler.planner.selection import no_such_job
 from reconciler.slurm import ranges
 from reconciler.workspace.workspace import Workspace
 
@@ -55,7 +56,7 @@ class Known:
             found = self.matching(name)
         if not found:
             self.raise_failure()
-            raise not_found(self._workspace, name, [job for job, _ in self.by_member])
+            raise perhaps_unread(self._workspace, no_such_job(name, [job for job, _ in self.by_member]))
         if index is None:
             return found
         if not (picked := [history for history in found if history.member[1] == index]):

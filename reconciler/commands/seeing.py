@@ -1,6 +1,5 @@
 """What the commands that only show jobs begin with. A broken manifest stops every pass, but must not blind them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from reconciler.commands.plan import look
@@ -9,7 +8,7 @@ from reconciler.errors import Invalid, Permanent
 from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.planner import on_record
-from reconciler.planner.selection import NoSuchJob, no_such_job
+from reconciler.planner.selection import NoSuchJob
 from reconciler.workspace.project import Loaded, load_project
 from reconciler.workspace.readable import load_readable
 from reconciler.workspace.workspace import Workspace
@@ -24,10 +23,11 @@ def readable(workspace: Workspace) -> Project:
     return workspace.project
 
 
-def not_found(workspace: Workspace, name: str, names: Sequence[str]) -> Permanent:
-    """While the project has faults, the job may be in a manifest that cannot be read."""
-    faults = workspace.project.faults
-    return Invalid(faults) if faults else no_such_job(name, names)
+def perhaps_unread(workspace: Workspace, error: Permanent) -> Permanent:
+    """The error for a job that was not found, with the project's faults if it has any."""
+    if not (faults := workspace.project.faults):
+        return error
+    return Permanent(error.cause, f"{error.fix}\nOr it is in a manifest that cannot be read:\n{Invalid(faults)}")
 
 
 def read_again(workspace: Workspace) -> None:
@@ -48,8 +48,8 @@ def see(workspace: Workspace, request: Request) -> Preview:
         return look(workspace, request)
     try:
         seen = look(workspace, request)
-    except NoSuchJob:
-        raise Invalid(project.faults) from None  # It may be in one of those.
+    except NoSuchJob as error:
+        raise perhaps_unread(workspace, error) from None
     plans = [
         replace(plan, statuses=list(on_record.statuses(project, plan, seen.observations[plan.cluster].findings.rows)))
         for plan in seen.plans

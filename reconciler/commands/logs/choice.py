@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from reconciler.commands import lookup
 from reconciler.commands.job_history import JobHistory
+from reconciler.commands.seeing import perhaps_unread
 from reconciler.commands.slurm_ids import attempts_with, no_such_id, parse_id
-from reconciler.errors import Invalid, Permanent
+from reconciler.errors import Permanent
 from reconciler.model.request import Selection
 from reconciler.planner.selection import check_clusters
 from reconciler.workspace.workspace import Workspace
@@ -31,9 +32,8 @@ def choose(
     chosen = {(each.history.cluster, each.key): each for each in found if _is_selected(each.history, selection)}
     if not chosen:
         known.raise_failure()
-        if selection.labels and workspace.project.faults:
-            raise Invalid(workspace.project.faults)
-        raise Permanent("No job matches all of that.", "`reconciler status` shows how they stand.")
+        error = Permanent("No job matches all of that.", "`reconciler status` shows how they stand.")
+        raise perhaps_unread(workspace, error) if selection.labels else error
     for cluster in {cluster for cluster, _ in chosen}:
         lookup.need_shell(workspace, cluster, "logs")
     return list(chosen.values())

@@ -108,6 +108,7 @@ def test_logs_of_a_sweep_and_by_id_and_all_views_while_a_manifest_is_broken(proj
     for said in (cli("status", expect=1), cli("history"), cli("report", "--out", "-", expect=1)):
         assert "call.s=C" in said.stdout and "jobs/call.yaml:" in said.stderr
     assert cli("logs", "call", "--state", "succeeded").stdout == "out A\n"
+    cli.refuses(r"(?s)no job cal\..*cannot be read.*not valid YAML", "status", "cal")
     cli.refuses("not valid YAML", "reconcile")
 
 
