@@ -90,6 +90,13 @@ def test_a_wait_for_a_limit_needs_nobody():
     assert not any(job["needs_attention"] for job in shown["jobs"])
 
 
+def test_a_job_behind_one_that_runs_again_is_not_said_never_to_start():
+    site = site_with({"a": {"run": "x"}, "b": {"run": "y", "needs": ["a"]}})
+    end(site, "FAILED", "a")
+    _, behind = table(site, project_of({"a": {"run": "x", "mem": "2G"}, "b": {"run": "y", "needs": ["a"]}}))
+    assert behind[1::4] == ("queued", "it waits for a pass, as a job that it needs is to run again")
+
+
 def test_equal_errors_are_told_once_with_a_count():
     site = site_with({"a": sweep()})
     end(site, "FAILED", *points(range(15)))
