@@ -48,8 +48,9 @@ def watch(peers: str) -> Iterator[Figure]:
 
 
 def _megabytes_after(passes: int, rig: Rig, process: psutil.Popen) -> float:
-    """Each pass asks for the queue once."""
+    """Each pass asks for the queue once. Pages of files are left out: the kernel may drop them, and so hide a leak."""
     while passes > 0 and process.poll() is None:
         time.sleep(0.5)
         passes -= rig.calls().count("squeue")
-    return process.memory_info().rss / 2**20
+    memory = process.memory_info()
+    return (memory.rss - memory.shared) / 2**20
