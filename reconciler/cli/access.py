@@ -7,7 +7,8 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import ExitWith, Index, Job, Number
-from reconciler.cli.output import say, show, transfer
+from reconciler.cli.output import say, show
+from reconciler.cli.progress import transfer
 from reconciler.errors import Permanent
 from reconciler.views.amounts import size
 from reconciler.views.plan_lines import Line

@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from reconciler.cli.output import progress, say
+from reconciler.cli.output import say
+from reconciler.cli.progress import progress
 from reconciler.model.plan import Report
 from reconciler.model.request import Request
 from reconciler.views import escape

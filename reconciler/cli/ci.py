@@ -15,8 +15,9 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AllowMassCancel, AllowRollback, Format
-from reconciler.cli.output import progress, say, show_plan
+from reconciler.cli.output import say, show_plan
 from reconciler.cli.planning import plan_exit_code
+from reconciler.cli.progress import progress
 from reconciler.cli.reconcile import pass_exit_code, show_troubles
 from reconciler.errors import Diagnostic, Invalid, Permanent, ReconcilerError
 from reconciler.model.request import Overrides, Request

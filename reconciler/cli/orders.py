@@ -7,8 +7,9 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Indices, Jobs, Labels
-from reconciler.cli.output import progress, say, show_plan
+from reconciler.cli.output import say, show_plan
 from reconciler.cli.planning import plan_exit_code
+from reconciler.cli.progress import progress
 from reconciler.cli.reconcile import conclude
 from reconciler.errors import Permanent
 from reconciler.model.request import Overrides, Request

@@ -9,7 +9,8 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Jobs, Labels, NewLedger
-from reconciler.cli.output import confirm, progress, say, show, show_plan
+from reconciler.cli.output import confirm, say, show, show_plan
+from reconciler.cli.progress import progress
 from reconciler.cli.reconcile import conclude
 from reconciler.errors import Permanent, Refused, Temporary
 from reconciler.model.request import Approval, Overrides, Request

@@ -11,7 +11,8 @@ import typer
 from reconciler.cli import options
 from reconciler.cli.builds import after_builds, show_builds, teller
 from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Jobs, Labels, NewLedger
-from reconciler.cli.output import progress, say, show, show_plan
+from reconciler.cli.output import say, show, show_plan
+from reconciler.cli.progress import progress
 from reconciler.cli.status import show_status
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.plan import ENDED_BADLY, Report
