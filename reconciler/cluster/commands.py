@@ -9,9 +9,9 @@ from itertools import groupby
 from reconciler.cluster.calls import Calls
 from reconciler.cluster.limits import Limits, unless_private
 from reconciler.errors import Temporary
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
 from reconciler.slurm import forecast, queries, submit

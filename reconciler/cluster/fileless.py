@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from reconciler.cluster.slurmrestd import Slurmrestd
 from reconciler.cluster.storage import checked
 from reconciler.errors import Permanent
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.job import File
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Record, Survey
 from reconciler.model.submission import Bundle, Read
 from reconciler.transport.settings import Connection

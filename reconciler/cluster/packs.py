@@ -7,8 +7,8 @@ from typing import get_args
 
 from reconciler.errors import Temporary
 from reconciler.model.actions import Ending
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Drop
 from reconciler.transport.shell import Shell
 

@@ -10,9 +10,9 @@ from reconciler.cluster.bootstrap import Bootstrap
 from reconciler.cluster.limits import unless_private
 from reconciler.cluster.slurmrestd import Slurmrestd
 from reconciler.errors import OutcomeUnknown, ReconcilerError, Temporary
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
 from reconciler.slurm import forecast, submit

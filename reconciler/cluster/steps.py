@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from reconciler.cluster.calls import Calls
 from reconciler.errors import Temporary
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Used
 from reconciler.slurm import steps
 from reconciler.transport.shell import Shell

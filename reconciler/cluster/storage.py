@@ -9,8 +9,8 @@ from pathlib import Path
 
 from reconciler.cluster.archives import Entry, archives
 from reconciler.errors import Permanent, Temporary
+from reconciler.model.attempt import Attempt, Ticket, ticket_text
 from reconciler.model.layout import Layout, mode_of
-from reconciler.model.ledger import Attempt, Ticket, ticket_text
 from reconciler.model.observation import Record, Survey
 from reconciler.model.submission import Bundle, Read
 from reconciler.script import records

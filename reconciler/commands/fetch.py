@@ -17,8 +17,8 @@ from reconciler.commands import lookup
 from reconciler.commands.job_history import JobHistory
 from reconciler.errors import Permanent
 from reconciler.model import spec
+from reconciler.model.attempt import Attempt
 from reconciler.model.layout import file_name, output_path, work_folder
-from reconciler.model.ledger import Attempt
 from reconciler.planner.editions import is_edition_of
 from reconciler.workspace.workspace import Workspace
 

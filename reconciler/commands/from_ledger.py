@@ -7,8 +7,9 @@ from reconciler.engine.guard import check_selection
 from reconciler.errors import Permanent
 from reconciler.ledger.git import GitLedger
 from reconciler.model.actions import Update
+from reconciler.model.attempt import Attempt
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Row, Survey
 from reconciler.model.plan import Plan
 from reconciler.model.project import ClusterConfig, Project

@@ -10,8 +10,9 @@ from reconciler.engine.clusters import on_each
 from reconciler.engine.observe import observe
 from reconciler.engine.ports import SiteReader
 from reconciler.errors import Permanent, ReconcilerError, Refused, causes
+from reconciler.model.attempt import Attempt
 from reconciler.model.layout import plain
-from reconciler.model.ledger import Attempt, Ledger, by_member
+from reconciler.model.ledger import Ledger, by_member
 from reconciler.model.observation import Record
 from reconciler.model.request import Request, Selection, matches
 from reconciler.observation.evidence import Findings

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reconciler.errors import Permanent
-from reconciler.model.ledger import Attempt, Ledger, Member, Ticket, member_name
+from reconciler.model.attempt import Attempt, Member, Ticket, member_name
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Row, Survey
 from reconciler.model.plan import Status
 from reconciler.slurm.states import is_alive, phase

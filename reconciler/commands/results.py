@@ -10,8 +10,8 @@ from reconciler.cluster.metrics import read_metrics
 from reconciler.commands import lookup
 from reconciler.commands.seeing import see
 from reconciler.errors import Invalid, Permanent, causes
+from reconciler.model.attempt import Member
 from reconciler.model.layout import output_path, work_folder
-from reconciler.model.ledger import Member
 from reconciler.model.plan import Plan, Status
 from reconciler.model.request import Request, Selection
 from reconciler.views.faults import as_entries

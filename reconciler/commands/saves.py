@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from reconciler.engine.ports import SiteReader
-from reconciler.model.ledger import Attempt, Member, Run, Ticket
+from reconciler.model.attempt import Attempt, Member, Run, Ticket
 from reconciler.model.observation import Record
 from reconciler.model.plan import Plan, Status
 from reconciler.views.history_runs import runs_of

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from reconciler.engine.ports import SiteReader
 from reconciler.errors import Permanent
+from reconciler.model.attempt import Attempt
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt
 
 _SLURM_ID = re.compile(r"([0-9]+(?:_[0-9]+)?)(?:\+[0-9]+)?")
 """`12`, an array's task `12_3`, or a part of a heterogeneous job, `12+1`, which stands for the whole."""

@@ -13,7 +13,7 @@ from reconciler.commands.logs.paths import ends_of_stderr
 from reconciler.commands.saves import unsaved
 from reconciler.commands.seeing import read_again, see
 from reconciler.errors import ReconcilerError, Temporary, causes
-from reconciler.model.ledger import Attempt, Member
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.plan import ENDED_BADLY, Plan, Report, Status
 from reconciler.model.request import Request, Selection
 from reconciler.views import escape

@@ -15,7 +15,8 @@ from reconciler.engine.ports import Progress, Secrets, Site, Source
 from reconciler.engine.queue import Queue
 from reconciler.engine.submit import Submitter
 from reconciler.model.actions import Cancel
-from reconciler.model.ledger import Ledger, Ticket
+from reconciler.model.attempt import Ticket
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Execution, Plan
 from reconciler.planner import marks
 from reconciler.planner.events import claim

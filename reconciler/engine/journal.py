@@ -5,7 +5,8 @@ from dataclasses import replace
 from reconciler.engine.observe import LEASE, Observation
 from reconciler.engine.ports import LedgerStore
 from reconciler.errors import Temporary
-from reconciler.model.ledger import Attempt, Ledger, Ticket
+from reconciler.model.attempt import Attempt, Ticket
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Execution, Plan
 from reconciler.planner.events import keeping_marks
 from reconciler.planner.upkeep import archive

@@ -7,7 +7,8 @@ from reconciler.engine.builds import builds_on
 from reconciler.engine.guard import check_transport
 from reconciler.engine.observe import Observation
 from reconciler.engine.ports import SiteReader, Source
-from reconciler.model.ledger import Ledger, Member
+from reconciler.model.attempt import Member
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Output, Plan
 from reconciler.model.project import Project
 from reconciler.model.request import Request

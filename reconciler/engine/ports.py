@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from reconciler.model.actions import Ending
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.event import Event
 from reconciler.model.job import File, Job, Options
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ledger, Missing, Remains, Ticket
+from reconciler.model.ledger import Ledger, Missing, Remains
 from reconciler.model.observation import Drop, Record, Row, Survey
 from reconciler.model.packages import Build, Environment
 from reconciler.model.project import Project

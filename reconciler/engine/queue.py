@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reconciler.engine.observe import with_queue
 from reconciler.engine.ports import Site
 from reconciler.model.actions import Ending, Submit, Update
-from reconciler.model.ledger import Attempt, Member
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan, Result
 from reconciler.slurm.states import is_alive, phase

@@ -13,7 +13,8 @@ from reconciler.engine.ports import Progress, Secrets, Site, Source
 from reconciler.engine.queue import single_out
 from reconciler.errors import Temporary
 from reconciler.model import codec
-from reconciler.model.ledger import Attempt, Ledger, Member, member_name
+from reconciler.model.attempt import Attempt, Member, member_name
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Plan, Result
 from reconciler.model.submission import Bundle, Receipt, Submission
 from reconciler.observation.rows import Rows

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from reconciler.model.attempt import Attempt, Member, Stop
 from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt, Member, Stop
 from reconciler.model.observation import Row
 
 Verb = Literal["submit", "resubmit", "update", "replace", "cancel"]

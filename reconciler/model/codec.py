@@ -18,8 +18,9 @@ from typing import Any, get_args
 
 from reconciler.errors import Permanent
 from reconciler.model import format1
+from reconciler.model.attempt import Attempt, Outcome, Retry, Run, Setback, Start, Stop, Ticket
 from reconciler.model.layout import home_of
-from reconciler.model.ledger import Attempt, Ledger, Outcome, Retry, Run, Setback, Start, Stop, Ticket, by_member
+from reconciler.model.ledger import Ledger, by_member
 
 FORMAT = 2
 """The newest that this release knows. It is format 1 with further fields and words in its rows."""

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 
 Kind = Literal["succeeded", "failed", "preempted", "requeued", "cancelled", "unknown"]
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt
 
 IN_STATE = "$RECONCILER_STATE"
 

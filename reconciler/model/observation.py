@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from reconciler.model.attempt import Ticket
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Ticket
 
 Drop = Literal["withdraw", "cancel"]
 """How a point was taken out of its pack: only if it has not started, or in any case."""

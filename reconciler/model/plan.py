@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from reconciler.errors import ReconcilerError
 from reconciler.model.actions import Action, Submit, Update
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Ledger, Member
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Row, Survey
 from reconciler.model.packages import Environment
 from reconciler.model.publication import Publication

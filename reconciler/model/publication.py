@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from reconciler.model.ledger import Member
+from reconciler.model.attempt import Member
 
 SCHEMES = "s3", "gs", "az"
 

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from typing import Literal, get_args
 
 from reconciler.errors import Permanent
+from reconciler.model.attempt import Member, Retry, Start
 from reconciler.model.job import Job
-from reconciler.model.ledger import Member, Retry, Start
 from reconciler.model.plan import Plan, State, Status
 
 STATES = (*get_args(State), "outdated")

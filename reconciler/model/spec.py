@@ -6,7 +6,7 @@ A spec is the manifest's work keys as flat text, made to show what an edit chang
 import re
 from collections.abc import Mapping
 
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 
 Spec = Mapping[str, str]
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import File, Options
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 
 Read = Callable[[File], Iterable[bytes]]

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+from reconciler.model.attempt import Attempt, Outcome, Run
 from reconciler.model.job import DEFAULT_RETRIES
-from reconciler.model.ledger import Attempt, Outcome, Run
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.verdict import ExitCode
 from reconciler.slurm.states import NOT_LAUNCHED, OUTCOMES, explain_failure, is_alive

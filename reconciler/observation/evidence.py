@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from reconciler.model.ledger import Attempt, Ledger, Ticket
+from reconciler.model.attempt import Attempt, Ticket
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Record, Row, Survey
 from reconciler.model.verdict import ExitCode
 from reconciler.observation import packs

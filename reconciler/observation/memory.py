@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import Attempt, Ticket
 from reconciler.model.observation import Record, Survey
 from reconciler.observation.rows import Rows
 from reconciler.slurm import filenames

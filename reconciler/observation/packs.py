@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from reconciler.model.ledger import Attempt, Ledger, Ticket
+from reconciler.model.attempt import Attempt, Ticket
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Drop, Record, Restart, Row
 from reconciler.slurm.states import AWAITS_TURN, is_alive, phase
 

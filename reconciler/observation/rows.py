@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from itertools import chain
 
-from reconciler.model.ledger import Attempt, Ticket
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.observation import Row, Survey
 
 

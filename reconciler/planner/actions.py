@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reconciler.model.actions import Action, Cancel, Ending, Submit, Update
-from reconciler.model.ledger import Attempt, Member
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.request import Mode
 from reconciler.observation.evidence import Findings
 from reconciler.planner import reasons, resources

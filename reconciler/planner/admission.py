@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from reconciler.model.attempt import Attempt, Member, Ticket, member_name
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Member, Ticket, member_name
 from reconciler.model.observation import Row
 from reconciler.model.packages import Build
 from reconciler.model.plan import Status

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Ledger, Ticket
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Row
 from reconciler.model.plan import BadNode
 from reconciler.planner import retries

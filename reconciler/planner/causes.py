@@ -7,8 +7,8 @@ It serves one walk in dependency order: each member is noted before any that nee
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, Need
-from reconciler.model.ledger import Attempt
 from reconciler.planner import inputs
 from reconciler.planner.edits import some
 from reconciler.planner.needs import Versions

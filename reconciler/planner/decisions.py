@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from reconciler.model.attempt import Attempt, Member, Retry, Start
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Member, Retry, Start
 from reconciler.model.request import Request
 from reconciler.planner import editions
 from reconciler.planner.causes import Cause, Causes

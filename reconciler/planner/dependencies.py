@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from reconciler.model.actions import Awaited
-from reconciler.model.ledger import Attempt, Member
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.observation import Row
 from reconciler.planner.needs import Upstream
 from reconciler.slurm import dependency

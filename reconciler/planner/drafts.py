@@ -7,9 +7,10 @@ from functools import cached_property, lru_cache
 from operator import attrgetter
 
 from reconciler.model.actions import Change
+from reconciler.model.attempt import Attempt, ticket_text
 from reconciler.model.job import Job
 from reconciler.model.layout import home_of, plain, shared_paths
-from reconciler.model.ledger import Attempt, Ledger, ticket_text
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Survey
 from reconciler.model.packages import digest_of
 from reconciler.model.project import Checkout

@@ -8,8 +8,8 @@ The ledger alone says which edition is in force, and so turning `track_files` on
 import hashlib
 from collections.abc import Iterator
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, fingerprint
-from reconciler.model.ledger import Attempt
 from reconciler.planner import inputs
 from reconciler.planner.history import History
 

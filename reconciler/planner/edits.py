@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import FileSet, Job
-from reconciler.model.ledger import Attempt
 
 Listing = Mapping[str, str]
 """A short digest of each shipped file, by path. A folder, which ends in a slash, may stand for all that it holds."""

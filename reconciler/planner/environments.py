@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 from reconciler.model.actions import Action, Submit
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Survey
 from reconciler.model.packages import TIME_LIMIT, Build, Environment, digest_of, for_installers
 from reconciler.model.project import Project

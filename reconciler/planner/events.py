@@ -7,9 +7,10 @@ event is announced twice. A pass with no webhook leaves it as it is, and the eve
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.event import Event, Kind
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Record
 from reconciler.model.plan import Plan
 from reconciler.model.request import Selection

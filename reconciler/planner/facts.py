@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from reconciler.model.attempt import Attempt, Member, Retry
 from reconciler.model.job import Job, OnChange
-from reconciler.model.ledger import Attempt, Member, Retry
 from reconciler.model.observation import Row
 from reconciler.model.packages import digest_of
 from reconciler.model.request import Mode

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from reconciler.model.ledger import Attempt, Ticket, member_name
+from reconciler.model.attempt import Attempt, Ticket, member_name
 from reconciler.planner.history import Flaw, History
 from reconciler.planner.writers import Writers, came_after
 

@@ -7,8 +7,8 @@ the manifest is compared with, so growth is no edit. `declared` are always the j
 from types import MappingProxyType
 from typing import NamedTuple
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import GROWS, Job, Options
-from reconciler.model.ledger import Attempt
 from reconciler.slurm.capacity import Capacity, Ceiling
 from reconciler.slurm.doubling import amount, as_options, cap_of, caps_after
 from reconciler.slurm.usage import option_name, part_with, times_per_node

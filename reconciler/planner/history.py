@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from reconciler.model.ledger import Attempt, Retry, Start, Ticket
+from reconciler.model.attempt import Attempt, Retry, Start, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.tuples import NOTHING
 from reconciler.slurm.states import is_alive, phase

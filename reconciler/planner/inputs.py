@@ -6,9 +6,10 @@ their stamps in place of the first two, and a missing input has only the path.
 
 from collections.abc import Iterable, Mapping
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 
 _MISSING = "- -"
 _VANISHED = _MISSING, "0-files "

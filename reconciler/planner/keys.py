@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reconciler.model import spec
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Ledger, Member
+from reconciler.model.ledger import Ledger
 
 
 def follow(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from reconciler.model.actions import Ending
-from reconciler.model.ledger import Attempt, Stop, Ticket
+from reconciler.model.attempt import Attempt, Stop, Ticket
 from reconciler.model.observation import Row
 from reconciler.planner import resources
 from reconciler.planner.facts import Facts, Situation, on_change

@@ -3,7 +3,8 @@
 A job looks for the marks of those that it needs which were unsettled when it was submitted. See `check_needs`.
 """
 
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.attempt import Attempt
+from reconciler.model.ledger import Ledger
 
 
 def newly_spare(before: Ledger, after: Ledger) -> list[Attempt]:

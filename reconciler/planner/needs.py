@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from reconciler.model.actions import Awaited
+from reconciler.model.attempt import Member, member_name
 from reconciler.model.job import Job, Need
-from reconciler.model.ledger import Member, member_name
 
 Readiness = Literal["succeeded", "lost", "in the queue", "not in the queue", "ended badly"]
 """How a member stands after this pass, to the jobs that need it.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from reconciler.model.attempt import Attempt, Member, Ticket
 from reconciler.model.job import Handling
-from reconciler.model.ledger import Attempt, Member, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan, State, Status
 from reconciler.model.project import Project

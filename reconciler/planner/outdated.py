@@ -7,8 +7,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from reconciler.model.attempt import Attempt, Member, member_name
 from reconciler.model.job import Job, Need
-from reconciler.model.ledger import Attempt, Member, member_name
 from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import History
 from reconciler.planner.needs import members_of

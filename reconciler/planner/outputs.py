@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
 from reconciler.model.layout import output_path, result_folder
-from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Output
 from reconciler.model.request import Request
 from reconciler.planner.admission import Admission

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from statistics import median
 
 from reconciler.model.actions import Awaited, Submit
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, Options, Pack
-from reconciler.model.ledger import Attempt
 from reconciler.model.plan import Status
 from reconciler.slurm import packs
 from reconciler.slurm.capacity import Capacity

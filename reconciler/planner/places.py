@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from reconciler.model.actions import Awaited
-from reconciler.model.ledger import Member
+from reconciler.model.attempt import Member
 
 _UNDER_WAY, _COMING_BACK, _NEW, _REFUSED = range(4)
 """Turns, from first to last."""

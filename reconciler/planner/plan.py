@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
 from reconciler.model.layout import plain
-from reconciler.model.ledger import Attempt, Ledger, Member
+from reconciler.model.ledger import Ledger
 from reconciler.model.packages import LOOK_AGAIN
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project

@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 
+from reconciler.model.attempt import Attempt, ticket_text
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout, output_path, result_folder
-from reconciler.model.ledger import Attempt, ticket_text
 from reconciler.model.plan import Plan, Status
 from reconciler.model.publication import Holding, Publication
 from reconciler.model.request import Request

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from reconciler.model.actions import Awaited
-from reconciler.model.ledger import Attempt, Member
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.observation import Row
 from reconciler.observation.evidence import Findings
 from reconciler.planner.admission import Admission

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 from reconciler.model.schedule import occurrence_text
 from reconciler.planner import inputs, retries
 from reconciler.planner.decisions import Decision

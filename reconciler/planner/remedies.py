@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt
 from reconciler.model.plan import BadNode
 from reconciler.planner import blame, growth, resources
 from reconciler.planner.growth import Growth

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from reconciler.model.actions import Cancel, Ending
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Status
 from reconciler.model.project import Project
 from reconciler.model.request import Request

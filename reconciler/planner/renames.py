@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
 from reconciler.model.layout import home_of, plain
-from reconciler.model.ledger import Attempt, Ledger, Member
+from reconciler.model.ledger import Ledger
 from reconciler.planner.editions import is_edition_of
 
 

@@ -9,8 +9,8 @@ import json
 from collections.abc import Mapping
 
 from reconciler.model.actions import Change
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Row
 from reconciler.planner import growth
 from reconciler.slurm.options import seen_by_work

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import cast
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Cause, Handling
-from reconciler.model.ledger import Attempt
 
 INTERRUPTIONS = "preempted", "node_fail", "timeout", "stalled", "transient", "bad_node", "displaced"
 """The ends that say nothing against the work itself."""

@@ -7,8 +7,9 @@ scheduled one are never cut short by its next run.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt, Ledger, Member
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Plan, Status
 from reconciler.model.request import Request
 from reconciler.planner import inputs

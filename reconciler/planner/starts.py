@@ -1,7 +1,7 @@
 """Which folders an attempt starts with: those of its version, unless `retry --resume` or `--fresh` said otherwise."""
 
+from reconciler.model.attempt import Attempt, Start
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import Attempt, Start
 from reconciler.planner.history import History
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from reconciler.model.ledger import Ticket
+from reconciler.model.attempt import Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import ENDED_BADLY, Status
 from reconciler.planner import reasons, retries, stranded

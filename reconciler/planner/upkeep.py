@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Handling, Job
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project
 from reconciler.planner import inputs, keys, renames, retries, writers

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from reconciler.model.ledger import Member
+from reconciler.model.attempt import Member
 from reconciler.model.plan import Plan
 from reconciler.planner.needs import Versions
 

@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from reconciler.model.actions import Action, Submit
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
 from reconciler.model.layout import IN_STATE, project_of
-from reconciler.model.ledger import Attempt, Member
 from reconciler.model.project import Config
 from reconciler.observation.evidence import Findings
 from reconciler.planner.history import History

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from reconciler.model import spec
+from reconciler.model.attempt import Attempt, Member, Ticket
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout, common_outputs, shared_paths
-from reconciler.model.ledger import Attempt, Member, Ticket
 from reconciler.model.observation import Survey
 from reconciler.planner.history import History
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reconciler.model.ledger import Attempt, ticket_text
+from reconciler.model.attempt import Attempt, ticket_text
 
 
 def fences_of(attempt: Attempt, history: Sequence[Attempt]) -> tuple[list[str], list[str]]:

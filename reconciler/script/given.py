@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import GROWS, Job, Need, variable_name
 from reconciler.model.layout import Layout, output_path, result_folder
-from reconciler.model.ledger import Attempt, Member
 from reconciler.model.verdict import ExitCode
 from reconciler.slurm.doubling import times_left
 

@@ -2,9 +2,9 @@
 
 import re
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt
 from reconciler.script import programs, work
 from reconciler.script.programs import Program
 from reconciler.slurm import packs

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from reconciler.model.attempt import Attempt, ticket_text
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout, declared_path, set_aside_folder
-from reconciler.model.ledger import Attempt, ticket_text
 from reconciler.script import programs
 from reconciler.script.programs import Program
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Cause, File, Job
 from reconciler.model.layout import log_folder, output_path, result_folder, state_folder, work_folder
-from reconciler.model.ledger import Attempt, Ledger, Member
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Survey
 from reconciler.model.submission import Bundle
 from reconciler.script import pack, packages, parts, programs, shell, streams, work

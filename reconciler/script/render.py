@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Sequence
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt
 from reconciler.script import work
 from reconciler.script.quoting import word
 from reconciler.script.variables import environment, identity

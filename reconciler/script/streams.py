@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterable, Iterator
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job
 from reconciler.model.layout import Layout, work_folder
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Restart
 from reconciler.slurm import filenames
 

@@ -2,9 +2,9 @@
 
 import hashlib
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job, variable_name
 from reconciler.model.layout import output_path, state_folder, work_folder
-from reconciler.model.ledger import Attempt
 from reconciler.model.schedule import occurrence_text
 from reconciler.script import streams
 from reconciler.script.given import input_variables

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Container, Job, Options, Script
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt
 from reconciler.script import packages, programs, shell
 from reconciler.script.container import containers_of, enter, expose, pyxis_options, pyxis_registry
 from reconciler.script.programs import Program

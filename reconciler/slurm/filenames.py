@@ -4,7 +4,7 @@ import posixpath
 import re
 from functools import lru_cache
 
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 from reconciler.model.observation import Restart
 
 _NO_ARRAY = 4294967294

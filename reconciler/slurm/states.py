@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Literal
 
-from reconciler.model.ledger import Outcome
+from reconciler.model.attempt import Outcome
 from reconciler.model.observation import Row
 from reconciler.slurm.exits import without_echo
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from reconciler.model.actions import Submit
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job, Options
-from reconciler.model.ledger import Attempt, Member
 from reconciler.slurm.submit import acts_on_itself
 from reconciler.submission import pairing
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reconciler.model.actions import Awaited, Submit
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Options
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
 from reconciler.planner.dependencies import Dependencies, combine

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from reconciler.model.actions import Ending
-from reconciler.model.ledger import Ticket
+from reconciler.model.attempt import Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Target

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from reconciler.model.actions import Submit
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 from reconciler.planner.packs import kind_of
 
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from reconciler.model.actions import Awaited, Submit
-from reconciler.model.ledger import Attempt, Member
+from reconciler.model.attempt import Attempt, Member
 
 
 def shared_slots(points: Sequence[Submit], current: Mapping[Member, Attempt]) -> dict[Member, int]:

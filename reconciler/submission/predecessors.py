@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 from reconciler.model.plan import Plan
 from reconciler.slurm.dependency import Term
 from reconciler.slurm.states import phase

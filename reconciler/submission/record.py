@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import count
 
 from reconciler.model.actions import Action, Ending, Submit
+from reconciler.model.attempt import Attempt, Member, Setback, Ticket
 from reconciler.model.job import Job
 from reconciler.model.layout import log_folder
-from reconciler.model.ledger import Attempt, Ledger, Member, Setback, Ticket
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.submission import Receipt
 from reconciler.script.streams import own_pattern

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 from reconciler.model.plan import Plan
 from reconciler.planner.dependencies import combine
 from reconciler.slurm.dependency import Term

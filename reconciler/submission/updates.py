@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from reconciler.model.actions import Awaited, Ending, Submit, Update
-from reconciler.model.ledger import Attempt, Member, Ticket
+from reconciler.model.attempt import Attempt, Member, Ticket
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
 from reconciler.model.submission import JobUpdate, Target

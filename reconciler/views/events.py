@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from reconciler.model.attempt import member_name
 from reconciler.model.event import Event, Kind
-from reconciler.model.ledger import member_name
 
 _ALONE = 5
 _NAMED = 20

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple, TypedDict
 
-from reconciler.model.ledger import Attempt, Run
+from reconciler.model.attempt import Attempt, Run
 from reconciler.model.observation import Row
 from reconciler.slurm.exits import signal_of, without_echo
 from reconciler.slurm.states import explain_full_queue, explain_wait, phase

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reconciler.model.ledger import Attempt, Run
+from reconciler.model.attempt import Attempt, Run
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.slurm.states import OUTCOMES, phase
 

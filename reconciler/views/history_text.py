@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from reconciler.model.ledger import member_name
+from reconciler.model.attempt import member_name
 from reconciler.views import escape
 from reconciler.views.amounts import duration
 from reconciler.views.history_document import AttemptEntry, HistoryDocument, RunEntry

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TypedDict
 
+from reconciler.model.attempt import Member, member_name
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import Member, member_name
 from reconciler.model.plan import Status
 from reconciler.slurm.exits import signal_of
 from reconciler.views.plan_lines import Line

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
-from reconciler.model.ledger import member_name
+from reconciler.model.attempt import member_name
 from reconciler.model.plan import Plan
 from reconciler.views.amounts import duration
 

@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 
 from reconciler.model import actions as model
 from reconciler.model.actions import Cancel, Submit, Update, Verb, new_resources
-from reconciler.model.ledger import Member
+from reconciler.model.attempt import Member
 from reconciler.model.plan import Plan, Result
 from reconciler.slurm import ranges
 from reconciler.slurm.states import phase

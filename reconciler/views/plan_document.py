@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NotRequired, TypedDict
 
 from reconciler.model.actions import Verb
-from reconciler.model.ledger import Member
+from reconciler.model.attempt import Member
 from reconciler.model.plan import Plan, Result, Status, soonest
 from reconciler.model.project import Project
 from reconciler.model.publication import Publication

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from reconciler.model.ledger import Run
+from reconciler.model.attempt import Run
 
 _NOT_LOST = "succeeded", "running", "unknown"
 _ASKED_TO_SAVE = "timeout", "preempted", "requeued"

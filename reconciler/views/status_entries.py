@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from reconciler.model.attempt import Member, Run, member_name
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import Member, Run, member_name
 from reconciler.model.plan import ENDED_BADLY, Plan, State, Status
 from reconciler.model.schedule import occurrence_text
 from reconciler.slurm import ranges

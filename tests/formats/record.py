@@ -11,7 +11,7 @@ from pathlib import Path
 
 from reconciler.cluster import storage
 from reconciler.model import codec
-from reconciler.model.ledger import ticket_text
+from reconciler.model.attempt import ticket_text
 from reconciler.sandbox import Sandbox
 from reconciler.workspace.project import load_project
 from tests.support.project import eventually

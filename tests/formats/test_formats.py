@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reconciler.model import codec
-from reconciler.model.ledger import ticket_text
+from reconciler.model.attempt import ticket_text
 from reconciler.model.request import Selection
 from reconciler.script import records
 from reconciler.views.plan_document import plan_document

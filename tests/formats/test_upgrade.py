@@ -7,7 +7,8 @@ from contextlib import contextmanager, nullcontext
 import pytest
 
 from reconciler.model import codec
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.attempt import Attempt
+from reconciler.model.ledger import Ledger
 from tests.support import passes, training
 from tests.support.project import HOLD, eventually
 from tests.support.release import unpack_release

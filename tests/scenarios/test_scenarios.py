@@ -19,8 +19,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from reconciler.model.attempt import member_name
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import member_name
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.packages import Build
 from reconciler.model.submission import Receipt

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from reconciler.engine.passes import run_pass
 from reconciler.engine.ports import Site
 from reconciler.model import codec
-from reconciler.model.ledger import Attempt, Ledger, ticket_text
+from reconciler.model.attempt import Attempt, ticket_text
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Record, Restart, Row, Survey
 from reconciler.model.project import Project
 from reconciler.model.request import Request

@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import count, product
 from random import Random
 
+from reconciler.model.attempt import Attempt, Run
 from reconciler.model.job import Checkpoint, Handling, Job, Need, Work
-from reconciler.model.ledger import Attempt, Run
 from reconciler.model.plan import Status
 from reconciler.model.project import Config, Project
 from reconciler.model.request import Selection

@@ -18,9 +18,10 @@ from reconciler.engine.guard import guard
 from reconciler.engine.journal import Journal
 from reconciler.engine.observe import examine
 from reconciler.errors import Permanent
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job
 from reconciler.model.layout import output_path, result_folder
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.request import Request
 from reconciler.planner.selection import find_job, named, no_such_job

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from reconciler.errors import Permanent
+from reconciler.model.attempt import Attempt, Member, member_name
 from reconciler.model.job import Job
 from reconciler.model.layout import project_of
-from reconciler.model.ledger import Attempt, Ledger, Member, member_name
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
 from reconciler.model.project import Checkout

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.attempt import Attempt
+from reconciler.model.ledger import Ledger
 from reconciler.model.packages import Build, digest_of
 from reconciler.model.plan import ENDED_BADLY, Plan
 from reconciler.model.project import Project

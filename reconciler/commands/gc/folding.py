@@ -7,8 +7,9 @@ from reconciler.cluster.storage import Storage
 from reconciler.commands.gc import garbage, settled
 from reconciler.commands.gc.looking import ASIDE, guarded_plans, with_archive
 from reconciler.model import codec
+from reconciler.model.attempt import Attempt
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Plan
 from reconciler.model.request import Selection
 from reconciler.planner import marks

@@ -13,8 +13,9 @@ from typing import Literal, NamedTuple
 from reconciler.commands.gc import environments
 from reconciler.errors import Refused
 from reconciler.model import spec
+from reconciler.model.attempt import Attempt, Member, ticket_text
 from reconciler.model.layout import Layout, result_folder, set_aside_folder, state_folder, work_folder
-from reconciler.model.ledger import Attempt, Ledger, Member, ticket_text
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Restart
 from reconciler.model.plan import Plan
 from reconciler.model.project import Project

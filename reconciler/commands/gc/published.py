@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from reconciler.cluster.publisher import note_of
 from reconciler.commands.gc.garbage import Piece
+from reconciler.model.attempt import ticket_text
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Ledger, ticket_text
+from reconciler.model.ledger import Ledger
 from reconciler.model.publication import Inventory
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from reconciler.model.ledger import Attempt, Ledger, ticket_text
+from reconciler.model.attempt import Attempt, ticket_text
+from reconciler.model.ledger import Ledger
 from reconciler.model.plan import Plan
 from reconciler.slurm.states import is_alive
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from reconciler.cluster.activity import last_writes
 from reconciler.commands.logs.paths import log_paths
+from reconciler.model.attempt import Attempt, Member
 from reconciler.model.layout import declared_path
-from reconciler.model.ledger import Attempt, Member
 from reconciler.model.plan import Plan, Status
 from reconciler.workspace.workspace import Workspace
 

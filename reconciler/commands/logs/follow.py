@@ -8,7 +8,7 @@ from reconciler.commands.job_history import JobHistory
 from reconciler.commands.logs.choice import Choice
 from reconciler.commands.logs.reader import Log, Reader
 from reconciler.errors import Temporary
-from reconciler.model.ledger import Attempt, Ticket
+from reconciler.model.attempt import Attempt, Ticket
 
 _READ_EVERY = 0.5
 _READS_A_SECOND = 20

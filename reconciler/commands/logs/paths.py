@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Sequence
 
 from reconciler.engine.ports import SiteReader
+from reconciler.model.attempt import Attempt
 from reconciler.model.layout import work_folder
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Record, Restart, Survey
 from reconciler.slurm import filenames
 

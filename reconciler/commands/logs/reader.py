@@ -9,7 +9,7 @@ from reconciler.cluster.logs import LogFiles, Place
 from reconciler.commands.job_history import JobHistory
 from reconciler.commands.logs.paths import log_paths
 from reconciler.errors import Permanent
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 from reconciler.slurm import filenames
 from reconciler.workspace.workspace import Workspace
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reconciler.commands.logs.choice import Choice
 from reconciler.commands.logs.reader import Reader
 from reconciler.errors import Permanent
-from reconciler.model.ledger import Attempt
+from reconciler.model.attempt import Attempt
 
 
 def show(reader: Reader, choices: Sequence[Choice]) -> None:

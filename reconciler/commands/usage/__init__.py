@@ -10,8 +10,8 @@ from reconciler.commands.usage.measured import Measured, leading_to
 from reconciler.commands.usage.sizing import size_up
 from reconciler.commands.usage.writing import write_suggestions
 from reconciler.errors import causes
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Job
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Record, Used
 from reconciler.model.plan import Plan, Status
 from reconciler.model.request import Request, Selection

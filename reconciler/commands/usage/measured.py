@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import Options
-from reconciler.model.ledger import Attempt
 from reconciler.model.observation import Used
 from reconciler.slurm.nodes import names_in
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from reconciler.commands.usage.measured import Measured
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import GROWS, Job
-from reconciler.model.ledger import Attempt
 from reconciler.model.plan import ENDED_BADLY, Status
 from reconciler.slurm.capacity import Capacity
 from reconciler.slurm.units import format_memory, parse_amount

@@ -5,8 +5,9 @@ An end that is on record when the watch starts is old news, so a restart repeats
 
 from collections.abc import Mapping
 
+from reconciler.model.attempt import Ticket
 from reconciler.model.event import Event
-from reconciler.model.ledger import Ledger, Ticket
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Row
 from reconciler.model.plan import Plan
 from reconciler.model.request import Selection

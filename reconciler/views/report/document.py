@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
+from reconciler.model.attempt import Member, member_name
 from reconciler.model.job import Job, Need
-from reconciler.model.ledger import Member, member_name
 from reconciler.model.plan import Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection

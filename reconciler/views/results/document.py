@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypedDict
 
-from reconciler.model.ledger import member_name
+from reconciler.model.attempt import member_name
 from reconciler.model.plan import Status
 from reconciler.views import escape
 from reconciler.views.faults import Fault

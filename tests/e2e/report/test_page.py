@@ -1,7 +1,7 @@
 """The page with odd text, with no jobs and with very many, and the history's tables, from data."""
 
 from reconciler.errors import Diagnostic
-from reconciler.model.ledger import Attempt, Run
+from reconciler.model.attempt import Attempt, Run
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.views import history_text
 from reconciler.views.history_document import Trace, history_document

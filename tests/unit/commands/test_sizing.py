@@ -4,7 +4,7 @@ import pytest
 
 from reconciler.commands.usage.measured import Measured, leading_to
 from reconciler.commands.usage.sizing import size_up
-from reconciler.model.ledger import Attempt, Run
+from reconciler.model.attempt import Attempt, Run
 from reconciler.model.observation import Used
 from reconciler.model.plan import Status
 from reconciler.slurm.capacity import Capacity

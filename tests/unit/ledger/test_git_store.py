@@ -7,8 +7,9 @@ import pytest
 
 from reconciler.errors import Permanent, Temporary
 from reconciler.ledger.git import GitLedger
+from reconciler.model.attempt import Attempt
 from reconciler.model.codec import Damaged
-from reconciler.model.ledger import Attempt, Ledger, Missing
+from reconciler.model.ledger import Ledger, Missing
 
 
 def git(folder, *args, **run):

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from reconciler.errors import Permanent
 from reconciler.model import codec
-from reconciler.model.ledger import Attempt, Ledger, Run
+from reconciler.model.attempt import Attempt, Run
+from reconciler.model.ledger import Ledger
 from reconciler.planner import retries
 from tests.support.fuzz import damaged, fuzz
 

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from reconciler.errors import Temporary
 from reconciler.model import codec
+from reconciler.model.attempt import Attempt
 from reconciler.model.layout import Layout
-from reconciler.model.ledger import Attempt, Ledger
+from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Survey
 from reconciler.observation import evidence
 from reconciler.script import records

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from reconciler.model.attempt import Attempt
 from reconciler.model.job import File, FileSet
-from reconciler.model.ledger import Attempt
 from reconciler.model.request import Overrides, Request, Selection
 from reconciler.planner import edits
 from reconciler.planner.guards import refusals

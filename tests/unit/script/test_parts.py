@@ -2,7 +2,7 @@
 
 import pytest
 
-from reconciler.model.ledger import Attempt, Run
+from reconciler.model.attempt import Attempt, Run
 from reconciler.script.parts import for_wrapper
 from tests.support.paper import LAYOUT, project_of
 
