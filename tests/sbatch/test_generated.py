@@ -12,7 +12,7 @@ SIGNALS = ["HUP", "INT", "QUIT", "USR1", "USR2", "ALRM", "TERM", "URG", "XCPU"]
 
 ME = "me=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
 
-# setsid keeps scancel and sleep from hearing the signal themselves.
+# setsid keeps scancel from hearing the signal itself.
 SENDERS = [
     "kill -s {} $$",
     "kill -s {} 0",
@@ -21,7 +21,8 @@ SENDERS = [
     "setsid scancel --batch --signal={} $me",
     "setsid scancel --full --signal={} $me",
 ]
-NAP = "setsid sleep 0.4"
+# A nap starts no process, which a signal could reach as it is born.
+SILENCE, NAP = "exec 9<> <(:); wait $!", "read -t 0.4 -u 9"
 ENDINGS = [
     "exit 0",
     "exit {code}",
@@ -79,7 +80,7 @@ def generate(seed):
     names = draw.sample([name for name in LOWER if name not in ("me", "got", "line")], 4)
     body = [statement(draw, names) for _ in range(draw.randint(2, 5))]
     ending = draw.choice(ENDINGS).format(code=draw.choice([1, 2, 75, 137, 143, 255]))
-    return "\n".join(["#!/bin/bash", *header(draw, names), ME, *body, ending, ""])
+    return "\n".join(["#!/bin/bash", *header(draw, names), ME, SILENCE, *body, ending, ""])
 
 
 def check(project, seeds):
