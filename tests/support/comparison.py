@@ -62,7 +62,9 @@ class Comparison:
                 for file, content in files.items():
                     (self.folder(name, side) / file).write_text(content)
             named = [] if "--job-name" in script else [f"--job-name={name}"]
-            command = shlex.join(["sbatch", "--parsable", "--hold", *named, str(path), *args])
+            # To sbatch the login's SBATCH_EXPORT beats a directive, and to us it does not: see docs/clusters.md.
+            exported = re.findall(r"(?m)^#SBATCH (--export=[\w,=]+)$", script)
+            command = shlex.join(["sbatch", "--parsable", "--hold", *named, *exported, str(path), *args])
             lines.append(f"cd {self.folder(name, 'sbatch')} && {command} </dev/null || exit")
         login = ["ssh", "-F", self.slurm.ssh_config, "sandbox", "bash", "-l", "-s"]
         done = subprocess.run(login, input="\n".join(lines), capture_output=True, text=True)

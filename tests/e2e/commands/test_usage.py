@@ -27,7 +27,7 @@ def usage(cli, *args):
 
 
 @pytest.mark.site
-def test_the_wrapper_measures_and_the_suggestion_is_written(project, cli):
+def test_the_wrapper_measures_and_the_suggestion_is_written(project, cli, on_site):
     project.job("sweep", holds('"$MATRIX_MIB"'), matrix={"mib": [10, 50, 100]}, mem=400, time="4h")
     project.job("forks", holds(60, workers=3), mem=200)
     project.job("tasks", holds(40), srun=True, nodes=2, ntasks_per_node=2, mem_per_cpu=200)
@@ -40,7 +40,8 @@ def test_the_wrapper_measures_and_the_suggestion_is_written(project, cli):
     assert 100 < sweep["peak_mem"] < 100 + OVERHEAD and 50 < sweep["median_mem"] < 50 + OVERHEAD
     assert 60 < jobs["forks"]["peak_mem"] < 60 + 2 * OVERHEAD
     assert 80 < tasks["peak_mem"] < 80 + 2 * OVERHEAD and tasks["mem"] == 400
-    assert 0.9 < sweep["cpu_seconds"] < 3 and 3.6 < tasks["cpu_seconds"] < 12
+    most = 20 if on_site else 3  # An emulated processor takes seconds to fill the memory.
+    assert 0.9 < sweep["cpu_seconds"] < most and 4 * 0.9 < tasks["cpu_seconds"] < 4 * most
     assert (sweep["suggest"], tasks["suggest"].keys()) == ({"mem": "150M", "time": "5m"}, {"mem_per_cpu", "time"})
     assert sweep["saves"]["cpu_hours"] == 3 * (4 - 5 / 60)
     assert jobs["own-srun"]["source"] == "accounting" or "mem" not in jobs["own-srun"]["suggest"]
