@@ -98,7 +98,7 @@ def _own_reason(decision: Decision) -> str:
     if is_last_try and retries.is_final(situation.job.handling, attempt):
         return f"{ending}, which `exit_codes` says is not to be retried"
     if is_last_try and (budget := retries.budget(situation.job.handling, attempt)):
-        return f"{ending}; all {budget} retries are spent"
+        return f"{ending}; {'its one retry is' if budget == 1 else f'all {budget} retries are'} spent"
     return ending
 
 

@@ -48,7 +48,8 @@ def test_a_move_waits_for_the_old_job_and_a_silent_cluster_stops_no_other(projec
     document = project.json("reconcile", expect=75)
     assert {action["job"] for action in document["actions"]} == {"new", "both.on=west"}
     assert list(document["unreachable"]) == ["east"]
-    assert document["held"] == [{"job": "train", "state": "waiting", "reason": "it may still be alive on east"}]
+    held = [(each["job"], each["state"], each["reason"]) for each in document["held"]]
+    assert held == [("train", "waiting", "it may still be alive on east")]
 
     configure(names=["west"])
     project.remove("both")

@@ -20,7 +20,7 @@ def test_no_dependent_is_released_by_a_replacement_and_none_pends_unseen(project
     declare("new", frozen=True, protect=True)
     assert cli.actions("reconcile", "parent") == {"parent": "replace"}
     project.await_start("parent", times=2)
-    eventually(lambda: all("never" in cli.status()[name]["reason"] for name in dependents))
+    eventually(lambda: all("never" in cli.status()[name]["reason"].lower() for name in dependents))
     assert [project.starts(name) for name in dependents] == [[]] * 4
 
     project.release()
@@ -42,7 +42,7 @@ def test_nor_by_the_latest_version_of_one_queued_point(project, cli):
     project.job("parent", f"{HOLD}", files=["code"], matrix={"n": [0, 1]})
     assert cli.actions("retry", "parent.n=1", "--latest") == {"parent.n=1": "replace"}
     project.await_start("parent.n=1")
-    eventually(lambda: "never" in cli.status()["report.n=1"]["reason"])
+    eventually(lambda: "DependencyNeverSatisfied" in cli.status()["report.n=1"]["reason"])
     assert project.starts("report.n=1") == []
 
 

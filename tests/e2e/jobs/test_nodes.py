@@ -46,7 +46,7 @@ def test_jobs_of_every_shape_move_or_say_why_not(project):
     project.job("sound", WHERE, nodes=2, ntasks=2, srun=True, node_check='test -e "$HERE"')
     project.job("parts", run="", components=[{"run": "true", "nodelist": node} for node in ("n2", "n1")], **checked)
     jobs = project.finish(expect=3)
-    spent = "failed its node check on n1; all 1 retries are spent"
+    spent = "failed its node check on n1; its one retry is spent"
     assert {name: job["reason"] for name, job in jobs.items()} == {
         "sweep": "",
         "sound": "",
