@@ -4,7 +4,7 @@ WORKERS ?= 8
 BIN = $(VENV)/bin
 SHELL_SCRIPTS = .ci/run $(shell find . -name '*.sh' -not -path './.*' -not -path './$(VENV)/*')
 
-.PHONY: help setup demo test lint
+.PHONY: help setup demo test test-long lint
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -16,8 +16,11 @@ demo: ## Show a job's whole life on a private Slurm
 	@scripts/setup.sh demo '$(VENV)'
 	@$(BIN)/python scripts/demo.py
 
-test: setup ## Run every test, on real Slurm; ARGS go to pytest
+test: setup ## Run the tests, on real Slurm; ARGS go to pytest
 	$(BIN)/python -m pytest -n $(WORKERS) $(ARGS)
+
+test-long: setup ## Run those that take about half a minute or more; ARGS go to pytest
+	$(BIN)/python -m pytest -n $(WORKERS) -m 'long and not slow' $(ARGS)
 
 lint: ## Check style, types, layers and shell scripts
 	@scripts/setup.sh lint '$(VENV)'

@@ -8,7 +8,7 @@ test-matrix: ## As root: run TESTS over TRANSPORTS on the Slurm of each of Debia
 	@failed=; for release in $(RELEASES); do for transport in $(TRANSPORTS); do \
 		echo "== $$release over $$transport"; \
 		RECONCILER_TEST_TRANSPORT=$$transport scripts/on-release.sh $$release \
-			-m pytest -p no:cacheprovider -n $(WORKERS) $(TESTS) $(ARGS) || failed="$$failed $$release/$$transport"; \
+			-m pytest -p no:cacheprovider -n $(WORKERS) -m 'not (slow or containers or packages or tools)' $(TESTS) $(ARGS) || failed="$$failed $$release/$$transport"; \
 	done; done; [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 record: ## As root: record the replies of each of the RELEASES' Slurm in tests/recorded

@@ -13,6 +13,7 @@ SAVES = "srun bash -c 'trap \"exit 0\" TERM; touch $HERE/ready; sleep 600 & wait
     "accounting",
     ["absent", "lagging", pytest.param("down", marks=pytest.mark.slow), pytest.param("up", marks=pytest.mark.slow)],
 )
+@pytest.mark.long
 def test_every_end_is_known_after_slurm_has_forgotten_it(new_project, new_sandbox, accounting):
     slurm = new_sandbox(accounting=accounting != "absent", settings={"MinJobAge": 2})
     # The victims get a node of their own, as the sandbox suspends a victim's neighbours.

@@ -19,6 +19,7 @@ def left(project):
     return sorted(path.name.split(".")[0] for path in project.root.glob("*/*/attempts/*/*"))
 
 
+@pytest.mark.long
 def test_logs_history_and_recovery_read_the_same_from_a_fold(project):
     project.job("single")
     project.job("tasks", 'echo "$SLURM_ARRAY_TASK_ID"', array="0-1", sbatch={"output": "%j.%N.log"})

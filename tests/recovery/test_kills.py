@@ -54,6 +54,7 @@ def check_recovery(project):
         pytest.param("git", "after", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.long
 def test_sigkill_at_every_remote_step(new_project, slurm, store, moment, impatient):
     project = edited(new_project(slurm, transport="ssh"), store)
     # Until its first write a pass leaves no trace, so one project serves for all the kills up to there.

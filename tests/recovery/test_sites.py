@@ -162,6 +162,7 @@ def fill_a_limit_of_four(project):
     assert {len(project.starts(name)) for name in [*"abc", "z-last", *(f"tasks.{n}" for n in range(5))]} == {1}
 
 
+@pytest.mark.long
 def test_real_submit_limits(new_project, new_sandbox):
     slurm = new_sandbox(accounting=True, settings={"AccountingStorageEnforce": "limits,qos"})
 

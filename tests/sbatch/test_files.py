@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support import passes
 
 SPEAKS = "#!/bin/bash\n#SBATCH --nodelist=n1 {}\ncat; echo out; echo err >&2\n"
@@ -21,6 +23,7 @@ PATTERNS = {
 SELF_EXEC = '#!/bin/bash\nif [ "${1-}" = worker ]; then echo worker; exit 0; fi\nsrun --export=ALL "$0" worker\n'
 
 
+@pytest.mark.long
 def test_every_pattern_names_the_same_file(compare, project):
     files = {name: f"{name}\n" for name in ("in.input", "in.1", "in.2")}
     for name, options in PATTERNS.items():

@@ -87,6 +87,7 @@ def queued(slurm, script, *words):
     return re.sub(r"(?m)^ *(Std\w+=.*?)[0-9]+(?=[_.])", r"\1", VARYING.sub("", shown)).split()
 
 
+@pytest.mark.long
 def test_headers(slurm, project):
     rng = random.Random(0)
     for header in [*ODD_HEADERS, *(generated(rng) for _ in range(60))]:

@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
 import typer
 from typer.testing import CliRunner
 
@@ -32,6 +33,7 @@ def test_every_command_has_help_with_an_example_that_parses(monkeypatch):
                 command.make_context(path[-1], words[words.index(path[-1]) + 1 :])
 
 
+@pytest.mark.long
 def test_listings_honour_no_colour_narrow_terminals_and_closed_pipes(project, cli, on_terminal):
     project.job("a-job-with-a-rather-long-name", "seq 100000; exit 1")
     project.job("old")

@@ -30,6 +30,7 @@ def goes_on(controller):
     assert controller.project.await_start("train") and len(controller.project.starts("train")) == 1
 
 
+@pytest.mark.long
 def test_scancel_of_the_running_job_ends_it_for_good_and_install_starts_it_again(controller):
     running, _ = hanging(controller, every="1h")
     assert len(controller.jobs("PENDING")) == 1

@@ -20,6 +20,7 @@ WRITE = """
 """
 
 
+@pytest.mark.long
 def test_every_kind_of_file_is_shown_and_fails_nothing(project):
     matrix = {"case": ["nan", "missing", "good", "broken", "huge", "pipe", "zeros", "best"]}
     project.job("fit", WRITE, matrix=matrix)

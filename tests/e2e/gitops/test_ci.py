@@ -24,6 +24,7 @@ def proposed(project):
     return project
 
 
+@pytest.mark.long
 def test_the_action_from_pull_request_to_merge(proposed, tmp_path):
     with Comments("github", f"{MARKER}\nNo changes.") as api:
         runner = Runner(proposed, tmp_path, api)

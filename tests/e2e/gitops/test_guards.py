@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from reconciler.workspace.project import load_project
 from tests.support.project import HOLD, eventually
 
@@ -33,6 +35,7 @@ def test_mass_cancellation_and_an_empty_project(project):
     project.await_empty_queue()
 
 
+@pytest.mark.long
 def test_an_old_or_diverged_commit_also_in_a_shallow_clone(project, tmp_path):
     project.job("a", partition="parked")
     old = project.commit()

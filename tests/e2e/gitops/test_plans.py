@@ -124,6 +124,7 @@ def test_check_asks_slurm_and_queues_nothing(project):
     assert not list(project.root.iterdir())
 
 
+@pytest.mark.long
 def test_a_saved_plan_outlives_a_start_but_not_an_edit(project):
     project.configure(branch="main")
     project.job("train", HOLD, partition="parked")

@@ -55,6 +55,7 @@ def test_gitlab_with_file_variables_in_branch_and_child_pipelines(proposed, slur
         assert len(proposed.queue()) == 1
 
 
+@pytest.mark.long
 def test_a_request_is_planned_from_the_ledger_with_no_login(new_project, slurm, tmp_path):
     project = new_project(slurm, transport="ssh")
     project.add_origin()

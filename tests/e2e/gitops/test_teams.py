@@ -8,6 +8,7 @@ from tests.support.project import HOLD
 from tests.support.web import Receiver
 
 
+@pytest.mark.long
 def test_a_colleague_looks_and_cannot_apply(new_project, slurm):
     """The owner is the job user, over SSH. The colleague is whoever runs the tests, on the same machine."""
     project = new_project(slurm, transport="ssh")

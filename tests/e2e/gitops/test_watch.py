@@ -76,6 +76,7 @@ def test_it_wakes_on_a_save_and_believes_no_half_saved_tree(project, watch):
     watcher.stop(signal.SIGINT)
 
 
+@pytest.mark.long
 def test_it_tends_the_last_valid_set_and_tells_each_event_once(project, watch):
     project.job("train", HOLD, partition="spot", files=["data"])
     project.job("requeued", HOLD)
@@ -141,6 +142,7 @@ def test_an_old_reading_never_undoes_what_another_pass_did(project, watch, tmp_p
     watcher.stop()
 
 
+@pytest.mark.long
 def test_it_follows_a_branch_and_outlives_its_link_and_controller(new_project, new_sandbox, watch, request):
     project = new_project(slurm := new_sandbox(), transport="ssh")
     link = Proxy(slurm.ssh_port)

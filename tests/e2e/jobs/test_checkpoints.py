@@ -67,6 +67,7 @@ def test_only_work_that_heard_the_signal_was_interrupted(project):
     assert project.run("logs", "tasks").stdout == "done\n"
 
 
+@pytest.mark.long
 def test_a_job_resumes_across_a_real_timeout(project):
     # Slurm looks at time limits every 30 s, so the signal comes after 25 to 55 s.
     train(project, "train", time="1", checkpoint={"before": "5s"}, setup="[ ! -e checkpoint.0 ] || touch $HERE/go")

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
+
 from tests.support.project import HOLD, eventually
 
 
+@pytest.mark.long
 def test_a_service_comes_back_and_any_edit_replaces_it(project):
     serve = f'[ "$RECONCILER_ATTEMPT" = 1 ] || {{ {HOLD}; }}'
     project.job("api", serve, restart="always")
@@ -19,6 +22,7 @@ def test_a_service_comes_back_and_any_edit_replaces_it(project):
     assert project.reconcile() == {}
 
 
+@pytest.mark.long
 def test_a_crashing_service_backs_off(project):
     def pause():
         project.reconcile()
@@ -64,6 +68,7 @@ def test_a_renamed_job_keeps_its_history_and_its_dependents(project):
     assert not list(project.here.glob("starts.new*"))
 
 
+@pytest.mark.long
 def test_on_change_wait_and_keep(project):
     def declare(version, **keys):
         run = f'echo {version} $(cat code) ${{EXTRA-}} >> "$HERE/ran.$RECONCILER_JOB"; {HOLD}'
@@ -116,6 +121,7 @@ def test_a_job_that_becomes_an_array_ends_before_its_tasks_start(project):
     assert project.finish()["train"]["counts"] == {"succeeded": 2}
 
 
+@pytest.mark.long
 def test_a_success_after_a_requeue_by_hand_is_not_run_again(project):
     project.job("train", '[ -e "$HERE/mended" ]')
     slurm_id = project.finish(expect=3)["train"]["slurm_id"]

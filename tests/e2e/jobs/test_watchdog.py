@@ -31,6 +31,7 @@ def repeat(command, seconds):
 
 
 @pytest.mark.site
+@pytest.mark.long
 def test_a_stalled_job_comes_back_with_no_reconciler_running(project, watchdog):
     hangs_once = f'[ "${{SLURM_RESTART_COUNT-}}" ] || {{ {HANG}; }}'
     project.write("hang.sbatch", f"#!/bin/bash\n{hangs_once}\n")
@@ -178,6 +179,7 @@ def test_the_last_output_of_a_watched_folder_is_that_of_its_newest_file(project)
     assert project.status()["train"]["last_output"] == int(wrote)
 
 
+@pytest.mark.long
 def test_status_shows_the_age_of_the_last_output(project):
     project.job("old", f"echo once; {HOLD}")
     project.job("mute", HOLD)

@@ -1,8 +1,11 @@
 """Moving a ledger between its stores, and its archive, on real Slurm."""
 
+import pytest
+
 from tests.support.project import HOLD
 
 
+@pytest.mark.long
 def test_a_ledger_moves_there_and_back_with_nothing_lost(new_project, slurm, tmp_path):
     project = new_project(slurm, transport="ssh")
     project.job("done")

@@ -1,6 +1,10 @@
 """A sweep is one row of the report's timeline and table."""
 
+import pytest
+
 from tests.support.reports import LANES, LONG_NOTE, NAMES, table
+
+pytestmark = pytest.mark.long
 
 
 def test_a_sweep_is_one_row_until_it_is_unfolded(page, lab):

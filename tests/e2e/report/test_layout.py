@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.reports import HOUR, LANES, NAMES, Records
 
+pytestmark = pytest.mark.long
+
 PHONE = 390
 
 

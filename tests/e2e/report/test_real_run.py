@@ -21,6 +21,7 @@ def files(project):
     return {path: path.stat().st_mtime_ns for path in project.root.rglob("*")}
 
 
+@pytest.mark.long
 def test_preemptions_and_their_commits_reach_the_history_and_the_page(project, browser, tmp_path):
     project.job("spot", HOLD, partition="spot", gpus=1, labels={"team": "vision"})
     project.job("train", HOLD, partition="batch")

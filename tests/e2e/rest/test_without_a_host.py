@@ -14,6 +14,7 @@ def project(new_project, slurm):
     return new_project(slurm, transport="rest", cluster=NO_HOST)
 
 
+@pytest.mark.long
 def test_a_pipeline_runs_with_only_root_existing(project):
     project.configure(cluster=NO_HOST | {"login_setup": "export SITE=ready"})
     project.env["CI_SECRET"] = "of the runner"
@@ -83,6 +84,7 @@ def test_root_must_be_written_in_full(project):
     assert "`root` of cluster main is ~/.reconciler" in project.run("plan", expect=1).stderr
 
 
+@pytest.mark.long
 def test_jobs_that_the_controller_forgot_are_found_in_accounting(new_project, new_sandbox):
     slurm = new_sandbox(ssh=False, accounting=True, rest=True)
     project = new_project(slurm, transport="rest", cluster=NO_HOST)

@@ -95,6 +95,7 @@ def test_it_is_closed_to_other_machines_and_other_users(slurm):
     assert slurm.run("scontrol", "update", "PartitionName=parked", "State=DOWN").returncode != 0
 
 
+@pytest.mark.long
 def test_preemption_follows_the_partition_and_spares_the_neighbours(new_sandbox):
     sandbox = new_sandbox(ssh=False)
     partitions = ["spot", "spot", "grace", "batch"]
@@ -113,6 +114,7 @@ def test_preemption_follows_the_partition_and_spares_the_neighbours(new_sandbox)
         sandbox.preempt(parked)
 
 
+@pytest.mark.long
 def test_preemption_outwaits_a_node_that_is_slow_to_signal(new_sandbox):
     sandbox = new_sandbox(ssh=False)
     job = submit(sandbox, "--nodelist=n1", "--partition=grace", work="touch started; sleep 600")

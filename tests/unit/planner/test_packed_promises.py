@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
@@ -10,6 +11,8 @@ from tests.support.paper import project_of, request_for
 from tests.support.paper_machine import PaperMachine
 from tests.support.paper_packs import PackedPaperSite
 from tests.support.paper_site import VERDICTS, Source
+
+pytestmark = pytest.mark.long
 
 POINTS = 4
 SHAPES = {

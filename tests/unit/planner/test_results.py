@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from unittest.mock import patch
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -23,6 +24,8 @@ from reconciler.model.request import Request
 from reconciler.planner import upkeep
 from tests.support.paper import project_of, request_for
 from tests.support.paper_site import Killed, PaperSite, Source
+
+pytestmark = pytest.mark.long
 
 SAMPLES = "AB"
 SHAPES = {
