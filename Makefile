@@ -19,7 +19,7 @@ demo: ## Show a job's whole life on a private Slurm
 test: setup ## Run the tests, on real Slurm; ARGS go to pytest
 	$(BIN)/python -m pytest -n $(WORKERS) $(ARGS)
 
-test-long: setup ## Run those that take about half a minute or more; ARGS go to pytest
+test-long: setup ## Run those that take about 20 s or more; ARGS go to pytest
 	$(BIN)/python -m pytest -n $(WORKERS) -m 'long and not slow' $(ARGS)
 
 lint: ## Check style, types, layers and shell scripts

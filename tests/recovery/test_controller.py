@@ -17,6 +17,7 @@ def project(new_project, new_sandbox):
     return new_project(new_sandbox(settings={"MessageTimeout": 3}), transport="ssh")
 
 
+@pytest.mark.long
 def test_sbatch_fails_on_a_frozen_controller_and_the_job_appears_later(project):
     project.job("train", HOLD)
     wait = 'touch "$HERE/asked"; until [ -e "$HERE/frozen" ]; do sleep 0.1; done'

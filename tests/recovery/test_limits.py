@@ -62,6 +62,7 @@ def test_a_closed_or_missing_account_is_a_refusal_and_costs_no_running_job(new_p
     assert (passes.states(project)["tasks"], project.queue()) == ("rejected", running)
 
 
+@pytest.mark.long
 def test_only_a_limit_that_is_known_to_clear_ends_a_running_job(new_project, strict):
     project, over_rest = new_project(strict, transport="ssh"), new_project(strict, transport="rest")
     running = [start_training(each, account="open") for each in (project, over_rest)]

@@ -41,6 +41,7 @@ def test_every_pattern_names_the_same_file(compare, project):
         assert project.run("logs", name).stdout.startswith("out\n"), name
 
 
+@pytest.mark.long
 def test_what_sbatch_needs_beforehand_is_made_or_shipped(project):
     project.write("list.txt", "a\n")
     headers = {

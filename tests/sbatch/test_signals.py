@@ -53,6 +53,7 @@ def test_every_signal_reaches_the_same_processes_as_often(tracked, on_site):
     assert results["batch-term"].ends == results["kill-zero"].ends == {None: ("COMPLETED", 0)}
 
 
+@pytest.mark.long
 def test_a_job_is_stopped_and_killed_whole(tracked):
     def beats():
         return [(compare.folder("deaf", side) / "beats").stat().st_size for side in SIDES]

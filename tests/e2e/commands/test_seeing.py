@@ -50,6 +50,7 @@ def test_status_folds_explains_and_flags(project, cli, on_terminal):
     assert code == 0 and "\x1b[32m" in watched and "\x1b[2J" not in watched
 
 
+@pytest.mark.long
 def test_following_a_log_waits_crosses_attempts_and_ends(project, cli):
     work = 'echo "try $RECONCILER_ATTEMPT"; echo oops >&2; [ "$RECONCILER_ATTEMPT" = 2 ]'
     project.job("train", f"{work}; {HOLD}; printf 'the \\377end'", retries={"failed": 1})

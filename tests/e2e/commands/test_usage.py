@@ -27,6 +27,7 @@ def usage(cli, *args):
 
 
 @pytest.mark.site
+@pytest.mark.long
 def test_the_wrapper_measures_and_the_suggestion_is_written(project, cli, on_site):
     project.job("sweep", holds('"$MATRIX_MIB"'), matrix={"mib": [10, 50, 100]}, mem=400, time="4h")
     project.job("forks", holds(60, workers=3), mem=200)

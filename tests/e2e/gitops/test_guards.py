@@ -61,6 +61,7 @@ def test_an_old_or_diverged_commit_also_in_a_shallow_clone(project, tmp_path):
     assert "1 cancelled" in project.run("-C", tmp_path / "old", "reconcile", "--allow-rollback").stdout
 
 
+@pytest.mark.long
 def test_only_the_branch_applies_but_another_namespace_is_free(project):
     project.configure(branch="main")
     project.job("a", partition="parked")

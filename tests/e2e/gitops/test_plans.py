@@ -149,6 +149,7 @@ def test_a_saved_plan_outlives_a_start_but_not_an_edit(project):
     assert "not a saved plan" in project.run("apply", "plan.json", expect=1).stderr
 
 
+@pytest.mark.long
 def test_a_saved_plan_keeps_its_needs(project):
     project.job("prepare", array="0-3", partition="parked")
     project.job("train", array="1-2", needs=[{"job": "prepare", "each": True}])
@@ -160,6 +161,7 @@ def test_a_saved_plan_keeps_its_needs(project):
     assert len(project.queue()) == 4
 
 
+@pytest.mark.long
 def test_a_pull_request_changes_no_host_runs_no_code_and_reads_no_secret(project):
     secret, marker = "hunter2hunter2", project.here / "ran"
     touch = f"open({str(marker)!r}, 'w')"

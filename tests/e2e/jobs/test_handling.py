@@ -100,6 +100,7 @@ def test_on_change_wait_and_keep(project):
     assert ran("keeps")[2:] == ["v2 v2 setup"]
 
 
+@pytest.mark.long
 def test_a_new_job_under_a_former_name_has_a_state_of_its_own(project):
     project.job("train", 'touch "$RECONCILER_STATE/old"')
     project.finish()

@@ -18,6 +18,7 @@ def inodes(project, folder, pattern):
     return int(count.stdout)
 
 
+@pytest.mark.long
 def test_a_point_leaves_its_record_its_log_and_what_it_wrote(project):
     writes = (
         'case $MATRIX_WHERE in err) echo oops >&2;; work) touch made;; state) touch "$RECONCILER_STATE/made";; esac'

@@ -68,6 +68,7 @@ def test_a_point_is_preempted_alone(project, env):
 
 
 @pytest.mark.site
+@pytest.mark.long
 def test_the_signal_comes_before_any_answer_and_the_requeue_before_the_kill(project, env):
     sbatch = before_slurms_commands(project, squeue='until grep -q saved "$HERE/train.0"; do sleep 0.1; done')
     train(project, "train", partition="spot", env=env | {"LINGER": "600"}, sbatch=sbatch)

@@ -1,5 +1,7 @@
 """The page with odd text, with no jobs and with very many, and the history's tables, from data."""
 
+import pytest
+
 from reconciler.errors import Diagnostic
 from reconciler.model.attempt import Attempt, Run
 from reconciler.model.observation import Record, Restart, Row
@@ -43,6 +45,7 @@ def test_text_stays_text(browser, tmp_path):
     assert markdown.splitlines()[2].replace("\\|", "").count("|") == len(history_text.HEADINGS) + 1
 
 
+@pytest.mark.long
 def test_ten_thousand_jobs_by_keyboard_with_only_those_in_sight_drawn(browser, tmp_path):
     records = Records()
     index = records.job("index")

@@ -168,6 +168,7 @@ def test_reads_are_repeated_and_a_submission_is_not(new_project, slurm, gateway)
     assert project.starts("train") == [slurm_id]
 
 
+@pytest.mark.long
 def test_a_submission_that_a_gateway_repeats_does_its_work_once(new_project, slurm, gateway):
     def meddle(request, status, body):
         return request.relay() if request.command == "POST" else (status, body)
