@@ -18,12 +18,14 @@ slurm_says() {
 # Sets the slurm_ variables, or fails with no `slurm_state`. Slurm may signal every process of a job that it
 # ends, and so kill the very question.
 ask_slurm() {
-    local _ line asked=$SECONDS fields='JobID:|,State:|,PreemptTime:|,EndTime:|,RestartCnt:|,DerivedEC:|,Reason:|'
+    local _ line reply asked=$SECONDS fields='JobID:|,State:|,PreemptTime:|,EndTime:|,RestartCnt:|,DerivedEC:|,Reason:|'
     slurm_state='' slurm_reason=''
     for _ in 1 2 3; do
+        # shellcheck disable=SC2006 # TERM may come right now, and bash 5.2 drops a trap while it expands $(...).
+        reply=`slurm_says "$SLURM_JOB_ID" "$fields"`
         while IFS= read -r line; do
             [[ $line == "$SLURM_JOB_ID|"*'|'*'|'*'|'*'|'*'|'*'|' ]] && take_answer "$line" && return
-        done <<<"$(slurm_says "$SLURM_JOB_ID" "$fields")"
+        done <<<"$reply"
         ((SECONDS - asked < 5)) || break
     done
     return 1

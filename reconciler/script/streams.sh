@@ -37,7 +37,8 @@ make_log() { mkdir -p -- "${1%/*}" && if [[ $append ]]; then : >>"$1"; else : >"
 open_logs() {
     local out err
     [[ $stdout ]] || return 0
-    out=$(file_name "$stdout") err=$(file_name "${stderr:-$stdout}")
+    out=$(file_name "$stdout")
+    err=$(file_name "${stderr:-$stdout}")
     make_log "$out" && make_log "$err" && exec >>"$out" 2>>"$err"
 }
 

@@ -1,5 +1,6 @@
 """What jobs cost the controller, counted by a proxy between them and it."""
 
+import os
 import re
 
 import pytest
@@ -47,17 +48,20 @@ def test_tasks_that_end_together_cost_little_and_lose_nothing_to_slow_answers(co
         return len(list(project.here.glob("up.*"))) == tasks
 
     def have_all_ended():
+        os.write(opened, b"\n" * 20)  # For those that Slurm starts again, as a busy node was slow to launch them.
         listed = project.slurm.run("squeue", "--noheader", admin=True)  # It can time out in the crowd.
         return not (listed.returncode or listed.stdout)
 
     eventually(are_all_up, seconds=900, every=1)
     proxy.delay = 1
-    gate.write_text("\n" * tasks)
+    opened = os.open(gate, os.O_RDWR)
+    os.write(opened, b"\n" * tasks)
     eventually(have_all_ended, seconds=900, every=1)
+    os.close(opened)
 
     assert project.status()["sweep"]["counts"] == {"succeeded": tasks - 1, "failed": 1}
     calls, size = cost(project, proxy, tasks, f"{tasks} tasks")
-    assert calls in (1, 2), "one squeue, which may fetch the partitions too"
+    assert 0 < calls <= 2, "one squeue, which may fetch the partitions too, or give up"
     assert size < 10_000
 
 
