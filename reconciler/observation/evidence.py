@@ -133,7 +133,10 @@ def _follow_claim(attempt: Attempt, rows: Sequence[Row], record: Record) -> tupl
     def likelihood(row: Row) -> tuple[bool, bool, bool, bool]:
         lost_the_claim = row.state == "FAILED" and row.exit_code == ExitCode.NOT_MINE
         worked = phase(row.state) != "queued" and bool(row.nodes)
-        return not lost_the_claim, worked, is_alive(row), row.slurm_id == attempt.slurm_id
+        is_on_record = row.slurm_id == attempt.slurm_id
+        if attempt.pack_size:  # That a pack has worked says nothing of a point that it has not claimed.
+            return not lost_the_claim, is_alive(row), is_on_record, worked
+        return not lost_the_claim, worked, is_alive(row), is_on_record
 
     slurm_id = record.claimant or attempt.slurm_id
     if rows and not record.claimant and (attempt.is_open or not attempt.slurm_id):
