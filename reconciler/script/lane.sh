@@ -66,7 +66,6 @@ run_point() {
     exec {kept}<&-
     forward TERM group # For the lookout's srun, which then ends its step.
     is_first=''
-    ((code != 0)) || return 0
     read_verdict
     [[ $verdict || ${heard[TERM]-} ]] || note_death "$kills"
     [[ ! $verdict =~ ^(preempted|requeued|node_fail|displaced|bad_node)$ ]]
