@@ -58,9 +58,10 @@ def _make_shared_folder(shared):
     for name in ("common", "logs"):
         (shared / name).mkdir(parents=True)
         shutil.chown(shared / name, ACCOUNT_ID, ACCOUNT_ID)
-    # Made here, as the machine would take half a minute over it.
+    # Made here, as the machine would take half a minute over it. A MariaDB that starts removes every temporary table in
+    # its tmpdir, so two that start together must not share one.
     settings = GUEST / "etc/slurm/mariadb.cnf"
-    _run("mariadb-install-db", f"--defaults-file={settings}", f"--datadir={shared}/database")
+    _run("mariadb-install-db", f"--defaults-file={settings}", f"--datadir={shared}/database", f"--tmpdir={shared}")
 
 
 def _make_initrd(folder):
