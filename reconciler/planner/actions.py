@@ -14,7 +14,7 @@ from reconciler.planner.admission import Admission
 from reconciler.planner.decisions import Decision
 from reconciler.planner.dependencies import Dependencies
 from reconciler.planner.drafts import Drafts
-from reconciler.planner.leftovers import leftovers, reason_for, void
+from reconciler.planner.leftovers import leftovers, may_have_leftovers, reason_for, void
 from reconciler.planner.queued_packs import QueuedPacks
 
 
@@ -30,6 +30,9 @@ class Effect(NamedTuple):
             action = action._replace(endings=tuple(ending for ending in action.endings if ending not in closed))
         is_empty = isinstance(action, Cancel) and not action.endings
         return cls(None if is_empty else action, tuple(ending.attempt._replace(stop="void") for ending in closed))
+
+
+_NO_EFFECT = Effect()
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Actions:
             return Effect.of(self._give_way(decision, "would hold up its pack"))
         if decision.rule.do == "cancel":
             return Effect.of(self._cancel(decision))
+        if self._is_left_alone(decision):
+            return _NO_EFFECT
         endings = self._leftovers(decision)
         if self._tidies(decision) and not decision.rule.submits:
             endings += void(decision.situation.history)
@@ -59,7 +64,14 @@ class Actions:
             return Effect.of(update._replace(endings=tuple(endings)))
         if endings:
             return Effect.of(Cancel(decision.member, decision.situation.job, reason_for(endings), tuple(endings)))
-        return Effect()
+        return _NO_EFFECT
+
+    def _is_left_alone(self, decision: Decision) -> bool:
+        """As most members are: there is no dependency to set, and nothing to clear up after."""
+        situation = decision.situation
+        if decision.rule.do != "leave" or situation.job.needs:
+            return False
+        return not may_have_leftovers(situation.history, self.findings.twins)
 
     def _submit(self, admission: Admission) -> Submit | Cancel:
         decision, draft = admission.decision, self.current[admission.decision.member]

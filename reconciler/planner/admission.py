@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from reconciler.model.attempt import Attempt, Member, Ticket, member_name
 from reconciler.model.job import Job
@@ -12,7 +11,7 @@ from reconciler.model.plan import Status
 from reconciler.planner import inputs, packs, places, resources
 from reconciler.planner.decisions import Decision
 from reconciler.planner.environments import Environments
-from reconciler.planner.needs import Readiness, Upstream, Upstreams
+from reconciler.planner.needs import Readiness, Upstream, Upstreams, needed_manifests
 from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
 from reconciler.slurm.capacity import Capacity
 from reconciler.slurm.states import explain_full_queue, is_held
@@ -36,7 +35,8 @@ class Surroundings:
     """None if the cluster was not asked."""
 
 
-class Admission(NamedTuple):
+@dataclass(slots=True)
+class Admission:
     decision: Decision
     upstream: Upstream
     status: Status
@@ -61,7 +61,8 @@ def admit(
     draft_of: Callable[[Decision], Attempt],
 ) -> list[Admission]:
     """`undeclared` are the live members that no manifest has any more."""
-    jobs = {each.member[0]: each.situation.job for each in decisions}
+    needed = needed_manifests(each.situation.job for each in decisions)
+    jobs = {each.member[0]: each.situation.job for each in decisions} if needed else {}
 
     def walk(shares: places.Shares) -> list[Admission]:
         upstreams, admissions = Upstreams(jobs), []
@@ -77,14 +78,15 @@ def admit(
             readiness = readiness_of(decision, upstream, delay, status)
             if readiness == "succeeded" and (lacks := _lacks(decision, surroundings)):
                 readiness, status = "lost", status._replace(missing=lacks)
-            upstreams.note(member, readiness, status.missing)
+            if job.manifest in needed:
+                upstreams.note(member, readiness, status.missing)
             admissions.append(
                 Admission(decision, upstream, status, submits and not delay, readiness, member in shares.giving_way)
             )
         return admissions
 
     unlimited = walk(places.Shares())
-    if max_active is None and not any(map(_met_site_limit, unlimited)):
+    if max_active is None and not any(_met_site_limit(each) for each in unlimited if each.submits):
         return unlimited
     candidates = [_candidate(each, draft_of) for each in unlimited]
     others = {_place(each.attempt) for each in undeclared if each.attempt}

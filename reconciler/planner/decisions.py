@@ -1,58 +1,56 @@
 """Looks each declared member up in the table of rules, in dependency order, since its version rests on its needs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from reconciler.model.attempt import Attempt, Member, Retry, Start
 from reconciler.model.job import Job
-from reconciler.model.request import Request
+from reconciler.model.request import Request, Selection
 from reconciler.planner import editions
 from reconciler.planner.causes import Cause, Causes
 from reconciler.planner.edits import Edits, columns
 from reconciler.planner.facts import Facts, Situation, facts_of, on_change, state_of
 from reconciler.planner.flaws import Flaws
 from reconciler.planner.history import History
-from reconciler.planner.needs import Versions
+from reconciler.planner.needs import Versions, needed_manifests
 from reconciler.planner.outdated import Outdated
 from reconciler.planner.remedies import Remedies
 from reconciler.planner.rules import Rule, rule_for
 from reconciler.slurm.states import phase
 
 _STRENGTH = "", "retry", "retry-latest", "retry-force"
+_NO_CAUSE = Cause()
 
 
-class Decision(NamedTuple):
+@dataclass(slots=True)
+class Decision:
     situation: Situation
     facts: Facts
     rule: Rule
     order: Retry
     """The retry that was ordered, now or earlier."""
-    cause: Cause = Cause()
+    start: Start
+    """It goes with `order`."""
+    cause: Cause = _NO_CAUSE
     voided: str = ""
     """Why an earlier success of the declared version no longer counts."""
     outdated: str = ""
     """Why the attempt that stands for it now is outdated."""
-    start: Start = ""
-    """It goes with `order`."""
+    member: Member = field(init=False)
+    is_in_reach: bool = field(init=False)
+    settled_by: Attempt | None = field(init=False)
+    """The success that stands for the member, whatever was submitted after it."""
+    attempt: Attempt | None = field(init=False)
+    """The one that stands for the member now."""
 
-    @property
-    def member(self) -> Member:
-        return self.situation.member
-
-    @property
-    def is_in_reach(self) -> bool:
-        return bool(self.facts.mode) and not self.facts.frozen
-
-    @property
-    def settled_by(self) -> Attempt | None:
-        """The success that stands for the member, whatever was submitted after it."""
-        goes_back = self.facts.mode == "reconcile" and self.rule.do == "cancel"
-        return self.situation.done if self.facts.state == "succeeded" or goes_back else None
-
-    @property
-    def attempt(self) -> Attempt | None:
-        """The one that stands for the member now."""
-        return self.settled_by or self.situation.history.current
+    def __post_init__(self) -> None:
+        situation, facts = self.situation, self.facts
+        goes_back = self.rule.do == "cancel" and facts.mode == "reconcile"
+        self.member = situation.member
+        self.is_in_reach = facts.mode != "" and not facts.frozen
+        self.settled_by = situation.done if goes_back or facts.state == "succeeded" else None
+        self.attempt = self.settled_by or situation.history.current
 
     @property
     def version(self) -> str:
@@ -95,11 +93,13 @@ class Decision(NamedTuple):
         is_current = history.current and history.current.version == version and not starts_afresh
         return not is_current and not history.done(version)
 
-    def notes(self) -> Iterator[Attempt]:
+    def notes(self) -> Iterable[Attempt]:
         """What no later pass could work out: that an order is pending, or that an older attempt stands again."""
-        if self.is_in_reach and self.facts.mode != "tend":
-            pending: tuple[Retry, Start] = (self.order, self.start) if self.rule.submits else ("", "")
-            yield from self.situation.history.notes(*pending, self.settled_by)
+        if not self.is_in_reach or self.facts.mode == "tend":
+            return ()
+        if self.rule.submits:
+            return self.situation.history.notes(self.order, self.start, self.settled_by)
+        return self.situation.history.notes("", "", self.settled_by)
 
 
 class Premises(NamedTuple):
@@ -123,14 +123,15 @@ def decide(
 ) -> list[Decision]:
     """`jobs` has each job after those that it needs."""
     walk, decisions = _Walk(jobs, flaws, edits, remedies, now, premises.left_out), []
+    selects_all = request.selection == Selection() and not request.indices
     for job in jobs.values():
-        selected = request.selection.holds_job(job)
+        selected = selects_all or request.selection.holds_job(job)
         for task in job.tasks:
             member = job.name, task
             history, lacks = histories.get(member) or History(), premises.remade.get(member, "")
             if not job.handling.service:
                 history = flaws.of(history, lacks)
-            is_reached = bool(lacks) or (selected and request.reaches(member))
+            is_reached = selects_all or bool(lacks) or (selected and request.reaches(member))
             decisions.append(walk.decide(member, job, history, request, is_reached))
     return decisions
 
@@ -147,19 +148,20 @@ class _Walk:
     ) -> None:
         self._versions, self._outdated, self._now = Versions(jobs, left_out), Outdated(jobs, flaws), now
         self._causes, self._edits, self._remedies = Causes(jobs, self._versions), edits, remedies
-        self._needed = {need.manifest for job in jobs.values() for need in job.needs}
+        self._needed = needed_manifests(jobs.values())
 
     def decide(self, member: Member, job: Job, history: History, request: Request, is_reached: bool) -> Decision:
         decision = _look_up(self._situation(member, editions.in_force(job, history), history), request, is_reached)
-        if voided := history.voided(decision.situation.version):
-            decision = decision._replace(voided=voided[-1][1].reason)
+        voided = history.flaws and history.voided(decision.situation.version)
         if decision.rule.submits and _needs_another_edition(decision):
-            decision = decision._replace(situation=self._situation(member, editions.another(job, history), history))
+            decision = replace(decision, situation=self._situation(member, editions.another(job, history), history))
+        if voided:
+            decision.voided = voided[-1][1].reason
         situation, attempt = decision.situation, decision.attempt
         if decision.rule.submits:
-            decision = decision._replace(cause=self._causes.of(situation.job, member[1], attempt))
-        if attempt and (why := situation.outdates(attempt) or self._outdated.by_needs(job, member[1])):
-            decision = decision._replace(outdated=why)
+            decision.cause = self._causes.of(situation.job, member[1], attempt)
+        if attempt:
+            decision.outdated = situation.outdates(attempt) or self._outdated.by_needs(job, member[1])
         if job.manifest in self._needed:
             self._note_for_dependents(job, decision)
         return decision
@@ -213,9 +215,9 @@ def _look_up(situation: Situation, request: Request, selected: bool) -> Decision
     mode = request.mode if selected and is_wanted else ""
     order: Retry = ""
     start: Start = ""
-    if mode != "cancel":
+    if mode != "cancel" and (request.order or (newest and newest.ordered)):
         given = "" if situation.job.cluster in request.on_record else request.order
         order = max(given, newest.ordered if newest else "", key=_STRENGTH.index)
         start = (request.start if given else "") or (newest.ordered_start if newest and newest.ordered else "")
     facts = facts_of(situation, state, mode, order)
-    return Decision(situation, facts, rule_for(facts), order, start=start)
+    return Decision(situation, facts, rule_for(facts), order, start)

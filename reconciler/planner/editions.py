@@ -20,7 +20,7 @@ _DECLARED = 16
 def in_force(job: Job, history: History) -> Job:
     """The edition that stands now if it will do, or else the last that succeeded and will, or else a first one."""
     tracked = job.files.digest if job.handling.track_files else ""
-    if not (tracked or job.stamps) and all(each.fingerprint == job.fingerprint for each in history.attempts):
+    if not (tracked or job.stamps or _has_other_work(job, history)):
         return job
     for attempt in _candidates(job, history):
         if is_edition_of(job, attempt) and tracked in ("", attempt.files):
@@ -46,6 +46,13 @@ def is_edition_of(job: Job, attempt: Attempt) -> bool:
         return False
     then = {column.casefold(): value for column, value in attempt.point.items()}
     return all(then.get(column.casefold()) == job.row[column] for column in (*job.point, *job.reads))
+
+
+def _has_other_work(job: Job, history: History) -> bool:
+    attempts = history.attempts
+    if len(attempts) == 1:  # As for most members.
+        return attempts[0].fingerprint != job.fingerprint
+    return any(each.fingerprint != job.fingerprint for each in attempts)
 
 
 def _candidates(job: Job, history: History) -> Iterator[Attempt]:

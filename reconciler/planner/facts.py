@@ -1,5 +1,6 @@
 """What the rules may ask about a member, and how each answer is found."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reconciler.model.attempt import Attempt, Member, Retry
@@ -58,7 +59,8 @@ class Facts(NamedTuple):
     """Its `pack` or `max_parallel` has changed, and the Slurm job that it waits in has not started."""
 
 
-class Situation(NamedTuple):
+@dataclass(slots=True)
+class Situation:
     """All that is known about one declared member."""
 
     member: Member
@@ -71,12 +73,12 @@ class Situation(NamedTuple):
     row: Row | None
     """Of the current attempt's job, while that is alive."""
     now: int
-    ill_timed: str = ""
+    ill_timed: str
     """How what it needs was different when its attempt ran, though its version is the same."""
-    edits: Edits = Edits({})
-    growth: Growth = Growth()
+    edits: Edits
+    growth: Growth
     """What follows from the end of the current attempt."""
-    avoids: str = ""
+    avoids: str
     """The nodes that the current attempt is to keep away from, while it is queued."""
 
     def edited(self, attempt: Attempt) -> str:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from reconciler.model.attempt import Attempt, Ticket, member_name
 from reconciler.planner.history import Flaw, History
@@ -21,7 +22,7 @@ class Flaws:
         for position, attempt in enumerate(history.attempts):
             if attempt.has_succeeded and (flaw := self._flaw(history, position, gone)):
                 flaws[attempt.ticket] = flaw
-        return history._replace(flaws=flaws) if flaws else history
+        return replace(history, flaws=flaws) if flaws else history
 
     def rivals(self, history: History, position: int) -> Iterator[Attempt]:
         """The later attempts of other versions that have started with one of this attempt's output paths."""

@@ -1,11 +1,11 @@
 """Sorts one member's attempts by the part that each still plays."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from reconciler.model.attempt import Attempt, Retry, Start, Ticket
 from reconciler.model.observation import Row
-from reconciler.model.tuples import NOTHING
 from reconciler.slurm.states import is_alive, phase
 
 
@@ -23,7 +23,8 @@ class Flaw(NamedTuple):
         return self.reruns and self.kind != "doubtful"
 
 
-class History(NamedTuple):
+@dataclass(slots=True)
+class History:
     attempts: tuple[Attempt, ...] = ()
     """All but `successor`."""
     current: Attempt | None = None
@@ -32,7 +33,7 @@ class History(NamedTuple):
     live: tuple[tuple[Attempt, Row], ...] = ()
     newest: Attempt | None = None
     """It is `current`, unless the manifest has gone back to an older success."""
-    flaws: Mapping[Ticket, Flaw] = NOTHING
+    flaws: Mapping[Ticket, Flaw] | None = None
 
     def flaw(self, attempt: Attempt | None) -> Flaw | None:
         return self.flaws.get(attempt.ticket) if self.flaws and attempt else None
@@ -43,7 +44,9 @@ class History(NamedTuple):
 
     def voided(self, version: str) -> list[tuple[Attempt, Flaw]]:
         """The successes of `version` that no longer count, oldest first."""
-        same = (each for each in self.attempts if each.version == version) if self.flaws else ()
+        if not self.flaws:
+            return []
+        same = (each for each in self.attempts if each.version == version)
         return [(each, self.flaws[each.ticket]) for each in same if self.is_voided(each)]
 
     def live_row(self, attempt: Attempt | None) -> Row | None:
@@ -80,7 +83,7 @@ class History(NamedTuple):
         """An edit follows on the version that the manifest last went back to, and not on the one that it abandoned."""
         if not self.current or self.current.version == version:
             return self
-        return self._replace(current=next(iter(self.reinstated()), self.current))
+        return replace(self, current=next(iter(self.reinstated()), self.current))
 
     def notes(self, pending: Retry, start: Start, settled_by: Attempt | None) -> Iterator[Attempt]:
         """What no later pass could work out: that an order is pending, or that an older attempt stands again."""
@@ -97,9 +100,10 @@ class History(NamedTuple):
 def sort_out(attempts: tuple[Attempt, ...], rows: Mapping[Ticket, Row]) -> History:
     if not attempts:
         return History()
+    if len(attempts) == 1 and (only := attempts[0]).slurm_id and not only.stop:  # As for most members.
+        row = rows.get(only.ticket)
+        return History(attempts, only, None, ((only, row),) if row and is_alive(row) else (), only)
     live = tuple([(each, row) for each in attempts if (row := rows.get(each.ticket)) and is_alive(row)])
-    if len(attempts) == 1 and (only := attempts[0]).slurm_id and not only.is_void:  # As for most members.
-        return History(attempts, only, None, live, only)
     wanted = [each for each in attempts if not each.is_void]
     successor = wanted.pop() if wanted and wanted[-1].is_draft else None
     current = wanted[-1] if wanted else None

@@ -62,6 +62,8 @@ def as_read(job: Job, attempt: Attempt) -> dict[str, str]:
 
 def with_baselines(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     """An attempt from before an input was declared is taken to have run on what was first seen of it."""
+    if not any(job.stamps for job in jobs.values()):
+        return ledger
     amended: list[Attempt] = []
     for (name, _), history in ledger.attempts.items():
         if not ((job := jobs.get(name)) and job.stamps):

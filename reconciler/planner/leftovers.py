@@ -26,6 +26,15 @@ def leftovers(history: History, situation: Situation | None, twins: Mapping[Tick
     return endings
 
 
+def may_have_leftovers(history: History, twins: Mapping[Ticket, Sequence[Row]]) -> bool:
+    """Unless so, neither `leftovers` nor `void` finds anything."""
+    return bool(twins or history.successor or len(history.attempts) > 1 or (history.live and not _goes_on(history)))
+
+
+def _goes_on(history: History) -> bool:
+    return history.current is not None and not history.current.stop
+
+
 def void(history: History) -> list[Ending]:
     """Gives up the attempt that was to take over. Without a row, that is a change to the ledger alone."""
     return [Ending(history.successor, "void", history.live_row(history.successor))] if history.successor else []

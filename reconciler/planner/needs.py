@@ -123,6 +123,11 @@ class Upstreams:
         )
 
 
+def needed_manifests(jobs: Iterable[Job]) -> set[str]:
+    """Only their members have to be noted."""
+    return {need.manifest for job in jobs for need in job.needs}
+
+
 def members_of(need: Need, task: int | None, jobs: Mapping[str, Job]) -> list[Member]:
     if need.by_index:
         return [(name, task) for name in need.jobs]

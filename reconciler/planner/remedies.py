@@ -13,6 +13,7 @@ from reconciler.slurm.usage import parts, share_of_node
 
 _REMEMBERED = 8
 """How many of the nodes on which it failed a member keeps away from."""
+_NO_GROWTH = Growth()
 
 
 class Remedies:
@@ -25,7 +26,7 @@ class Remedies:
 
     def growth(self, attempt: Attempt | None, job: Job) -> Growth:
         if not (attempt and job.handling.grow and growth.ran_out(attempt, job)):
-            return Growth()
+            return _NO_GROWTH
         return growth.after(attempt, job, resources.in_force(job), self.site())
 
     def site(self) -> Capacity:

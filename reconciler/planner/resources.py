@@ -78,6 +78,8 @@ def are_edited(attempt: Attempt, job: Job) -> bool:
 
 def values_are_edited(attempt: Attempt, job: Job) -> bool:
     """Whether the edit is to an option that hands the work a value, such as `--export=ALL,LR=0.1`."""
+    if attempt.options == job.options:
+        return False
     return are_edited(attempt, job) and seen_by_work(attempt.options) != seen_by_work(job.options)
 
 

@@ -5,8 +5,9 @@ A `{word}` in a reason is filled in by `reasons`. docs/dev/rules.md is made from
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reconciler.planner.facts import Facts
 
@@ -16,16 +17,17 @@ Carry = Literal["nothing", "work", "work and retries"]
 """What the next attempt takes over from the last: its work and files, and perhaps the retries that it has spent."""
 
 
-class Rule(NamedTuple):
+@dataclass(slots=True)
+class Rule:
     when: Mapping[str, tuple[object, ...]]
     """By the name of a fact, the values that it may have."""
     do: Do
     reason: str
     carry: Carry = "nothing"
+    submits: bool = field(init=False)
 
-    @property
-    def submits(self) -> bool:
-        return self.do in ("submit", "resubmit", "replace", "replace_if_pending")
+    def __post_init__(self) -> None:
+        self.submits = self.do in ("submit", "resubmit", "replace", "replace_if_pending")
 
 
 def when(**facts: object) -> dict[str, tuple[object, ...]]:

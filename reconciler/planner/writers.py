@@ -22,7 +22,7 @@ class Writers:
         self._specs = specs
         self._absolute = {key for key, each in specs.items() if spec.may_have_absolute_outputs(each)}
         by_path: dict[str, list[Attempt]] = {}
-        for attempt in (each for history in histories.values() for each in self._sharing(history)):
+        for attempt in self._sharing(histories.values()):
             for path in self.paths(attempt):
                 by_path.setdefault(path, []).append(attempt)
         contested = {path: some for path, some in by_path.items() if any(e.member != some[0].member for e in some)}
@@ -52,9 +52,11 @@ class Writers:
         names = self._common.get(success.job, ()) if success.writes else ()
         return next((name for name in names if name not in success.left), "")
 
-    def _sharing(self, history: History) -> Iterator[Attempt]:
-        sharing = (each for each in history.attempts if each.writes or each.workdir or each.spec in self._absolute)
-        return filter(history.has_begun, sharing)
+    def _sharing(self, histories: Iterable[History]) -> Iterator[Attempt]:
+        for history in histories:
+            for attempt in history.attempts:
+                if (attempt.writes or attempt.workdir or attempt.spec in self._absolute) and history.has_begun(attempt):
+                    yield attempt
 
 
 def came_after(other: Attempt, success: Attempt) -> bool:
