@@ -148,7 +148,7 @@ class Template:
         if keys not in self._sections:
             self._sections[keys] = self._mentioned_in(keys), {}
         mentioned, built = self._sections[keys]
-        combination = tuple(map(point.__getitem__, mentioned))
+        combination = tuple(map(point.__getitem__, mentioned)) if mentioned else ()
         if combination not in built:
             built[combination] = build(point)
         section: _T = built[combination]

@@ -28,6 +28,8 @@ def mentioned(code: str, prefix: str) -> frozenset[str]:
 
 
 def mentioned_by(work: Work, prefix: str) -> frozenset[str]:
+    if not (work.script or work.components or prefix in work.run or prefix in work.setup):
+        return frozenset()
     return frozenset().union(*[mentioned(code, prefix) for _, code in code_of(work) if prefix in code])
 
 

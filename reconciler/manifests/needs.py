@@ -45,7 +45,7 @@ def link(manifests: Mapping[str, Declared], unreadable: set[str], is_sound: bool
     for name, declared in manifests.items():
         linked[name], unmet = [], linker.unmet
         for job in linker.link(declared):
-            room -= _count_needs(job)
+            room -= _count_needs(job) if job.needs else 0
             if room < 0:
                 message = f"With these, the project's members pass the limit of {limits.NEEDS:,} needs."
                 declared.origin.error(("needs",), message, "Need one job that needs them all, or remove `each`.")
@@ -68,7 +68,8 @@ def _writers(jobs: Collection[Job]) -> dict[tuple[str, str], Job]:
 
 def _warn_of_common_files(declared: Declared) -> None:
     """Members may well fill one folder together. Until they have run, only its name tells a file from a folder."""
-    common = common_outputs(declared.jobs)
+    if not (common := common_outputs(declared.jobs)):
+        return
     paths = {name: job.work.outputs[name] for job in declared.jobs for name in common.get(job.name, ())}
     for name, path in paths.items():
         if posixpath.splitext(path)[1][1:2].isalpha():
@@ -181,7 +182,9 @@ def _with_roles(needs: list[tuple[Need, Group]]) -> Iterator[Need]:
 def _warn_of_unused(declared: Declared, jobs: list[Job], linker: _Linker) -> None:
     """As when a sample is in one table and not in the other, and so is left out of the results without a word."""
     paired = {want.name: want for wanted in set(declared.wanted) for want in wanted if want.each}
-    used = {name for need in {need for job in jobs for need in job.needs} for name in need.jobs} if paired else set()
+    if not paired:
+        return
+    used = {name for need in {need for job in jobs for need in job.needs} for name in need.jobs}
     groups = {name: linker.groups[name] for name in paired if name in linker.groups}
     parts = Counter(group.manifest for group in groups.values())
     for name, want in paired.items():

@@ -151,7 +151,7 @@ def _with_templates(
     templates: dict[str, Template] = {}
     pairs = []
     for point in points:
-        cluster = substitute(written, ("cluster",), point, origin)
+        cluster = written and substitute(written, ("cluster",), point, origin)
         if cluster not in templates:
             templates[cluster] = _template(declared, cluster, point, context)
         indices = templates[cluster].indices(point)

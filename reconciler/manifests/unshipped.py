@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 
 from reconciler.manifests.document import KeyPath
 from reconciler.manifests.layers import Origin
@@ -13,7 +15,6 @@ from reconciler.model.job import FileSet, Work
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
 _MOVES_AWAY = re.compile(r"(?<![\w./-])(?:cd|pushd)\s")
 _WORD = re.compile(r"(?P<before>>\s*|(?<!\S)-m\s+)?(?P<word>[^\s\"'`;|&<>()=,]+)")
-_NAMES_A_PATH = re.compile(r"[./]|-m\s")
 _SHIPPED_COPY = re.compile(r"\$\{?RECONCILER_FILES\}?/")
 
 
@@ -23,13 +24,13 @@ class Unshipped:
         self._top: set[str] = set()
         """The names in the project's root, which rule out most words at no cost."""
         self._shipped: dict[str, set[str]] = {}
-        self._harmless: dict[str, set[str]] = {}
+        self._harmless: dict[str, set[str]] = defaultdict(set)
         """By the digest of the files that are shipped, the words that name no other, wherever they stand."""
         with suppress(Unreadable):
             self._top = {entry.name for entry in source.entries(root)} if (root := source.find("")) else set()
 
     def warn(self, work: Work, files: FileSet, origin: Origin) -> None:
-        if not self._may_name_one(" ".join([work.setup, work.run, *(part.run for part in work.components)]), files):
+        if not (work.components or self._may_name_one(f"{work.setup} {work.run}", files)):
             return
         starts_among_files = not (work.workdir or (work.container and work.container.workdir))
         commands: list[tuple[KeyPath, str]] = [(("setup",), work.setup), (("run",), work.run)]
@@ -42,10 +43,8 @@ class Unshipped:
 
     def _may_name_one(self, commands: str, files: FileSet) -> bool:
         """The points of a matrix have most of their words in common."""
-        if not _NAMES_A_PATH.search(commands):
-            return False
-        harmless = self._harmless.setdefault(files.digest, set())
-        for word in set(commands.split()) - harmless:
+        harmless = self._harmless[files.digest]
+        for word in filterfalse(harmless.__contains__, commands.split()):
             paths = (path for text in (word, f"-m {word}") for path in _paths_in(text, starts_among_files=True))
             if any(self._is_left_behind(path, files) for path in paths):
                 return True

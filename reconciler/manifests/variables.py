@@ -23,6 +23,8 @@ def check_variables(jobs: Sequence[Job], by_name: Mapping[str, Job], origin: Ori
     read = set[str]()
     for job in jobs:
         names = mentioned_by(job.work, "RECONCILER_")
+        if not (names or job.needs):
+            continue
         if (key := (names, *[(need.manifest, need.alias) for need in job.needs])) not in checked:
             checked.add(key)
             read |= names
