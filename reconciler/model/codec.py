@@ -50,6 +50,12 @@ _PATTERNS = {"token": re.compile("[0-9a-f]*"), "slurm_id": re.compile("[0-9]*"),
 """Of fields that end up in paths and among the arguments of Slurm's commands."""
 _MAPS = {"options": str, "updating": str, "spent": int, "requeues": int, "left": int, "inputs": str, "point": str}
 _MAPS |= {"cells": str, "grown": str, "saves": int}
+_TYPES = {
+    name: int if name in _NUMBER_OR_NONE else type(blank)
+    for name, blank in _BLANK._asdict().items()
+    if name not in ("runs", *_MAPS, *_WORDS, *_PATTERNS)
+}
+"""Of the fields that may have any value of their type."""
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
 
@@ -191,24 +197,27 @@ def _attempts(rows: Iterable[dict[str, Any]]) -> Iterator[Attempt]:
     values = list(_BLANK)
     for row in rows:
         for name, value in row.items():
-            if name == "runs":
-                value = tuple(Run(int(start), int(end), str(nodes), str(cause)) for start, end, nodes, cause in value)
-            elif name in _MAPS:
-                value = _map(value, _MAPS[name])
-            elif not _fits(name, value):
-                raise ValueError(name)
-            values[_POSITION[name]] = value
+            values[_POSITION[name]] = value if type(value) is _TYPES.get(name) else _checked(name, value)
         yield Attempt._make(values)
 
 
+def _checked(name: str, value: Any) -> Any:
+    """A value whose type does not show that it is sound."""
+    if name == "runs":
+        return tuple(Run(int(start), int(end), str(nodes), str(cause)) for start, end, nodes, cause in value)
+    if name in _MAPS:
+        return _map(value, _MAPS[name])
+    if not _fits(name, value):
+        raise ValueError(name)
+    return value
+
+
 def _fits(name: str, value: object) -> bool:
-    if name in _NUMBER_OR_NONE:
-        return value is None or type(value) is int
     if name in _WORDS:
         return value in _WORDS[name]
     if name in _PATTERNS:
         return isinstance(value, str) and bool(_PATTERNS[name].fullmatch(value))
-    return type(value) is type(_BLANK[_POSITION[name]])
+    return value is None and name in _NUMBER_OR_NONE
 
 
 def _map(value: dict[str, Any], kind: type) -> dict[str, Any]:

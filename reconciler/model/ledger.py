@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 from reconciler.model.attempt import Attempt, Member, Ticket
@@ -92,7 +93,7 @@ class Remains(NamedTuple):
 
 
 def by_member(attempts: Iterable[Attempt]) -> dict[Member, tuple[Attempt, ...]]:
-    grouped: dict[Member, list[Attempt]] = {}
-    for attempt in attempts:
-        grouped.setdefault(attempt.member, []).append(attempt)
-    return {member: tuple(history) for member, history in grouped.items()}
+    grouped: dict[Member, tuple[Attempt, ...]] = {}
+    for member, some in groupby(attempts, key=attrgetter("job", "task")):
+        grouped[member] = grouped.get(member, ()) + tuple(some)
+    return grouped

@@ -28,7 +28,9 @@ class Rows:
     def of(self, attempt: Attempt) -> Sequence[Row]:
         if attempt.adopted:
             return [row for row in self._with_id((attempt.slurm_id, attempt.slot)) if row.name == attempt.adopted]
-        rows = self.ours.get(attempt.carrier, ())
+        rows = self.ours.get(attempt.carrier if attempt.pack_size else attempt.ticket, ())
+        if len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id:  # As for most attempts.
+            return rows
         return [row for row in rows if row.slurm_id == attempt.slurm_id or not _is_refusal(row)]
 
     def _with_id(self, key: tuple[str, int | None]) -> Sequence[Row]:

@@ -17,11 +17,13 @@ ARCHIVE_AT = 1000
 def refresh(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     """Carries into the ledger what the manifests say that must outlast them."""
     renamed = keys.follow(renames.follow(ledger, jobs), jobs)
-    attempts = dict(inputs.with_baselines(renamed, jobs).attempts)
-    for member, history in attempts.items():
-        if job := jobs.get(member[0]):
-            attempts[member] = _as_handled(history, job.handling)
-    return replace(ledger, attempts=attempts)
+    attempts = inputs.with_baselines(renamed, jobs).attempts
+    changed = {
+        member: handled
+        for member, history in attempts.items()
+        if (job := jobs.get(member[0])) and (handled := _as_handled(history, job.handling)) is not history
+    }
+    return replace(ledger, attempts={**attempts, **changed} if changed else attempts)
 
 
 def _as_handled(history: tuple[Attempt, ...], handling: Handling) -> tuple[Attempt, ...]:
