@@ -10,6 +10,7 @@ from reconciler.slurm.exits import signal_of, without_echo
 from reconciler.slurm.states import explain_full_queue, explain_wait, phase
 from reconciler.slurm.usage import usage
 from reconciler.views.faults import Fault
+from reconciler.views.history_runs import end_of
 
 _STOPS = {
     "removed": ("removed", "it was no longer declared"),
@@ -130,7 +131,7 @@ def _state(attempt: Attempt, row: Row | None) -> tuple[str, str]:
 
 
 def _run(run: Run, now: int, saved: int | None) -> RunEntry:
-    ended = None if run.cause == "unknown" else run.ended or None  # The ledger may have only when we noticed.
+    ended = end_of(run)
     until = now if run.cause == "running" else ended
     seconds = max(until - run.started, 0) if until else None
     return RunEntry(

@@ -24,6 +24,11 @@ def runs_of(attempt: Attempt, row: Row | None, record: Record) -> tuple[Run, ...
     return (*map(_past, restarts[:-1]), Run(row.started, 0, row.nodes, "running"))
 
 
+def end_of(run: Run) -> int | None:
+    """None if nothing says when it ended. For an `unknown` run, the ledger may have only when a pass noticed."""
+    return None if run.cause == "unknown" else run.ended or None
+
+
 def is_vague(run: Run) -> bool:
     return run.cause in _VAGUE
 

@@ -54,7 +54,7 @@ class JobStatus(TypedDict):
     restarts: int
     started: int | None
     seconds: int | None
-    """How long its latest run has lasted."""
+    """How long its latest run has lasted. None if nothing says when it ended."""
     last_output: int | None
     """When a job that runs last wrote to its logs, or to its `watchdog.file`. Of an array, the index silent longest."""
     output_age: int | None

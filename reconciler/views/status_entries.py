@@ -10,6 +10,7 @@ from reconciler.model.plan import ENDED_BADLY, Plan, State, Status
 from reconciler.model.schedule import occurrence_text
 from reconciler.slurm import ranges
 from reconciler.slurm.states import needs_a_person, signature
+from reconciler.views.history_runs import end_of
 from reconciler.views.job_errors import LINES
 from reconciler.views.job_status import JobStatus, Part, Recurrence
 from reconciler.views.plan_document import Copy, copy_of
@@ -92,7 +93,7 @@ def _entry(status: Status, plan: Plan, signs: Signs) -> JobStatus:
         "counts": None,
         "restarts": row.restarts if row else max(len(attempt.runs) - 1, 0) if attempt else 0,
         "started": run.started if run else None,
-        "seconds": run.ended - run.started if run else None,
+        "seconds": run.ended - run.started if run and end_of(run) else None,
         "last_output": last_output or None,
         "output_age": max(now - max(last_output, row.started), 0) if row and last_output is not None else None,
         "warning": _NO_SAVE if is_unsaved else None,

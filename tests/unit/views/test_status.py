@@ -81,6 +81,20 @@ def test_an_array_names_the_indices_that_failed():
     assert (failed["counts"], failed["reason"]) == ({"failed": 2}, "a[1]: failed with exit code 1")
 
 
+def test_a_run_whose_end_nobody_saw_has_no_length():
+    manifests = {name: {"run": name} for name in ("done", "lost")}
+    site = site_with(manifests)
+    for entry in site.entries:
+        site.start(entry)
+    site.now += 60
+    done, lost = sorted(site.entries, key=lambda entry: entry.attempt.job)
+    site.end(done, "COMPLETED")
+    lost.state, lost.known = "NODE_FAIL", False
+    site.now += 3600
+    jobs = document(site, project_of(manifests))["jobs"]
+    assert [(job["state"], job["seconds"]) for job in jobs] == [("succeeded", 60), ("unknown", None)]
+
+
 def test_a_wait_for_a_limit_needs_nobody():
     project = project_of({"a": sweep()}, limits={"max_active": 5})
     site = site_with({"a": sweep()}, limits={"max_active": 5})
