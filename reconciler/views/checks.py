@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple, TypedDict
 from reconciler.model.project import Project
 from reconciler.slurm.site import Folder, Limit
 from reconciler.views.amounts import size
+from reconciler.views.grouping import grouped
 from reconciler.views.plan_document import PlanDocument
-from reconciler.views.plan_lines import Line
+from reconciler.views.plan_lines import Line, count
 
 Status = Literal["ok", "warning", "fault", "unknown"]
 
 _OLDEST, _OLDEST_TESTED = (20, 11), (22, 5)
 _LITTLE_ROOM = 100 << 20
+_INDENT = " " * 16
 _MARKS: Mapping[Status, str] = {"ok": "✓", "warning": "!", "fault": "✗", "unknown": "?"}
 
 
@@ -46,19 +48,25 @@ def doctor_document(findings: Sequence[tuple[str | None, Finding]]) -> DoctorDoc
 def doctor_text(document: DoctorDocument) -> Iterator[Line]:
     cluster = None
     for each in document["checks"]:
-        if cluster != (cluster := each["cluster"]):
+        if each["cluster"] != cluster:
+            cluster = each["cluster"]
             yield Line(f"Cluster {cluster}", "summary")
-        first, *rest = each["message"].split("\n")
-        kind = {"ok": "", "unknown": "note"}.get(each["status"], each["status"])
-        yield Line(f"  {_MARKS[each['status']]} {each['check']:<11} {first}", kind)
-        yield from (Line(f"{'':16}{text}", kind) for text in rest)
-        yield from (Line(f"{'':16}{text}") for text in (each["fix"] and f"Fix: {each['fix']}").splitlines())
+        yield from _check_lines(each)
     faults = sum(each["status"] == "fault" for each in document["checks"])
-    yield Line(f"{faults} fault{'s' * (faults > 1)}." if faults else "No faults.", "summary")
+    yield Line(f"{count(faults, 'fault')}." if faults else "No faults.", "summary")
+
+
+def _check_lines(check: Check) -> Iterator[Line]:
+    first, *rest = check["message"].split("\n")
+    kind = {"ok": "", "unknown": "note"}.get(check["status"], check["status"])
+    yield Line(f"  {_MARKS[check['status']]} {check['check']:<11} {first}", kind)
+    yield from (Line(_INDENT + text, kind) for text in rest)
+    if check["fix"]:
+        yield from (Line(_INDENT + text) for text in f"Fix: {check['fix']}".splitlines())
 
 
 def config(project: Project) -> Finding:
-    valid = f"valid, with {len(project.jobs):,} job{'s' * (len(project.jobs) != 1)}"
+    valid = f"valid, with {count(len(project.jobs), 'job')}"
     return Finding("config", "warning" if project.warnings else "ok", "\n".join([valid, *map(str, project.warnings)]))
 
 
@@ -100,9 +108,7 @@ def preemption(settings: Mapping[str, str], partitions: Mapping[str, str]) -> Fi
     kind = settings.get("PreemptType", "").removeprefix("preempt/")
     if kind in ("", "none", "(null)") or settings.get("PreemptMode") == "OFF":
         return Finding("preemption", "ok", "off")
-    modes: dict[str, list[str]] = {}
-    for name, mode in partitions.items():
-        modes.setdefault(mode, []).append(name)
+    modes = grouped(partitions, lambda name: partitions[name])
     lines = [f"by {kind}: " + "; ".join(f"{mode} in {', '.join(names)}" for mode, names in modes.items())]
     if kind == "qos":
         lines.append("A QOS may set a mode of its own.")

@@ -8,7 +8,7 @@ from reconciler.model.actions import Action, Ending, Submit, Update
 from reconciler.model.job import Options
 from reconciler.slurm.doubling import worst_seconds
 from reconciler.slurm.states import phase
-from reconciler.slurm.usage import usage
+from reconciler.slurm.usage import Usage, usage
 
 
 class Cost(TypedDict):
@@ -74,16 +74,14 @@ def _asked(action: Action) -> _Hours:
 def _worst(action: Action, asked: _Hours) -> _Hours:
     if not (isinstance(action, Submit) and (caps := action.job.handling.grow)):
         return asked
-    size, hours = usage(action.draft.options), worst_seconds(caps, action.draft.options) / 3600
-    return _Hours(size.gpus * hours, size.cpus * hours)
+    return _held_for(usage(action.draft.options), worst_seconds(caps, action.draft.options))
 
 
 def _lost(ending: Ending, now: int) -> _Hours:
     row = ending.row
     if not (row and phase(row.state) == "running" and row.started):
         return _Hours()
-    size, hours = usage(ending.attempt.options), max(now - row.started, 0) / 3600
-    return _Hours(size.gpus * hours, size.cpus * hours)
+    return _held_for(usage(ending.attempt.options), max(now - row.started, 0))
 
 
 def _price(options: Options) -> _Hours:
@@ -93,5 +91,9 @@ def _price(options: Options) -> _Hours:
 @lru_cache(maxsize=256)
 def _price_of(options: tuple[tuple[str, str], ...]) -> _Hours:
     size = usage(dict(options))
-    hours = (size.seconds or 0) / 3600
-    return _Hours(size.gpus * hours, size.cpus * hours, size.seconds is None)
+    return _Hours(is_endless=True) if size.seconds is None else _held_for(size, size.seconds)
+
+
+def _held_for(size: Usage, seconds: int) -> _Hours:
+    hours = seconds / 3600
+    return _Hours(size.gpus * hours, size.cpus * hours)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypedDict
 
 from reconciler.model.plan import Plan
+from reconciler.views.plan_lines import Line
 
 _CHANGES = 20
 
@@ -45,27 +46,26 @@ def entries(plans: Iterable[Plan]) -> list[EnvironmentEntry]:
     ]
 
 
-def lines(entry: EnvironmentEntry, applied: bool) -> Iterator[tuple[str, str]]:
-    """Each with its kind."""
-    state, jobs, log = entry["state"], entry["jobs"], entry["log"]
-    whose = jobs[0] if len(jobs) == 1 else f"{len(jobs):,} jobs"
-    if state == "to build":
-        again = f"; the last build's log is {log}" if log else ""
-        words = (
-            f"being built for {whose}; the next pass after that submits"
-            if applied
-            else f"a build is coming, for {whose}"
-        )
-        words += again
-    elif state == "not needed":
-        words = f"changed for {whose}; the build comes when a job next needs them"
-    elif state == "ready":
-        words = f"ready for {whose}"
-    else:
-        words = f"{'being built' if state == 'building' else 'the build failed'}, for {whose}; its log is {log}"
-    yield f"Packages{_of(entry['file'])}: {words}", "fault" if state == "failed" else ""
+def lines(entry: EnvironmentEntry, applied: bool) -> Iterator[Line]:
+    state = entry["state"]
+    yield Line(f"Packages{_of(entry['file'])}: {_in_words(entry, applied)}", "fault" if state == "failed" else "")
     if not applied and state not in ("building", "failed"):
         yield from _changes(entry["changes"])
+
+
+def _in_words(entry: EnvironmentEntry, applied: bool) -> str:
+    state, jobs, log = entry["state"], entry["jobs"], entry["log"]
+    whose = jobs[0] if len(jobs) == 1 else f"{len(jobs):,} jobs"
+    last_log = f"; the last build's log is {log}" if log else ""
+    if state == "to build" and applied:
+        return f"being built for {whose}; the next pass after that submits{last_log}"
+    if state == "to build":
+        return f"a build is coming, for {whose}{last_log}"
+    if state == "not needed":
+        return f"changed for {whose}; the build comes when a job next needs them"
+    if state == "ready":
+        return f"ready for {whose}"
+    return f"{'being built' if state == 'building' else 'the build failed'}, for {whose}; its log is {log}"
 
 
 def progress_line(path: str, log: str) -> str:
@@ -77,14 +77,14 @@ def _of(path: str | None) -> str:
     return f" of {path}" if path else " of an earlier commit"
 
 
-def _changes(changes: list[PackageChange]) -> Iterator[tuple[str, str]]:
+def _changes(changes: list[PackageChange]) -> Iterator[Line]:
     for change in changes[:_CHANGES]:
         name, before, after = change["package"], change["before"], change["after"]
         if before is None:
-            yield f"  + {name} {after}", "added"
+            yield Line(f"  + {name} {after}", "added")
         elif after is None:
-            yield f"  - {name} {before}", "removed"
+            yield Line(f"  - {name} {before}", "removed")
         else:
-            yield f"  ~ {name} {before} → {after}", "warning"
+            yield Line(f"  ~ {name} {before} → {after}", "warning")
     if len(changes) > _CHANGES:
-        yield f"  … and {len(changes) - _CHANGES:,} more", "note"
+        yield Line(f"  … and {len(changes) - _CHANGES:,} more", "note")

@@ -1,7 +1,7 @@
 """Makes foreign text harmless in a terminal and in Markdown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -19,6 +19,12 @@ def markdown(text: str) -> str:
     """For running text and table cells. The zero-width space keeps `@name` from calling anyone."""
     escaped = re.sub(r"[\\`*_{}\[\]()#+!|~$]", r"\\\g<0>", line(text).replace("&", "&amp;"))
     return escaped.replace("<", "&lt;").replace(">", "&gt;").replace("@", "@\u200b").replace("://", ":\u200b//")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """In Markdown. The headings are our own, and the cells are escaped."""
+    body = (map(markdown, cells) for cells in rows)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (headings, ["---"] * len(headings), *body))
 
 
 def fenced(content: Iterable[str], language: str = "") -> str:

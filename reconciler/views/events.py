@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from reconciler.model.attempt import member_name
 from reconciler.model.event import Event, Kind
+from reconciler.views.grouping import grouped
 
 _ALONE = 5
 _NAMED = 20
@@ -18,9 +19,7 @@ class Message(NamedTuple):
 
 def messages(events: Iterable[Event]) -> Iterator[Message]:
     """Each event alone, except that many members of one manifest with the same fate go together."""
-    groups: dict[object, list[Event]] = {}
-    for event in events:
-        groups.setdefault((event.cluster, event.attempt.manifest, event.kind, event.will_retry), []).append(event)
+    groups = grouped(events, lambda event: (event.cluster, event.attempt.manifest, event.kind, event.will_retry))
     for group in groups.values():
         yield from [_of_many(group)] if len(group) > _ALONE else map(_of_one, group)
 

@@ -1,9 +1,10 @@
 """What `gc` would delete, as a document and as a table."""
 
-from collections import Counter
+from collections.abc import Container
 from typing import TypedDict
 
 from reconciler.views.amounts import size
+from reconciler.views.grouping import grouped
 
 HEADINGS = ("JOB", "SIZE", "WHAT", "WHERE")
 
@@ -33,29 +34,31 @@ class GarbageDocument(TypedDict):
 
 
 def garbage_document(items: list[Item], deleted: bool, folded: int) -> GarbageDocument:
-    total = sum(item["bytes"] for item in items)
-    return GarbageDocument(version=1, items=items, bytes=total, deleted=deleted, folded=folded)
+    return GarbageDocument(version=1, items=items, bytes=_bytes(items), deleted=deleted, folded=folded)
 
 
 def rows(items: list[Item]) -> list[tuple[str, tuple[str, ...]]]:
     """The largest first. Each folder of results has a row; a job's logs, and its shipped files, share one."""
-    folders = {item["path"] for item in items}
-    groups: dict[tuple[str, str, str], list[Item]] = {}
-    sizes = Counter[tuple[str, str, str]]()
-    for item in items:
-        if item["path"].endswith(".latest") or (item["path"].endswith(".ready") and item["path"][:-6] in folders):
-            continue
-        key = (
-            item["job"],
-            item["kind"],
-            item["path"] if item["kind"].endswith(("folder", "environment", "published")) else item["cluster"],
-        )
-        groups.setdefault(key, []).append(item)
-        sizes[key] += item["bytes"]
-    return [("", _cells(groups[key], total)) for key, total in sizes.most_common()]
+    paths = {item["path"] for item in items}
+    groups = grouped((item for item in items if not _is_mark(item["path"], paths)), _row_of).values()
+    return [("", _cells(group)) for group in sorted(groups, key=_bytes, reverse=True)]
 
 
-def _cells(items: list[Item], total: int) -> tuple[str, ...]:
+def _is_mark(path: str, paths: Container[str]) -> bool:
+    """The link to a job's latest work folder, or the mark of readiness beside one that is among `paths`."""
+    return path.endswith(".latest") or (path.endswith(".ready") and path.removesuffix(".ready") in paths)
+
+
+def _row_of(item: Item) -> tuple[str, str, str]:
+    has_own_row = item["kind"].endswith(("folder", "environment", "published"))
+    return item["job"], item["kind"], item["path"] if has_own_row else item["cluster"]
+
+
+def _bytes(items: list[Item]) -> int:
+    return sum(item["bytes"] for item in items)
+
+
+def _cells(items: list[Item]) -> tuple[str, ...]:
     first = items[0]
     where = first["path"] + (f" and {len(items) - 1:,} more" if len(items) > 1 else "")
-    return first["job"], size(total), first["kind"] + " *" * first["succeeded"], where
+    return first["job"], size(_bytes(items)), first["kind"] + " *" * first["succeeded"], where

@@ -7,11 +7,12 @@ from reconciler.model.attempt import member_name
 from reconciler.views import escape
 from reconciler.views.amounts import duration
 from reconciler.views.history_document import AttemptEntry, HistoryDocument, RunEntry
+from reconciler.views.plan_lines import count
 
 HEADINGS = ("JOB", "STATE", "ATTEMPT", "SLURM ID", "COMMIT", "STARTED", "TIME", "NODES", "CAUSE")
 
 _STYLES = {
-    **dict.fromkeys(("preempted", "requeued", "transient"), "warning"),
+    **dict.fromkeys(("preempted", "requeued", "transient", "displaced"), "warning"),
     **dict.fromkeys(("timeout", "oom", "node_fail", "stalled", "bad_node"), "fault"),
     **dict.fromkeys(("replaced", "removed"), "note"),
 }
@@ -33,12 +34,12 @@ def tally(document: HistoryDocument) -> str:
         "restart": sum(len(entry["runs"][1:]) for entry in attempts),
         "preemption": sum(run["state"] == "preempted" for entry in attempts for run in entry["runs"]),
     }
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
+    return ", ".join(count(number, noun) for noun, number in counts.items() if number)
 
 
 def history_markdown(document: HistoryDocument) -> str:
-    table = [HEADINGS, ("---",) * len(HEADINGS), *(tuple(map(escape.markdown, cells)) for _, cells in rows(document))]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in table) + f"\n**{tally(document)}**\n"
+    table = escape.table(HEADINGS, (cells for _, cells in rows(document)))
+    return f"{table}\n\n**{tally(document)}**\n"
 
 
 def _rows(entry: AttemptEntry, with_cluster: bool) -> Iterator[tuple[str, ...]]:

@@ -10,11 +10,10 @@ from reconciler.model.attempt import Member, member_name
 from reconciler.model.layout import work_folder
 from reconciler.model.plan import Status
 from reconciler.slurm.exits import signal_of
-from reconciler.views.plan_lines import Line
+from reconciler.views.plan_lines import Line, first_few
 
 LINES = 10
 _SHOWN = 10
-_NAMED = 3
 
 _NOISE = re.compile(
     r"""(srun|slurmstepd[\w.-]*|\[[\d:T.-]+\]):?\ (error:\ )?(
@@ -26,7 +25,7 @@ _NOISE = re.compile(
         | requeuing\ after | \d+\ restarts\ in\ a\ row)""",
     re.VERBOSE,
 )
-"""Of srun, slurmstepd, bash and the wrapper. What else they say is news, as that a program was not found."""
+"""Of srun, slurmstepd, bash and the wrapper. What else they say is kept, as that a program was not found."""
 _OUR_SCRIPT = re.compile(r"^/.*/work\.\w+\.sh: line \d+: +(\d+ +(?=[A-Z]))?")
 """Bash begins a complaint with a place in the script that we made of `run`, which tells its author nothing."""
 _FAILED_COMMAND = re.compile(r"(reconciler: .*) gave exit code (\d+)(, which under set -eo pipefail ends the work)")
@@ -50,7 +49,8 @@ def errors(clusters: Iterable[tuple[Sequence[Status], Mapping[Member, str]]]) ->
             if status.state not in ("failed", "cancelled", "unknown") and status.member not in tails:
                 continue
             words = last_words(tails[status.member]) if status.member in tails else None
-            if (key := (status.reason, words and _gist(words, status))) not in alike:
+            key = status.reason, words and _gist(words, status)
+            if key not in alike:
                 words = words if status.state == "failed" else words or ""
                 alike[key] = turns[status.manifest], Error(jobs=[], reason=status.reason, stderr=words)
                 turns[status.manifest] += 1
@@ -61,9 +61,9 @@ def errors(clusters: Iterable[tuple[Sequence[Status], Mapping[Member, str]]]) ->
 def last_words(stderr: str) -> str:
     """Which command failed is told only of a job that said nothing itself. A progress bar is left as it ended."""
     lines = (_OUR_SCRIPT.sub("", line.rstrip().rpartition("\r")[2]) for line in stderr.split("\n"))
-    news = [line for line in lines if line and not _NOISE.match(line)]
-    own = [line for line in news if not _FAILED_COMMAND.fullmatch(line)]
-    runs = ((line, len(list(equal))) for line, equal in groupby(own or map(_with_signal, news)))
+    said = [line for line in lines if line and not _NOISE.match(line)]
+    own = [line for line in said if not _FAILED_COMMAND.fullmatch(line)]
+    runs = ((line, len(list(equal))) for line, equal in groupby(own or map(_with_signal, said)))
     return "\n".join([line if count == 1 else f"{line} ({count:,} times)" for line, count in runs][-LINES:])
 
 
@@ -71,7 +71,8 @@ def error_lines(found: Sequence[Error], with_reasons: bool) -> Iterator[Line]:
     """`with_reasons` is for where no table has said how the jobs ended."""
     telling = [error for error in found if with_reasons or error["stderr"]]
     for error in telling[:_SHOWN]:
-        yield Line(f"{_names(error['jobs'])}: {error['reason'] * with_reasons}".rstrip(), "fault")
+        reason = error["reason"] if with_reasons else ""
+        yield Line(f"{_names(error['jobs'])}: {reason}".rstrip(), "fault")
         yield from (Line(f"  │ {text}", "note") for text in (error["stderr"] or "").splitlines())
     unread = (error for error in found if error["stderr"] is None and not with_reasons)
     if more := sum(len(error["jobs"]) for error in (*telling[_SHOWN:], *unread)):
@@ -82,14 +83,16 @@ def error_lines(found: Sequence[Error], with_reasons: bool) -> Iterator[Line]:
 def _names(jobs: Sequence[str]) -> str:
     if len(jobs) == 1:
         return jobs[0]
-    return f"{len(jobs):,} jobs ({', '.join(jobs[:_NAMED])}{', …' * (len(jobs) > _NAMED)})"
+    return f"{len(jobs):,} jobs ({first_few(jobs)})"
 
 
 def _with_signal(line: str) -> str:
     found = _FAILED_COMMAND.fullmatch(line)
     assert found
-    signal = signal_of(int(found[2]))
-    return f"{found[1]} got {signal}{found[3] * (signal == 'SIGPIPE')}" if signal else line
+    command, code, why_it_ends = found.groups()
+    if not (signal := signal_of(int(code))):
+        return line
+    return f"{command} got {signal}{why_it_ends if signal == 'SIGPIPE' else ''}"
 
 
 def _gist(words: str, status: Status) -> str:

@@ -6,9 +6,9 @@ from typing import Literal, TypedDict
 from reconciler.model.attempt import member_name
 from reconciler.model.plan import Plan
 from reconciler.views.amounts import duration
+from reconciler.views.plan_lines import first_few
 
 HEADINGS = ("NODE", "CLUSTER", "AVOIDED FOR", "WHY")
-_NAMED = 3
 
 
 class NodeEntry(TypedDict):
@@ -52,7 +52,7 @@ def rows(document: NodesDocument) -> list[tuple[str, tuple[str, ...]]]:
 
 def _why(node: NodeEntry) -> str:
     jobs = node["jobs"]
-    named = ", ".join(jobs[:_NAMED]) + ", …" * (len(jobs) > _NAMED)
+    named = first_few(jobs)
     if node["cause"] == "node_check":
         return f"it failed the node_check of {named}"
     return f"{len(jobs):,} jobs in a row failed on it: {named}"

@@ -14,6 +14,7 @@ from reconciler.slurm import ranges
 from reconciler.views import environments
 from reconciler.views.cost import Cost, total
 from reconciler.views.footprint import Footprint, estimate
+from reconciler.views.grouping import grouped
 from reconciler.views.plan_actions import Action, actions_of
 
 VERBS: tuple[Verb, ...] = ("submit", "resubmit", "update", "replace", "cancel")
@@ -133,9 +134,7 @@ def _left_as_they_are(plan: Plan, selection: Selection) -> list[Status]:
 
 
 def _held(statuses: Iterable[Status]) -> list[Held]:
-    by_job: dict[str, list[Status]] = {}
-    for status in statuses:
-        by_job.setdefault(status.member[0], []).append(status)
+    by_job = grouped(statuses, lambda status: status.member[0])
     return list(map(_held_job, by_job.values()))
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from reconciler.views import plan_details, plan_remarks
 from reconciler.views.cost import total
+from reconciler.views.grouping import grouped
 from reconciler.views.plan_actions import Action, verb_of
 from reconciler.views.plan_details import Detail
 from reconciler.views.plan_folding import (
     Group,
     ended_ids,
-    grouped,
     indices_of,
     jobs_of,
     queued_ids,
@@ -31,7 +31,8 @@ def entries(groups: Sequence[Group], said_once: Repeated, with_cluster: bool) ->
     above: tuple[str, list[Line]] | None = None
     for group in groups:
         work = list(_tallied(group, plan_details.work_and_changes))
-        is_same = above == (above := (group[0]["manifest"], work)) and len(group) == 1
+        is_same = len(group) == 1 and above == (group[0]["manifest"], work)
+        above = group[0]["manifest"], work
         shown = [Line("the same work as above", "note")] if work and is_same else work
         details = [*_points(group), *shown, *_request(group), *_tallied(group, plan_details.policy)]
         details += _answers(group, said_once)

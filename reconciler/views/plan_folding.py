@@ -1,11 +1,12 @@
 """Which actions of a plan share an entry, and what can be said of them together."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 from reconciler.model.submission import Target
 from reconciler.slurm import ranges
 from reconciler.slurm.submit import reference
+from reconciler.views.grouping import grouped
 from reconciler.views.plan_actions import Action, ActionResult, gist, verb_of
 from reconciler.views.plan_lines import listed, shorten
 
@@ -15,23 +16,13 @@ UNFOLDED = 5
 """Up to so many points of a matrix are shown one by one."""
 _LONGEST_IDS = 50
 
-K = TypeVar("K", bound=Hashable)
-T = TypeVar("T")
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
 
 def fold(actions: Group, unfold: bool = False) -> list[Group]:
     """Points that differ in their action, or in how that went, never share an entry."""
     if unfold:
         return [[action] for action in actions]
     entries: list[Group] = []
-    for points in grouped(actions, _fate).values():
+    for points in grouped(actions, _what_happens).values():
         by_reason = grouped(points, gist_of).values()
         entries += [group for group in by_reason if len(group) > UNFOLDED]
         rest = [action for group in by_reason if len(group) <= UNFOLDED for action in group]
@@ -39,10 +30,10 @@ def fold(actions: Group, unfold: bool = False) -> list[Group]:
     return entries
 
 
-def _fate(action: Action) -> Hashable:
+def _what_happens(action: Action) -> Hashable:
     status = action["result"]["status"] if "result" in action else None
-    is_doomed = "check" in action and action["check"]["fault"] is not None
-    return action["cluster"], action["manifest"], verb_of(action), status, is_doomed
+    has_fault = "check" in action and action["check"]["fault"] is not None
+    return action["cluster"], action["manifest"], verb_of(action), status, has_fault
 
 
 def gist_of(action: Action) -> str:

@@ -18,6 +18,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def first_few(names: Sequence[str]) -> str:
+    """For a line that has said how many there are."""
+    return ", ".join(names[:3]) + (", …" if len(names) > 3 else "")
+
+
 def listed(names: Sequence[str], most: int) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

@@ -14,7 +14,7 @@ from reconciler.views.plan_summary import SYMBOLS, outcome, price, summary
 LIMIT = 60_000
 """In bytes. GitHub takes 65,536 characters in a comment, and whoever posts this may add a few."""
 
-_GRAVEST_FIRST = ("cancel", "replace", "rerun", "update", "resubmit", "submit")
+_MOST_DESTRUCTIVE_FIRST = ("cancel", "replace", "rerun", "update", "resubmit", "submit")
 _MARKS = {
     **dict.fromkeys(("submit", "resubmit", "added"), "+"),
     **dict.fromkeys(("cancel", "removed", "fault"), "-"),
@@ -39,7 +39,7 @@ def plan_markdown(document: PlanDocument, applied: bool = False, unfold: bool = 
         parts.append(f"> … and {len(notes) - len(quoted):,} more notes.")
 
     several = len({action["cluster"] for action in document["actions"]}) > 1
-    for verb in _GRAVEST_FIRST:
+    for verb in _MOST_DESTRUCTIVE_FIRST:
         if some := [group for group in groups if verb_of(group[0]) == verb]:
             room = LIMIT - 1500 - sum(len(part.encode()) + 2 for part in parts)
             parts.append(_section(verb, some, said_once, several, room))
@@ -49,8 +49,9 @@ def plan_markdown(document: PlanDocument, applied: bool = False, unfold: bool = 
 def faults_markdown(heading: str, faults: Sequence[str]) -> str:
     """In place of a plan, when there can be none."""
     items = _within((f"- {escape.markdown(shorten(fault, 1500))}" for fault in faults), LIMIT - 1500)
-    rest = [f"- … and {len(faults) - len(items):,} more."] * (len(items) < len(faults))
-    return "\n".join([f"### {escape.markdown(heading)}", "", *items, *rest, ""])
+    if left_out := len(faults) - len(items):
+        items.append(f"- … and {left_out:,} more.")
+    return "\n".join([f"### {escape.markdown(heading)}", "", *items, ""])
 
 
 def _section(verb: str, groups: list[Group], said_once: Repeated, several: bool, room: int) -> str:

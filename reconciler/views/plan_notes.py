@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from reconciler.views import environments, plan_remarks
+from reconciler.views.grouping import grouped
 from reconciler.views.plan_document import Copy, Held, PlanDocument
-from reconciler.views.plan_folding import UNFOLDED, grouped, with_indices
+from reconciler.views.plan_folding import UNFOLDED, with_indices
 from reconciler.views.plan_lines import Line, count, listed
 
 _MOST = 20
@@ -14,7 +15,7 @@ _MOST = 20
 def notes(document: PlanDocument, said_once: plan_remarks.Repeated, unfold: bool = False) -> Iterator[Line]:
     applied = any("result" in action for action in document["actions"])
     for each in document["packages"]:
-        yield from (Line(*line) for line in environments.lines(each, applied))
+        yield from environments.lines(each, applied)
     for lines in (_copies(document["publish"], unfold), _held(document["held"], unfold), _outdated(document, unfold)):
         yield from _at_most(list(lines), None if unfold else _MOST)
     if document["unselected_needs"]:
@@ -33,9 +34,9 @@ def notes(document: PlanDocument, said_once: plan_remarks.Repeated, unfold: bool
 
 
 def _faults(document: PlanDocument, said_once: plan_remarks.Repeated) -> Iterator[Line]:
-    doomed = [action["job"] for action in document["actions"] if action.get("check", {}).get("fault")]
-    if doomed and not any(len(actions) == len(doomed) for actions in said_once.values()):
-        yield Line(f"{count(len(doomed), 'job')} would be refused, or would never start: {listed(doomed, 5)}", "fault")
+    faulty = [action["job"] for action in document["actions"] if action.get("check", {}).get("fault")]
+    if faulty and not any(len(actions) == len(faulty) for actions in said_once.values()):
+        yield Line(f"{count(len(faulty), 'job')} would be refused, or would never start: {listed(faulty, 5)}", "fault")
     for refusal in document["refusals"]:
         yield Line(f"Applying this would be refused: {refusal}", "fault")
     for cluster, trouble in document["unreachable"].items():

@@ -62,9 +62,7 @@ def tally(document: StatusDocument) -> str:
 
 
 def status_markdown(document: StatusDocument, unfold: bool = False) -> str:
-    body = (tuple(map(escape.markdown, cells)) for _, cells in rows(document, unfold))
-    table = [HEADINGS, ("---",) * len(HEADINGS), *body]
-    parts = ["\n".join(f"| {' | '.join(cells)} |" for cells in table), f"**{tally(document)}**"]
+    parts = [escape.table(HEADINGS, (cells for _, cells in rows(document, unfold))), f"**{tally(document)}**"]
     for lines in (troubles(document, with_reasons=False), fault_lines(document["diagnostics"])):
         if texts := [line.text for line in lines]:
             parts.append(escape.fenced(texts))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from reconciler.errors import Permanent
 from reconciler.views import escape
+from reconciler.views.plan_lines import shorten
 from reconciler.views.results.document import NOT_FINITE, JobResult, flat
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
@@ -42,31 +43,37 @@ class Table(NamedTuple):
 def in_order(jobs: Sequence[JobResult], sort: Sequence[str]) -> list[JobResult]:
     """By each key in turn, descending if it starts with `-`. Whatever has no value, or NaN, comes last either way."""
     table = Table.of(jobs)
-    pairs = list(zip(jobs, table.cells, strict=True))
+    order = list(range(len(jobs)))
     for written in reversed(sort):
         column = written.removeprefix("-")
         if column not in table.columns:
             column = column.removeprefix("matrix.")
         if column not in table.columns and any(job["metrics"] for job in jobs):
             raise _no_such(column, table.columns)
-        ranked = [(_rank(pair[1].get(column)), pair) for pair in pairs]
-        pairs = []
-        for kind in (Decimal, str, type(None)):
-            alike = [each for each in ranked if isinstance(each[0], kind)]
-            if kind is not type(None):
-                alike.sort(key=lambda each: each[0], reverse=written.startswith("-"))
-            pairs += [pair for _, pair in alike]
-    return [job for job, _ in pairs]
+        ranks = [_rank(cells.get(column)) for cells in table.cells]
+        order = _by_rank(order, ranks, descending=written.startswith("-"))
+    return [jobs[row] for row in order]
+
+
+def _by_rank(order: list[int], ranks: list[Any], descending: bool) -> list[int]:
+    """Numbers, then text, then no value. Rows that rank alike keep their order."""
+
+    def of_kind(kind: type) -> list[int]:
+        alike = (row for row in order if isinstance(ranks[row], kind))
+        return sorted(alike, key=lambda row: ranks[row], reverse=descending)
+
+    return of_kind(Decimal) + of_kind(str) + [row for row in order if ranks[row] is None]
 
 
 def rows(jobs: Sequence[JobResult], table: Table) -> tuple[list[str], list[tuple[str, list[str]]]]:
     """The headings, and each row with its style."""
     notes = [note_of(job) for job in jobs]
-    headings = ["JOB", "STATE", *map(escape.line, table.columns), *["NOTE"] * any(notes)]
+    has_notes = any(notes)
+    headings = ["JOB", "STATE", *map(escape.line, table.columns), *(["NOTE"] if has_notes else [])]
     lines = []
     for job, cells, note in zip(jobs, table.cells, notes, strict=True):
         values = (short(cells.get(column)) for column in table.columns)
-        lines.append((job["state"], [job["name"], job["state"], *values, *[note] * any(notes)]))
+        lines.append((job["state"], [job["name"], job["state"], *values, *([note] if has_notes else [])]))
     return headings, lines
 
 
@@ -116,7 +123,7 @@ def _rank(value: Any) -> Any:
 
 def short(value: Any) -> str:
     text = f"{value:.6g}" if isinstance(value, float) else _text(value)
-    return text if len(text) <= _WIDEST else f"{text[: _WIDEST - 1]}…"
+    return shorten(text, _WIDEST)
 
 
 def _text(value: Any) -> str:
