@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reconciler.model.job import Options
 
-_SHOW = ("--noheader", "--parsable2", "show")
+SHOW = ("--noheader", "--parsable2", "show")
 
 
 class Association(NamedTuple):
@@ -42,9 +42,9 @@ def queries(user: str) -> list[list[str]]:
     """For sacctmgr, in the order of `parse`."""
     of_user = "DefaultAccount,Cluster,Account,Partition,DefaultQOS,QOS,MaxSubmit,GrpSubmit"
     return [
-        [*_SHOW, "user", user, "withassoc", f"format={of_user}"],
-        [*_SHOW, "associations", "user=", "format=Cluster,Account,ParentName,GrpSubmit"],
-        [*_SHOW, "qos", "format=Name,Flags,MaxWall,MaxSubmitPU,MaxSubmitPA,GrpSubmit"],
+        [*SHOW, "user", user, "withassoc", f"format={of_user}"],
+        [*SHOW, "associations", "user=", "format=Cluster,Account,ParentName,GrpSubmit"],
+        [*SHOW, "qos", "format=Name,Flags,MaxWall,MaxSubmitPU,MaxSubmitPA,GrpSubmit"],
     ]
 
 
@@ -52,22 +52,23 @@ def queries(user: str) -> list[list[str]]:
 class Accounts:
     associations: Sequence[Association]
     accounts: Mapping[str, Account]
-    qualities: Mapping[str, Qos]
+    qos_by_name: Mapping[str, Qos]
 
     @classmethod
     def parse(cls, cluster: str, of_user: str, of_accounts: str, of_qos: str) -> "Accounts":
         """One database may serve several clusters. An empty `cluster` stands for any."""
-        associations = (Association(*row) for row in _rows(of_user, len(Association._fields)))
-        accounts = (Account(*row) for row in _rows(of_accounts, len(Account._fields)))
+        associations = (Association(*row) for row in rows_of(of_user, len(Association._fields)))
+        accounts = (Account(*row) for row in rows_of(of_accounts, len(Account._fields)))
         return cls(
             [each for each in associations if cluster in ("", each.cluster)],
             {each.name: each for each in accounts if cluster in ("", each.cluster)},
-            {row[0]: Qos(*row) for row in _rows(of_qos, len(Qos._fields))},
+            {row[0]: Qos(*row) for row in rows_of(of_qos, len(Qos._fields))},
         )
 
     def association(self, options: Options) -> Association | None:
         """The one that Slurm would charge: that of the job's partition, if it has its own."""
-        account, partitions = options.get("account", "").lower(), ("", *options.get("partition", "").split(","))
+        account = options.get("account", "").lower()
+        partitions = ("", *options.get("partition", "").split(","))
         fitting = [
             each
             for each in self.associations
@@ -80,12 +81,12 @@ class Accounts:
         if not name and (association := self.association(options)):
             only = "" if "," in association.allowed_qos else association.allowed_qos
             name = association.default_qos or only
-        return self.qualities.get(name or "normal", Qos(name))
+        return self.qos_by_name.get(name or "normal", Qos(name))
 
     def submit_limits(self, options: Options, partition_qos: Sequence[str]) -> dict[str, int]:
         """The lowest limit on queued jobs of each account and QOS that the job would count against."""
         limits: dict[str, int] = {}
-        for holder, *values in (*self._of_accounts(options), *self._of_qualities(options, partition_qos)):
+        for holder, *values in (*self._of_accounts(options), *self._of_qos(options, partition_qos)):
             for value in filter(str.isdecimal, values):
                 limits[holder] = min(int(value), limits.get(holder, int(value)))
         return limits
@@ -99,10 +100,11 @@ class Accounts:
                 yield f"account {name}", account.group_submit
                 name = account.parent
 
-    def _of_qualities(self, options: Options, partition_qos: Sequence[str]) -> Iterator[tuple[str, ...]]:
-        for qos in (self.qos(options), *(self.qualities.get(name, Qos(name)) for name in partition_qos)):
+    def _of_qos(self, options: Options, partition_qos: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        for qos in (self.qos(options), *(self.qos_by_name.get(name, Qos(name)) for name in partition_qos)):
             yield f"QOS {qos.name}", qos.submit_per_user, qos.submit_per_account, qos.group_submit
 
 
-def _rows(text: str, width: int) -> list[list[str]]:
+def rows_of(text: str, width: int) -> list[list[str]]:
+    """Of a reply to `SHOW`. A line of another width, such as a banner, is passed over."""
     return [row for line in text.splitlines() if len(row := line.split("|")) == width]

@@ -27,8 +27,9 @@ def arguments(slurm_id: str, mark: str) -> list[str]:
 
 def parse(text: str, mark: str) -> dict[int | None, Details]:
     """By array index. A heterogeneous job is its first part, which has the lowest id."""
-    fields = text.split(mark)[:-1]
-    rows = sorted(zip(*[iter(fields)] * len(_FIELDS), strict=False), key=lambda row: row[4].zfill(10), reverse=True)
+    fields, width = text.split(mark)[:-1], len(_FIELDS)
+    rows = [fields[end - width : end] for end in range(width, len(fields) + 1, width)]
+    rows.sort(key=lambda row: row[_FIELDS.index("JobID")].zfill(10), reverse=True)
     found: dict[int | None, Details] = {}
     for task, user, stdout, stderr, raw_id, host, state, time_limit, memory in rows:
         indices = task.rpartition("\n")[2]

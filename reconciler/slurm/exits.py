@@ -1,4 +1,4 @@
-"""Exit codes in words."""
+"""Exit codes as a shell gives them, and in words."""
 
 import re
 
@@ -12,6 +12,12 @@ _NAMES = {code: f"SIG{name}" for code, name in enumerate(_SIGNALS.split(), 129) 
 
 _REPEATS_THE_CODE = r"NonZeroExitCode|RaisedSignal(:\d+)?(\([^)]*\))?"
 _ECHO = re.compile(rf"^({_REPEATS_THE_CODE})$| \(({_REPEATS_THE_CODE})\)")
+
+
+def from_wait_status(status: int) -> int:
+    """The code that a shell would show for a status of wait(2)."""
+    signal = status & 0x7F
+    return 128 + signal if signal else (status >> 8) & 0xFF
 
 
 def signal_of(code: int | None) -> str:

@@ -96,8 +96,9 @@ def _in_force(
 ) -> tuple[Partition, Qos]:
     """The partition without the limits that a QOS lifts, and the first of the two QOS that sets a time limit."""
     partition = partitions.get(name, Partition())
-    own = accounts.qos(options) if accounts else Qos("")
-    of_partition = accounts.qualities.get(partition.qos, Qos("")) if accounts else Qos("")
+    if not accounts:
+        return partition, Qos("")
+    own, of_partition = accounts.qos(options), accounts.qos_by_name.get(partition.qos, Qos(""))
     first, second = (own, of_partition) if "OverPartQOS" in own.flags else (of_partition, own)
     return _lifted(partition, f"{own.flags},{of_partition.flags}"), first if first.max_wall else second
 

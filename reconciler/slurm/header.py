@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from reconciler.slurm import options, pbs
 
 _DIRECTIVE = re.compile(r"#(?:SBATCH|SLURM)")
+_LOOKS_LIKE_ONE = re.compile(r"\s*#SBATCH\s+-")
 _FOREIGN = re.compile(r"#(?:PBS|BSUB)")
 _INERT = re.compile(r"\s*(?:$|#[#!\s]*(?:SBATCH|PBS|BSUB)\b)")
 _ABOUT_THE_REPLY = ("parsable", "quiet")
@@ -66,10 +67,8 @@ def read(script: str, *, ignore_pbs: bool = False) -> Header:
             continue
         if code_lines <= _FOREIGN_REACH and _FOREIGN.match(line):
             foreign.append(_Word(line, number))
-        elif re.match(r"\s*#SBATCH\s+-" if code_lines else r"\s+#SBATCH\s+-", line):
-            cause = "comes after the first line of code" if code_lines else "is indented"
-            fix = "Move it up, or delete it." if code_lines else "Start the line with #SBATCH, or delete it."
-            header.problems.append(Problem(number, f"This directive {cause}, so Slurm ignores it.", fix, fatal=False))
+        elif _LOOKS_LIKE_ONE.match(line):
+            header.problems.append(_ignored(number, is_late=code_lines > 0))
         if code_lines or not _INERT.match(line):
             body.append(line)
         code_lines += line.lstrip(_SPACE)[:1] not in ("", "#")
@@ -81,6 +80,12 @@ def read(script: str, *, ignore_pbs: bool = False) -> Header:
     if not ignore_pbs and not any(directive.name == "ignore-pbs" for directive in header.parts[0]):
         header.parts[0] += _translated(foreign, header)  # sbatch reads these last, so they win.
     return header
+
+
+def _ignored(line: int, is_late: bool) -> Problem:
+    cause = "comes after the first line of code" if is_late else "is indented"
+    fix = "Move it up, or delete it." if is_late else "Start the line with #SBATCH, or delete it."
+    return Problem(line, f"This directive {cause}, so Slurm ignores it.", fix, fatal=False)
 
 
 def _words(text: str, line: int, header: Header) -> Iterator[str]:

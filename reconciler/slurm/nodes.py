@@ -82,7 +82,8 @@ def suitable(nodes: Iterable[Node], options: Options) -> list[Node]:
 def room_for(node: Node, share: Share) -> int:
     """How many such shares the node holds side by side, each with whole cores."""
     threads = max(node.threads, 1)
-    amounts = (node.cpus, ceil(share.cpus / threads) * threads), (_gpus(node, share), share.gpus), (node.mem, share.mem)
+    cpus = ceil(share.cpus / threads) * threads
+    amounts = (node.cpus, cpus), (_gpus(node, share), share.gpus), (node.mem, share.mem)
     return min(has // asked for has, asked in amounts if asked)
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from reconciler.model.job import Options
 from reconciler.slurm import ranges
-from reconciler.slurm.units import format_duration, format_memory, parse_duration, parse_memory
+from reconciler.slurm.units import format_duration, format_memory, parse_memory, parse_minutes
 
 
 def _names(text: str) -> frozenset[str]:
@@ -127,8 +127,8 @@ def arguments(options: Options) -> list[str]:
 
 
 def _time_limit(text: str) -> str:
-    seconds = parse_duration(text)
-    return format_duration(-(-seconds // 60) * 60 if seconds else None)  # Slurm counts minutes, and 0 is no limit.
+    minutes = parse_minutes(text)
+    return format_duration(minutes * 60 if minutes else None)  # To Slurm, 0 is no limit.
 
 
 def _size(text: str) -> str:

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from reconciler.errors import Temporary
 from reconciler.model.observation import Row
-from reconciler.slurm import ranges, states
+from reconciler.slurm import exits, ranges, states
 
 _QUEUE_FIELDS = (
     "JobArrayID",
@@ -82,9 +82,8 @@ def accounting_arguments(mark: str) -> list[str]:
 
 def parse_accounting(text: str, mark: str) -> list[Row]:
     rows = []
-    for job, state, workdir, name, status, start, end, nodes in split_fields(
-        text, mark, len(_ACCOUNTING_FIELDS), "sacct"
-    ):
+    lines = split_fields(text, mark, len(_ACCOUNTING_FIELDS), "sacct")
+    for job, state, workdir, name, status, start, end, nodes in lines:
         row = Row(
             slurm_id="",
             slot=None,
@@ -122,17 +121,11 @@ def parse_cluster_name(config: str) -> str:
     return found[1] if found else ""
 
 
-def exit_code(wait_status: int) -> int:
-    """A status of wait(2), as a shell would show it."""
-    signal = wait_status & 0x7F
-    return 128 + signal if signal else (wait_status >> 8) & 0xFF
-
-
 def _status(text: str) -> int:
     """`CODE:SIGNAL`, except from the squeue of older releases, which prints the status of wait(2)."""
     code, colon, signal = text.partition(":")
     if not colon:
-        return exit_code(_number(text))
+        return exits.from_wait_status(_number(text))
     return 128 + _number(signal) if _number(signal) else _number(code)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from reconciler.model.observation import Row
+from reconciler.slurm.accounts import SHOW, rows_of
 
 _LIMITS = {
     "MaxSubmit": "jobs in the queue",
@@ -54,22 +55,19 @@ def parse_preemption(text: str) -> dict[str, str]:
 
 def limit_queries(user: str) -> list[list[str]]:
     """For sacctmgr: the user's associations, and every QOS."""
-    show = ["--noheader", "--parsable2", "show"]
     return [
-        [*show, "associations", f"users={user}", f"format=Account,QOS,{','.join(_LIMITS)}"],
-        [*show, "qos", f"format=Name,Priority,{','.join(_QOS_LIMITS)}"],
+        [*SHOW, "associations", f"users={user}", f"format=Account,QOS,{','.join(_LIMITS)}"],
+        [*SHOW, "qos", f"format=Name,Priority,{','.join(_QOS_LIMITS)}"],
     ]
 
 
-def parse_limits(associations: str, qualities: str) -> list[Limit]:
-    accounts = _rows(associations)
+def parse_limits(of_user: str, of_qos: str) -> list[Limit]:
+    width = 2 + len(_LIMITS)
+    accounts = rows_of(of_user, width)
     allowed = {name for row in accounts for name in row[1].split(",")}
     limits = [_limit("account", row) for row in accounts]
-    return list(dict.fromkeys([*limits, *(_limit("QOS", row) for row in _rows(qualities) if row[0] in allowed)]))
-
-
-def _rows(text: str) -> list[list[str]]:
-    return [row for line in text.splitlines() if len(row := line.split("|")) == 2 + len(_LIMITS)]
+    limits += [_limit("QOS", row) for row in rows_of(of_qos, width) if row[0] in allowed]
+    return list(dict.fromkeys(limits))
 
 
 def _limit(kind: str, row: list[str]) -> Limit:

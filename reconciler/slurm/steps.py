@@ -61,8 +61,10 @@ def _peak(steps: Sequence[_Step]) -> int:
 
 def _kib(text: str) -> int:
     """A number with no unit is bytes."""
-    found = _SIZE.fullmatch(text)
-    return int(float(found[1]) * 1024 ** " KMGTP".index(found[2] or " ")) // 1024 if found else 0
+    if not (found := _SIZE.fullmatch(text)):
+        return 0
+    power = ("", "K", "M", "G", "T", "P").index(found[2])
+    return int(float(found[1]) * 1024**power) // 1024
 
 
 def _cpu_seconds(text: str) -> float:

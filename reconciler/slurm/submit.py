@@ -91,9 +91,9 @@ def parse_receipt(status: int, output: str) -> Receipt:
 def can_update(before: Options, after: Options, held: bool) -> bool:
     """Whether scontrol can make a queued job's options into `after`. A change of `nice` would release a held one."""
     changed = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
-    return all(
-        name in _UPDATE_FIELDS and (name in after or name in _CLEARABLE) and name != "dependency" for name in changed
-    ) and not (held and "nice" in changed)
+    if "dependency" in changed or (held and "nice" in changed):
+        return False
+    return all(name in _UPDATE_FIELDS and (name in after or name in _CLEARABLE) for name in changed)
 
 
 def split_throttle(update: JobUpdate) -> list[JobUpdate]:

@@ -27,6 +27,12 @@ def parse_duration(text: str) -> int | None:
     raise ValueError(f"{text!r} is not a duration such as 12:00:00, 2-00:00:00, 90m or 2h30m")
 
 
+def parse_minutes(text: str) -> int | None:
+    """Of a time limit, which Slurm rounds up to whole minutes. None for unlimited."""
+    seconds = parse_duration(text)
+    return None if seconds is None else (seconds + 59) // 60
+
+
 def format_duration(seconds: int | None) -> str:
     if seconds is None:
         return "UNLIMITED"
@@ -52,7 +58,7 @@ def format_memory(mebibytes: int) -> str:
 
 def parse_amount(option: str, text: str) -> int:
     """Of `time` in seconds, rounded up to Slurm's minutes, or of a memory option in MiB. 0 is all that there is."""
-    return -(-(parse_duration(text) or 0) // 60) * 60 if option == "time" else parse_memory(text)
+    return (parse_minutes(text) or 0) * 60 if option == "time" else parse_memory(text)
 
 
 def format_amount(option: str, amount: int) -> str:

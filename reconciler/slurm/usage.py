@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from math import ceil
 from typing import NamedTuple
 
 from reconciler.model.job import Options
@@ -54,16 +55,15 @@ def option_name(key: str) -> str:
 def share_of_node(part: Options) -> Share:
     """Tasks that may be spread at will are taken to share one node."""
     nodes, size = _part(part)
-    cpus, gpus = -(-size.cpus // nodes), -(-size.gpus // nodes)
+    cpus, gpus = ceil(size.cpus / nodes), ceil(size.gpus / nodes)
     times = {"mem": 1, "mem-per-cpu": cpus, "mem-per-gpu": gpus}
     mem = sum(parse_memory(part[name]) * count for name, count in times.items() if name in part)
     gres = part.get("gres", "").split(",")
     asked = [part.get(name, "") for name in ("gpus", "gpus-per-node", "gpus-per-task")]
     asked += [item for item in gres if item.startswith("gpu:")]
     types = (word for item in asked for word in item.split(":") if word not in ("", "gpu") and not word.isdecimal())
-    return Share(
-        nodes, cpus, gpus, mem, next(types, ""), {item.partition(":")[0] for item in gres} - {"", "gpu", "none"}
-    )
+    other_gres = {item.partition(":")[0] for item in gres} - {"", "gpu", "none"}
+    return Share(nodes, cpus, gpus, mem, next(types, ""), other_gres)
 
 
 def times_per_node(option: str, part: Options) -> int:
@@ -83,7 +83,7 @@ def _part(options: Options) -> tuple[int, Usage]:
         return _count(options[name].split(",")) if name in options else 0
 
     per_node = number("ntasks-per-node")
-    nodes = number("nodes") or (-(-number("ntasks") // per_node) if per_node else 0) or 1
+    nodes = number("nodes") or (ceil(number("ntasks") / per_node) if per_node else 0) or 1
     tasks = number("ntasks") or nodes * (per_node or 1)
     gres = _count(item for item in options.get("gres", "").split(",") if item.partition(":")[0] == "gpu")
     gpus = gpus_in("gpus") or nodes * (gpus_in("gpus-per-node") or gres) or tasks * gpus_in("gpus-per-task")

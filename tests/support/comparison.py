@@ -10,7 +10,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from reconciler import api
-from reconciler.slurm.queries import exit_code
+from reconciler.slurm.exits import from_wait_status
 from reconciler.slurm.states import OUTCOMES
 from tests.support import passes
 from tests.support.project import eventually
@@ -141,4 +141,4 @@ def _differences(name, *results):
 def _code(text):
     """As a shell shows it, since a wrapper cannot die of the work's signal."""
     code, colon, signal = text.partition(":")
-    return exit_code(int(code) << 8 | int(signal) if colon else int(code))
+    return from_wait_status(int(code) << 8 | int(signal) if colon else int(code))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 
 from reconciler.slurm.nodes import hosts
 from reconciler.slurm.rest.dialect import Dialect, Json
-from reconciler.slurm.units import parse_duration, parse_memory
+from reconciler.slurm.units import parse_duration, parse_memory, parse_minutes
 
 Convert = Callable[[str], Json]
 
@@ -58,8 +58,7 @@ def _number(value: int | None) -> Json:
 
 
 def _minutes(text: str) -> Json:
-    seconds = parse_duration(text)
-    return _number(seconds and -(-seconds // 60))
+    return _number(parse_minutes(text))
 
 
 def _memory(field: str) -> tuple[Convert, Convert]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from reconciler.model.observation import Row
-from reconciler.slurm import queries, ranges, states
+from reconciler.slurm import exits, queries, ranges, states
 from reconciler.slurm.forecast import Partition
 from reconciler.slurm.rest.dialect import Dialect, Json
 from reconciler.slurm.rest.replies import number
@@ -42,9 +42,9 @@ def parse_queue(body: Json, user: str, ours: re.Pattern[str]) -> list[Entry]:
     entries = []
     for job in body["jobs"]:
         owner, workdir = job.get("user_name") or "nobody", job["current_working_directory"] or ""
-        if (owner != user and not (owner == "nobody" and ours.search(workdir))) or number(job["het_job_offset"]):
+        is_own = owner == user or (owner == "nobody" and ours.search(workdir))
+        if not is_own or number(job["het_job_offset"]):
             continue
-        minutes = number(job["time_limit"])
         row = Row(
             slurm_id=str(number(job["array_job_id"]) or job["job_id"]),
             slot=None,
@@ -60,7 +60,7 @@ def parse_queue(body: Json, user: str, ours: re.Pattern[str]) -> list[Entry]:
             restarts=job["restart_cnt"],
             dependency=job["dependency"] or "",
             partition=job["partition"],
-            time_limit=_time_limit(minutes),
+            time_limit=_time_limit(number(job["time_limit"])),
         )
         folded = job["array_task_string"] or ""
         if cut := "..." in folded:
@@ -119,20 +119,21 @@ def parse_accounting(body: Json) -> list[Row]:
 
 def parse_partitions(body: Json) -> dict[str, Partition]:
     """Slurm 24.11 does not say which is the default."""
-    partitions = {}
-    for each in body["partitions"]:
-        limits = each.get("maximums") or {"time": each["max_time_limit"], "nodes": each["maximum_nodes_per_job"]}
-        default = "DEFAULT" in map(str.upper, each.get("flags") or ())
-        minutes, least = number(limits["time"]), each.get("minimums", {}).get("nodes", each.get("min nodes per job"))
-        mem = number(limits.get("partition_memory_per_node", each.get("maximum_memory_per_node")))
-        partitions[each["name"]] = Partition(
-            default,
-            minutes and minutes * 60,
-            number(limits["nodes"]),
-            least or 0,
-            max_mem=mem if mem and mem < _PER_CPU else None,
-        )
-    return partitions
+    return {each["name"]: _partition(each) for each in body["partitions"]}
+
+
+def _partition(entry: Json) -> Partition:
+    """Of each pair of names, the second is that of v0.0.38."""
+    most = entry.get("maximums") or {"time": entry["max_time_limit"], "nodes": entry["maximum_nodes_per_job"]}
+    minutes = number(most["time"])
+    mem = number(most.get("partition_memory_per_node", entry.get("maximum_memory_per_node")))
+    return Partition(
+        default="DEFAULT" in map(str.upper, entry.get("flags") or ()),
+        max_seconds=minutes and minutes * 60,
+        max_nodes=number(most["nodes"]),
+        min_nodes=entry.get("minimums", {}).get("nodes", entry.get("min nodes per job")) or 0,
+        max_mem=mem if mem and mem < _PER_CPU else None,
+    )
 
 
 def parse_array_limit(body: Json) -> int:
@@ -148,7 +149,7 @@ def _state(field: str | list[str]) -> str:
 def _exit_code(field: Any) -> int:
     """As a shell would show it."""
     if not isinstance(field, dict) or "set" in field:
-        return queries.exit_code(number(field) or 0)
+        return exits.from_wait_status(number(field) or 0)
     signal = field.get("signal") or {}
     if killed_by := number(signal.get("id", signal.get("signal_id"))):
         return 128 + killed_by

@@ -20,16 +20,21 @@ _OUT_OF_SERVICE = {
 
 
 def parse_nodes(body: Json) -> list[Node]:
-    nodes = []
-    for each in body["nodes"]:
-        states = {state.upper() for state in (*_words(each["state"]), *_words(each.get("state_flags")))}
-        mem = each["real_memory"] - (number(each.get("specialized_memory")) or 0)
-        traits = states.isdisjoint(_OUT_OF_SERVICE), each.get("gres") or "", ",".join(_words(each.get("features")))
-        threads = each.get("threads") or 1
-        nodes += [
-            Node(each["name"], name, mem, each["cpus"], *traits, threads) for name in _words(each.get("partitions"))
-        ]
-    return nodes
+    return [_node(each, partition) for each in body["nodes"] for partition in _words(each.get("partitions"))]
+
+
+def _node(entry: Json, partition: str) -> Node:
+    states = {state.upper() for state in (*_words(entry["state"]), *_words(entry.get("state_flags")))}
+    return Node(
+        name=entry["name"],
+        partition=partition,
+        mem=entry["real_memory"] - (number(entry.get("specialized_memory")) or 0),
+        cpus=entry["cpus"],
+        is_up=states.isdisjoint(_OUT_OF_SERVICE),
+        gres=entry.get("gres") or "",
+        features=",".join(_words(entry.get("features"))),
+        threads=entry.get("threads") or 1,
+    )
 
 
 def parse_reservations(body: Json, now: int) -> dict[str, str]:
