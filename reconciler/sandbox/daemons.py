@@ -17,7 +17,7 @@ def programs(layout: Layout) -> list[str]:
     """What must be installed."""
     return [
         *("munged", "slurmctld", "slurmd", "sbatch"),
-        *([host.NSS_WRAPPER] if layout.ssh or host.loopback_disguise() else []),
+        *([host.NSS_WRAPPER] if layout.ssh or host.loopback_env() else []),
         *(["sshd", "ssh-keygen"] if layout.ssh else []),
         *(["slurmdbd", "mariadbd", "mariadb-install-db", "my_print_defaults"] if layout.accounting else []),
         *(["slurmrestd"] if layout.rest else []),
@@ -26,13 +26,13 @@ def programs(layout: Layout) -> list[str]:
 
 def prepare(layout: Layout) -> dict[str, Daemon]:
     """Write every key and configuration but slurm.conf, and say how to start each daemon."""
-    disguise = host.loopback_disguise()
-    daemons = {"munged": _munged(layout), "slurmctld": Daemon(["slurmctld", "-D"], layout.ports["slurmctld"], disguise)}
+    env = host.loopback_env()
+    daemons = {"munged": _munged(layout), "slurmctld": Daemon(["slurmctld", "-D"], layout.ports["slurmctld"], env)}
     for node in slurm_conf.NODES:
         spool = layout.shared / node
         spool.mkdir()
         spool.chmod(0o755)
-        daemons[node] = Daemon(["slurmd", "-D", "-N", node], layout.ports[node], disguise)
+        daemons[node] = Daemon(["slurmd", "-D", "-N", node], layout.ports[node], env)
     if layout.accounting:
         password = secrets.token_hex(24)
         daemons |= {"mariadb": _mariadb(layout, password), "slurmdbd": _slurmdbd(layout, password)}
@@ -109,7 +109,7 @@ def _slurmdbd(layout: Layout, password: str) -> Daemon:
         **slurm_conf.tokens(layout),
     }
     write(layout.folder / "slurmdbd.conf", slurm_conf.render(settings))
-    return Daemon(["slurmdbd", "-D"], layout.ports["slurmdbd"], host.loopback_disguise())
+    return Daemon(["slurmdbd", "-D"], layout.ports["slurmdbd"], host.loopback_env())
 
 
 def _slurmrestd(layout: Layout) -> Daemon:

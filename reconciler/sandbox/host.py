@@ -71,7 +71,7 @@ def version(name: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
-def loopback_disguise() -> dict[str, str]:
+def loopback_env() -> dict[str, str]:
     """The environment in which Slurm's programs listen on loopback.
 
     Slurm listens either everywhere or at the address of the host's name. Where that is another address than

@@ -73,9 +73,7 @@ class Layout:
     @classmethod
     def load(cls, folder: Path) -> "Layout":
         try:
-            # Stopping a sandbox kills the processes that its folder lists, so only one's own is believed.
-            if folder.stat().st_uid != os.geteuid():
-                raise Permanent(f"{folder} belongs to another user.", "Name a folder of your own.")
+            _expect_own(folder)  # Stopping a sandbox kills the processes that its folder lists.
             return cls(**json.loads((folder / _RECORD).read_text()) | {"folder": folder})
         except (OSError, ValueError, TypeError):
             raise Permanent(f"There is no sandbox in {folder}.", "Start one: reconciler sandbox up") from None
@@ -91,8 +89,7 @@ class Layout:
             folder.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise Permanent(f"Cannot make {folder}: {error.strerror}.", "Name another folder.") from None
-        if folder.stat().st_uid != os.geteuid():
-            raise Permanent(f"{folder} belongs to another user.", "Name a folder of your own.")
+        _expect_own(folder)
         if (folder / _RECORD).exists():
             raise Permanent(
                 f"There is a sandbox in {folder} already.", f"Remove it: reconciler sandbox down --folder {folder}"
@@ -100,12 +97,21 @@ class Layout:
         if any(folder.iterdir()):
             raise Permanent(f"{folder} is not empty.", "Name a new folder: it is deleted with the sandbox.")
         if self.lends_account or (self.rest and os.geteuid() == 0):
-            for parent in folder.parents:
-                if not parent.stat().st_mode & stat.S_IXOTH:
-                    raise Permanent(
-                        f"Only its owner can enter {parent}, and parts of the sandbox run without root's rights.",
-                        "Name a folder under /tmp.",
-                    )
+            _expect_reachable(folder)
+
+
+def _expect_own(folder: Path) -> None:
+    if folder.stat().st_uid != os.geteuid():
+        raise Permanent(f"{folder} belongs to another user.", "Name a folder of your own.")
+
+
+def _expect_reachable(folder: Path) -> None:
+    for parent in folder.parents:
+        if not parent.stat().st_mode & stat.S_IXOTH:
+            raise Permanent(
+                f"Only its owner can enter {parent}, and parts of the sandbox run without root's rights.",
+                "Name a folder under /tmp.",
+            )
 
 
 def write(path: Path, text: str, mode: int = 0o600) -> Path:

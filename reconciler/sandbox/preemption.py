@@ -73,12 +73,12 @@ def _push_out(slurm: Administrator, victim: _Job, *request: str) -> None:
         return not is_same_run and now.state != "COMPLETING"
 
     options = ["--parsable", "--job-name=preemptor", "--partition=urgent", "--output=/dev/null", "--chdir=/"]
-    intruder = re.split(r"[;\s]", slurm("sbatch", *options, *request, "--wrap=true"))[0]
+    preemptor = re.split(r"[;\s]", slurm("sbatch", *options, *request, "--wrap=true"))[0]
     try:
         if not wait_until(has_ended, seconds=90, every=0.2):
             raise Temporary(f"Slurm did not preempt job {victim.id}.", "See whether another job in urgent is waiting.")
     finally:
-        slurm("scancel", intruder, check=False)
+        slurm("scancel", preemptor, check=False)
 
 
 def _queue(slurm: Administrator, *filters: str) -> list[_Job]:

@@ -41,8 +41,8 @@ def files(layout: Layout, overrides: Settings) -> dict[str, str]:
         "cgroup.conf": f"CgroupPlugin={cgroup}\n",
     }
     settings = {**_base(layout), **_QUICK, **_accounting(layout), **tokens(layout), **_machines(layout)}
-    if disguise := host.loopback_disguise():  # srun listens too.
-        texts["task-prolog"] = "#!/bin/sh\n" + "".join(f"echo export {k}={v}\n" for k, v in disguise.items())
+    if env := host.loopback_env():  # srun listens too.
+        texts["task-prolog"] = "#!/bin/sh\n" + "".join(f"echo export {k}={v}\n" for k, v in env.items())
         settings["TaskProlog"] = f"{layout.folder}/task-prolog"
     spelling = {key.lower(): key for key in settings}
     settings |= {spelling.get(key.lower(), key): value for key, value in overrides.items()}
