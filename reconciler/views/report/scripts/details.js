@@ -18,7 +18,7 @@ function runDetails(run, restart, job) {
     {},
     dot(run.state),
     el("b", {}, restart ? `Restart ${restart}` : "Start"),
-    ` ${moment(run.started)} on ${run.nodes ?? "unknown nodes"}: ${runInWords(run)}`,
+    ` ${startInWords(run)}: ${runInWords(run)}`,
     run.lost_seconds > 0 && loss(` (${lossInWords(run, job)})`),
     isSavedWhole && " (saved; nothing lost)",
   );

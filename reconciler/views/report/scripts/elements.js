@@ -59,8 +59,12 @@ function widthOf(texts, weight) {
 function linesOf(pieces, room) {
   let [lines, used] = [0, Infinity];
   for (const width of pieces.map((piece) => textWidth(piece))) {
-    if (used + width <= room) used += width;
-    else [lines, used] = [lines + Math.ceil(width / room), width > room ? room : width];
+    if (used + width <= room) {
+      used += width;
+    } else {
+      lines += Math.ceil(width / room);
+      used = Math.min(width, room);
+    }
   }
   return lines;
 }

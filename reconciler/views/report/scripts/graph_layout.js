@@ -40,7 +40,10 @@ function needsFirst(group) {
   const sorted = new Set(group.filter((node) => !node.needs.size));
   const unmet = new Map(group.map((node) => [node, node.needs.size]));
   for (const node of sorted) {
-    for (const fed of node.feeds) if (!unmet.set(fed, unmet.get(fed) - 1).get(fed)) sorted.add(fed);
+    for (const fed of node.feeds) {
+      unmet.set(fed, unmet.get(fed) - 1);
+      if (!unmet.get(fed)) sorted.add(fed);
+    }
   }
   return new Set([...sorted, ...group]); // An invalid project may have a cycle.
 }

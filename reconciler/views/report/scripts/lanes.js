@@ -27,12 +27,7 @@ function attemptBars(attempt, job) {
   const heading = name.filter(Boolean).join(" · ");
   const runs = attempt.runs.map((run) => {
     const end = run.started + run.seconds;
-    const lines = [
-      heading,
-      `${moment(run.started)} on ${run.nodes ?? "unknown nodes"}`,
-      runInWords(run),
-      lossInWords(run, job),
-    ];
+    const lines = [heading, startInWords(run), runInWords(run), lossInWords(run, job)];
     const kind = `run ${tone(run.state)}${run.state === "preempted" ? " preempted" : ""}`;
     return [
       bar(kind, run.started, end, lines.join("\n").trim()),

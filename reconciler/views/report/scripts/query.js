@@ -82,11 +82,13 @@ function parseQuery(text) {
     for (const piece of (word.match(BETWEEN_COMMAS) ?? []).map((each) => each.replaceAll('"', ""))) {
       const [key, value] = splitPair(piece);
       if (piece.includes("=") && isKey(key)) {
-        values.set(key, (alternatives = [...(values.get(key) ?? []), value]));
+        alternatives = [...(values.get(key) ?? []), value];
+        values.set(key, alternatives);
       } else if (alternatives && !piece.includes("=")) {
         alternatives.push(piece);
       } else {
-        choices.push((alternatives = [piece]));
+        alternatives = [piece];
+        choices.push(alternatives);
       }
     }
   }

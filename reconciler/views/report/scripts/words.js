@@ -53,6 +53,8 @@ const tone = (state) => TONES.get(state) ?? "gone";
 const WORDS = { timeout: "timed out", oom: "out of memory", node_fail: "node failed", bad_node: "bad node" };
 const words = (state) => WORDS[state] ?? state;
 
+const startInWords = (run) => `${moment(run.started)} on ${run.nodes ?? "unknown nodes"}`;
+
 function runInWords(run) {
   if (run.seconds === null) return `${words(run.state)} after an unknown time`;
   return `${words(run.state)} ${run.state === "running" ? "for" : "after"} ${duration(run.seconds)}`;
