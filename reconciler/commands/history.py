@@ -19,7 +19,7 @@ from reconciler.observation.evidence import Findings
 from reconciler.observation.rows import Rows
 from reconciler.planner.selection import check_clusters, no_such_job
 from reconciler.views.faults import as_entries
-from reconciler.views.history_document import HistoryDocument, Trace, history_document
+from reconciler.views.history_document import AttemptHistory, HistoryDocument, history_document
 from reconciler.views.history_runs import explained, is_vague, runs_of
 from reconciler.views.report.document import ReportDocument, report_document
 from reconciler.workspace.workspace import Workspace
@@ -38,7 +38,7 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
     known: dict[str, str] = {}
     answered: set[str] = set()
 
-    def read(cluster: str) -> list[Trace]:
+    def read(cluster: str) -> list[AttemptHistory]:
         site = sites[cluster]
         findings = observe(site, config, Request()).findings
         attempts = _everything(site, findings)
@@ -48,16 +48,17 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
             answered.update(text for text, found in by_id.items() if found)
             tickets = {attempt.ticket for found in by_id.values() for attempt in found}
             attempts = [a for a in attempts if a.ticket in tickets or _named(selection.names, a.job, a.manifest)]
-        return _traces(site, findings, [a for a in attempts if labelled is None or a.job in labelled])
+        return _histories(site, findings, [a for a in attempts if labelled is None or a.job in labelled])
 
-    traces, failures = _on_clusters(selection.clusters or sites, read)
+    histories, failures = _on_clusters(selection.clusters or sites, read)
     for text in () if failures else (*selection.names, *slurm_ids):
         if text in answered:
             continue
         if text in slurm_ids:
             raise no_such_id(text)
         _check_name(workspace, text, known)
-    document = history_document(config.project, (t for some in traces.values() for t in some), causes(failures))
+    everything = (each for some in histories.values() for each in some)
+    document = history_document(config.project, everything, causes(failures))
     document["diagnostics"] = as_entries(project.faults)
     return document
 
@@ -65,32 +66,32 @@ def history(workspace: Workspace, selection: Selection, slurm_ids: Sequence[str]
 def report(workspace: Workspace, selection: Selection) -> ReportDocument:
     seen = see(workspace, Request(Selection(clusters=selection.clusters)))
 
-    def read(cluster: str) -> list[Trace]:
+    def read(cluster: str) -> list[AttemptHistory]:
         site, findings = workspace.sites[cluster], seen.observations[cluster].findings
-        return _traces(site, findings, _everything(site, findings))
+        return _histories(site, findings, _everything(site, findings))
 
-    traces, failures = _on_clusters([plan.cluster for plan in seen.plans], read)
+    histories, failures = _on_clusters([plan.cluster for plan in seen.plans], read)
     failures |= seen.failures
-    known = {trace.attempt.job: trace.attempt.manifest for some in traces.values() for trace in some}
+    known = {each.attempt.job: each.attempt.manifest for some in histories.values() for each in some}
     for name in () if failures else selection.names:
         _check_name(workspace, name, known)
-    plans = [plan for plan in seen.plans if plan.cluster in traces]
+    plans = [plan for plan in seen.plans if plan.cluster in histories]
     statuses = {plan.cluster: plan.statuses for plan in plans}
     now = max((plan.survey.now for plan in plans), default=0)
-    everything = [trace for some in traces.values() for trace in some]
+    everything = [each for some in histories.values() for each in some]
     with_files = (plan for plan in plans if has_shell(workspace, plan.cluster))
     results = [result for plan in with_files for result in results_of(workspace, plan, selection)]
     return report_document(workspace.project, statuses, everything, selection, now, causes(failures), results)
 
 
 def _on_clusters(
-    clusters: Collection[str], read: Callable[[str], list[Trace]]
-) -> tuple[dict[str, list[Trace]], dict[str, ReconcilerError]]:
-    traces, failures = on_each(clusters, read)
+    clusters: Collection[str], read: Callable[[str], list[AttemptHistory]]
+) -> tuple[dict[str, list[AttemptHistory]], dict[str, ReconcilerError]]:
+    histories, failures = on_each(clusters, read)
     for error in failures.values():
-        if isinstance(error, Refused) or not traces:
+        if isinstance(error, Refused) or not histories:
             raise error
-    return traces, failures
+    return histories, failures
 
 
 def _everything(site: SiteReader, findings: Findings) -> list[Attempt]:
@@ -109,7 +110,7 @@ def _renamed(past: Ledger, ledger: Ledger) -> Iterator[Attempt]:
         yield attempt._replace(job=heir.job, manifest=heir.manifest) if heir else attempt
 
 
-def _traces(site: SiteReader, findings: Findings, attempts: Sequence[Attempt]) -> list[Trace]:
+def _histories(site: SiteReader, findings: Findings, attempts: Sequence[Attempt]) -> list[AttemptHistory]:
     survey = findings.survey
     rows = {each.ticket: row for each in attempts if not each.outcome and (row := findings.rows.get(each.ticket))}
     restarted = [ticket for ticket, row in rows.items() if row.restarts or row.state == "COMPLETING"]
@@ -118,7 +119,7 @@ def _traces(site: SiteReader, findings: Findings, attempts: Sequence[Attempt]) -
     vague = [each for each, some in zip(attempts, runs, strict=True) if any(map(is_vague, some))]
     accounting = Rows(site.scheduler.accounting(vague) if vague else (), survey)
     return [
-        Trace(
+        AttemptHistory(
             site.name,
             each,
             rows.get(each.ticket),

@@ -21,7 +21,7 @@ _STOPS = {
 }
 
 
-class Trace(NamedTuple):
+class AttemptHistory(NamedTuple):
     """All that is known of one attempt."""
 
     cluster: str
@@ -82,22 +82,24 @@ class HistoryDocument(TypedDict):
     diagnostics: list[Fault]
 
 
-def history_document(project: str, traces: Iterable[Trace], unreachable: Mapping[str, str]) -> HistoryDocument:
-    attempts = sorted(map(attempt_entry, traces), key=lambda entry: entry["submitted"])
+def history_document(
+    project: str, histories: Iterable[AttemptHistory], unreachable: Mapping[str, str]
+) -> HistoryDocument:
+    attempts = sorted(map(attempt_entry, histories), key=lambda entry: entry["submitted"])
     return HistoryDocument(version=1, project=project, attempts=attempts, unreachable=dict(unreachable), diagnostics=[])
 
 
-def attempt_entry(trace: Trace) -> AttemptEntry:
-    attempt, asked = trace.attempt, usage(trace.attempt.options)
-    state, detail = _state(attempt, trace.row)
-    runs = [_run(run, trace.now, trace.saves.get(str(position))) for position, run in enumerate(trace.runs)]
+def attempt_entry(history: AttemptHistory) -> AttemptEntry:
+    attempt, asked = history.attempt, usage(history.attempt.options)
+    state, detail = _state(attempt, history.row)
+    runs = [_run(run, history.now, history.saves.get(str(position))) for position, run in enumerate(history.runs)]
     if runs and runs[-1]["state"] == attempt.outcome:
         runs[-1]["state"] = state
     return AttemptEntry(
         job=attempt.job,
         index=attempt.task,
         manifest=attempt.manifest,
-        cluster=trace.cluster,
+        cluster=history.cluster,
         attempt=attempt.number,
         slurm_id=attempt.slurm_ref or None,
         commit=attempt.commit or None,

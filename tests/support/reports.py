@@ -9,7 +9,7 @@ from reconciler.model.job import Checkpoint, Handling, Job, Need, Work
 from reconciler.model.plan import Status
 from reconciler.model.project import Config, Project
 from reconciler.model.request import Selection
-from reconciler.views.history_document import Trace
+from reconciler.views.history_document import AttemptHistory
 from reconciler.views.report.document import report_document
 from reconciler.views.report.page import report_page
 from reconciler.views.results.document import job_result
@@ -25,7 +25,7 @@ class Records:
 
     def __init__(self, name="vision", now=START + 200 * HOUR):
         self.name, self.now = name, now
-        self.statuses, self.traces, self.results = {}, [], []
+        self.statuses, self.histories, self.results = {}, [], []
         self._ids, self._numbers = count(4100), defaultdict(lambda: count(1))
 
     def job(self, manifest, point=None, cluster="main", needs=(), checkpoint=False, **handling):
@@ -67,7 +67,7 @@ class Records:
             "outcome": made[-1].cause,
         }
         attempt = Attempt(job.name, None, "token", **known | fields)
-        self.traces.append(Trace(job.cluster, attempt, None, made, self.now, saves))
+        self.histories.append(AttemptHistory(job.cluster, attempt, None, made, self.now, saves))
         self.state(job, attempt.outcome if attempt.outcome in ("succeeded", "running", "unknown") else "failed")
         return made[-1].ended - START
 
@@ -77,7 +77,7 @@ class Records:
             by_cluster.setdefault(status.job.cluster, []).append(status)
         project = Project(Config(self.name, {}), tuple(status.job for status in self.statuses.values()), faults=faults)
         document = report_document(
-            project, by_cluster, self.traces, Selection(), self.now, dict(unreachable), self.results
+            project, by_cluster, self.histories, Selection(), self.now, dict(unreachable), self.results
         )
         (folder / "report.html").write_text(report_page(document))
         return folder / "report.html"

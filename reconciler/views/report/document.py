@@ -9,7 +9,7 @@ from reconciler.model.plan import Status
 from reconciler.model.project import Project
 from reconciler.model.request import Selection
 from reconciler.views.faults import Fault, as_entries
-from reconciler.views.history_document import RunEntry, Trace, attempt_entry
+from reconciler.views.history_document import AttemptHistory, RunEntry, attempt_entry
 from reconciler.views.results.document import JobResult
 from reconciler.views.results.table import Table, note_of, short
 from reconciler.views.saves import lost_seconds
@@ -88,18 +88,18 @@ class ReportDocument(TypedDict):
 def report_document(
     project: Project,
     statuses: Mapping[str, Sequence[Status]],
-    traces: Iterable[Trace],
+    histories: Iterable[AttemptHistory],
     selection: Selection,
     now: int,
     unreachable: Mapping[str, str],
     results: Sequence[JobResult] = (),
 ) -> ReportDocument:
     """`statuses` are by cluster."""
-    members: dict[tuple[str, Member], tuple[Status | None, list[Trace]]] = {
+    members: dict[tuple[str, Member], tuple[Status | None, list[AttemptHistory]]] = {
         (cluster, status.member): (status, []) for cluster, some in statuses.items() for status in some
     }
-    for trace in traces:
-        members.setdefault((trace.cluster, trace.attempt.member), (None, []))[1].append(trace)
+    for history in histories:
+        members.setdefault((history.cluster, history.attempt.member), (None, []))[1].append(history)
     declared = {job.name: job for job in project.jobs}
     selected = {job.name: job for job in project.jobs if selection.holds_job(job)}
     needs = dict.fromkeys(need for job in selected.values() for need in job.needs)
@@ -147,11 +147,11 @@ def _job(
     member: Member,
     job: Job | None,
     status: Status | None,
-    traces: list[Trace],
+    histories: list[AttemptHistory],
     places: Mapping[Need, int],
 ) -> ReportJob:
     service = bool(job and job.handling.service)
-    last_manifest = traces[-1].attempt.manifest if traces else member[0]
+    last_manifest = histories[-1].attempt.manifest if histories else member[0]
     return ReportJob(
         name=member_name(member),
         manifest=job.manifest if job else last_manifest,
@@ -163,13 +163,13 @@ def _job(
         labels=dict(job.handling.labels) if job else {},
         checkpoint=bool(job and job.checkpoint),
         needs=[places[need] for need in job.needs if need in places] if job and status else [],
-        attempts=[_attempt(trace, service) for trace in traces],
+        attempts=[_attempt(history, service) for history in histories],
     )
 
 
-def _attempt(trace: Trace, service: bool) -> ReportAttempt:
+def _attempt(history: AttemptHistory, service: bool) -> ReportAttempt:
     """page.html says in words what counts as lost: keep the two alike."""
-    entry = attempt_entry(trace)
+    entry = attempt_entry(history)
     return ReportAttempt(
         attempt=entry["attempt"],
         slurm_id=entry["slurm_id"],
@@ -182,7 +182,7 @@ def _attempt(trace: Trace, service: bool) -> ReportAttempt:
         detail=entry["detail"],
         cpus=entry["cpus"],
         gpus=entry["gpus"],
-        packed=bool(trace.attempt.pack_size),
+        packed=bool(history.attempt.pack_size),
         runs=[_run(run, service) for run in entry["runs"]],
     )
 

@@ -6,7 +6,7 @@ from reconciler.errors import Diagnostic
 from reconciler.model.attempt import Attempt, Run
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.views import history_text
-from reconciler.views.history_document import Trace, history_document
+from reconciler.views.history_document import AttemptHistory, history_document
 from reconciler.views.history_runs import explained, runs_of
 from tests.support.reports import HOUR, NAMES, Records
 
@@ -40,7 +40,7 @@ def test_text_stays_text(browser, tmp_path):
     browser.value("document.body.setAttribute('style', 'color: red')")
     assert "Content Security Policy" in str(browser.complaints()), "the policy is not in force"
 
-    markdown = history_text.history_markdown(history_document("p", records.traces, {}))
+    markdown = history_text.history_markdown(history_document("p", records.histories, {}))
     assert not {"<", "\x1b"} & set(markdown)
     assert markdown.splitlines()[2].replace("\\|", "").count("|") == len(history_text.HEADINGS) + 1
 
@@ -99,7 +99,7 @@ def test_the_runs_of_a_live_attempt():
     accounting = [Row("7", None, "NODE_FAIL", started=99, ended=200), running]
     assert list(explained(both, accounting)) == [Run(100, 200, "n1", "node_fail"), both[1]]
 
-    rows = history_text.rows(history_document("p", [Trace("main", attempt, waiting, both[:1], 400)], {}))
+    rows = history_text.rows(history_document("p", [AttemptHistory("main", attempt, waiting, both[:1], 400)], {}))
     assert [(cells[1], cells[6], cells[8][:18]) for _, cells in rows] == [
         ("requeued", "?", "new"),
         ("queued", "", "restart 1 → queued"),
