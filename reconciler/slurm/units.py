@@ -23,7 +23,7 @@ def parse_duration(text: str) -> int | None:
             return days * 86_400 + first * 3_600 + second * 60 + third
         return first * 60 + second
     if lowered and not _SPAN.sub("", lowered):
-        return math.ceil(sum(Fraction(number) * _SECONDS[unit[0]] for number, unit in _SPAN.findall(lowered)))
+        return math.ceil(sum(_exactly(number) * _SECONDS[unit[0]] for number, unit in _SPAN.findall(lowered)))
     raise ValueError(f"{text!r} is not a duration such as 12:00:00, 2-00:00:00, 90m or 2h30m")
 
 
@@ -63,3 +63,8 @@ def parse_amount(option: str, text: str) -> int:
 
 def format_amount(option: str, amount: int) -> str:
     return format_duration(amount) if option == "time" else format_memory(amount)
+
+
+def _exactly(number: str) -> int | Fraction:
+    """A fraction is many times slower, and few durations have one."""
+    return Fraction(number) if "." in number else int(number)
