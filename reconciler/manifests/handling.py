@@ -16,9 +16,12 @@ _FAULTS = ("retries", "restart", "checkpoint", "grow", "exit_codes", "node_check
 KEYS = frozenset((*_FAULTS, *_EDITS, *_DATA, *_WHEN, "pack", "max_parallel", "description", "labels", "secrets"))
 
 _TIMEOUTS_WITH_CHECKPOINT = 20
+_DEFAULTS = Handling()
 
 
 def build_handling(values: Values, config: Config, origin: Origin) -> Handling:
+    if KEYS.isdisjoint(values):
+        return _DEFAULTS
     retries = DEFAULT_RETRIES
     if not is_off(values.get("checkpoint", "false")):
         retries = {**retries, "timeout": _TIMEOUTS_WITH_CHECKPOINT}

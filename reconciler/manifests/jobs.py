@@ -5,7 +5,7 @@ so ten thousand points that differ only in `run` share their options, files and 
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
@@ -64,7 +64,7 @@ class Template:
     def __init__(self, name: str, cluster: str, origin: Origin, sample: Point, context: Context) -> None:
         self._name, self._cluster, self._context = name, cluster, context
         self._mentions: dict[str, set[str]] = {}
-        self._origin = replace(origin, layers=[publish.with_project(each, context.settings) for each in origin.layers])
+        self._origin = Origin([publish.with_project(each, context.settings) for each in origin.layers], origin.faults)
         self._layers = [self._without_bad_expressions(layer, sample) for layer in self._origin.layers]
         self._values = merge(*(as_map(layer.values) for layer in self._layers))
         self._sections: dict[Collection[str], tuple[list[str], dict[tuple[str, ...], Any]]] = {}
@@ -146,7 +146,7 @@ class Template:
 
     def _section(self, keys: frozenset[str], point: Point, build: Callable[[Point], _T]) -> _T:
         if keys not in self._sections:
-            self._sections[keys] = self._mentioned_in(keys), {}
+            self._sections[keys] = self._mentioned_in(keys) if self._mentions else [], {}
         mentioned, built = self._sections[keys]
         combination = tuple(map(point.__getitem__, mentioned)) if mentioned else ()
         if combination not in built:
@@ -158,10 +158,12 @@ class Template:
         return [name for key, names in self._mentions.items() if key in keys for name in names]
 
     def _resources(self, point: Point) -> resources.Resources:
-        layers = [
-            replace(layer, values=self._filled(layer.values, layer.document, resources.KEYS, point))
-            for layer in self._layers
-        ]
+        layers = self._layers
+        if self._mentions:
+            layers = [
+                layer._replace(values=self._filled(layer.values, layer.document, resources.KEYS, point))
+                for layer in layers
+            ]
         written = [{key: value for key, value in layer.values.items() if key in resources.KEYS} for layer in layers]
         if known := self._context.resolved.get(key := repr((written, [layer.is_own for layer in layers]))):
             return known
@@ -220,7 +222,7 @@ class Template:
                 values[key] = value
                 if used:
                     self._mentions.setdefault(key, set()).update(filter(None, used))
-        return replace(layer, values=values)
+        return layer._replace(values=values)
 
     def _check_variables(self, sample: Point) -> None:
         env = self._values.get("env", {})

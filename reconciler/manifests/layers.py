@@ -1,16 +1,14 @@
 """A manifest's values laid over the files that it extends and its defaults, and where each of them was written."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from reconciler.manifests.document import Document, KeyPath, Values
 from reconciler.manifests.faults import Faults, Place
 
 
-@dataclass(frozen=True, slots=True)
-class Layer:
+class Layer(NamedTuple):
     values: Values
     """Only keys that the schema accepts."""
     document: Document
@@ -18,13 +16,12 @@ class Layer:
     """Whether it is the manifest or a file that it extends, which stand above a script's directives."""
 
 
-@dataclass(frozen=True)
 class Origin:
     """Reports a fault in a merged value at the layer that it came from."""
 
-    layers: Sequence[Layer]
-    """Lowest first; the last is the manifest."""
-    faults: Faults
+    def __init__(self, layers: Sequence[Layer], faults: Faults) -> None:
+        self.layers, self.faults = layers, faults
+        """The layers come lowest first; the last is the manifest."""
 
     @cached_property
     def manifest(self) -> Values:
@@ -40,7 +37,7 @@ class Origin:
 
 def own_values(layers: Sequence[Layer]) -> Values:
     """What a manifest says, together with the files that it extends, and without the defaults."""
-    return merge(*(layer.values for layer in layers if layer.is_own))
+    return merge(*[layer.values for layer in layers if layer.is_own])
 
 
 def _depth(value: Any, path: KeyPath) -> int:

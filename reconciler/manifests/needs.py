@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from reconciler.manifests import limits
 from reconciler.manifests.faults import did_you_mean
@@ -21,8 +22,7 @@ _GUESSES = 20
 """How many unknown names get a "did you mean", which compares each with every job."""
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(NamedTuple):
     """A manifest's jobs, whose needs are still names. It has no jobs if it has a fault that hides them."""
 
     name: str
@@ -85,9 +85,10 @@ def _count_needs(job: Job) -> int:
 
 
 def _in_order(linked: Mapping[str, list[Job]], manifests: Mapping[str, Declared]) -> tuple[Job, ...]:
-    order = TopologicalSorter({name: _manifests_needed_by(jobs) for name, jobs in linked.items()})
+    needed = {name: _manifests_needed_by(jobs) for name, jobs in linked.items()}
     try:
-        return tuple(job for name in order.static_order() for job in linked[name])
+        order = TopologicalSorter(needed).static_order() if any(needed.values()) else linked
+        return tuple(job for name in order for job in linked[name])
     except CycleError as error:
         cycle = error.args[1][::-1]
         message = f"These jobs need each other: {' → '.join(cycle)}."

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from reconciler.manifests.document import KeyPath
 from reconciler.manifests.faults import Faults, Place, did_you_mean
@@ -17,10 +16,10 @@ _NAMED = """
     partition account qos reservation constraint nodelist exclude nice array
 """
 OPTION_OF = {key: key.replace("_", "-") for key in _NAMED.split()} | {"workdir": "chdir"}
+_RIVALS_OF = {name: rivals for rivals in sbatch.RIVALS for name in rivals}
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(NamedTuple):
     """An option as written. It is judged only if no higher layer overrides it."""
 
     value: str | None
@@ -129,9 +128,9 @@ def _of_script(batch: Batch) -> Iterator[Stack]:
 def _stack(*layers: Stack) -> Stack:
     stacked: Stack = {}
     for layer in filter(None, layers):
-        for rivals in sbatch.RIVALS:
-            if any(name in layer and layer[name].value is not None for name in rivals):
-                stacked = {name: setting for name, setting in stacked.items() if name not in rivals}
+        for name in layer.keys() & _RIVALS_OF.keys():
+            for rival in _RIVALS_OF[name] if layer[name].value is not None else ():
+                stacked.pop(rival, None)
         stacked |= layer
     return {name: setting for name, setting in stacked.items() if setting.value is not None}
 

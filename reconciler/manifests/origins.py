@@ -1,7 +1,6 @@
 """Where each of a job's values is written, for `render`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reconciler.manifests import limits
 from reconciler.manifests.config import Settings
@@ -53,7 +52,7 @@ def _leaves(values: Values, path: KeyPath = ()) -> Iterator[KeyPath]:
 def _with_script_named(layer: Layer, job: Job) -> Layer:
     if not (job.work.script and layer.values.get("script")):
         return layer
-    return replace(layer, values=layer.values | {"script": job.work.script.path})
+    return layer._replace(values=layer.values | {"script": job.work.script.path})
 
 
 def _spelled_here(edited: str) -> str:

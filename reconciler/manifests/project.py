@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from reconciler.manifests import limits
@@ -110,6 +109,8 @@ def _parents_first(manifests: Mapping[str, Declared], unreadable: set[str]) -> l
         if parent and parent not in manifests and parent not in unreadable:
             fix = did_you_mean(parent, manifests, "Name a manifest of this project that has a matrix.")
             manifests[name].origin.error(("matrix", "from", "job"), f"There is no job `{parent}`.", fix)
+    if not any(parents.values()):
+        return list(manifests.values())
     order = TopologicalSorter({name: [parent] * (parent in manifests) for name, parent in parents.items()})
     try:
         return [manifests[name] for name in order.static_order()]
@@ -146,7 +147,7 @@ def _with_templates(
     """Each point with its cluster's template. There are none after a fault, or if their members pass `room`."""
     origin = declared.origin
     written = _cluster_as_written(origin)
-    if None in list(keys_in(written, ("cluster",), points[0], origin)):
+    if written and None in list(keys_in(written, ("cluster",), points[0], origin)):
         return []
     templates: dict[str, Template] = {}
     pairs = []
@@ -211,16 +212,17 @@ def _name(stem: str, origin: Origin) -> str:
     return name
 
 
-def _written(layers: Iterable[Layer], *keys: str) -> bool:
-    """Whether any of the keys has a value, be it one that the schema refused."""
+def _written(layers: Iterable[Layer], *keys: str) -> list[str]:
+    """Those of the keys that have a value, be it one that the schema refused."""
     merged = {key: layer.document.values[key] for layer in layers for key in keys if key in layer.document.values}
-    return any(value is not None for value in merged.values())
+    return [key for key in keys if merged.get(key) is not None]
 
 
 def _with_one_kind_of_work(layers: list[Layer], faults: Faults) -> list[Layer]:
     """The highest layer that has `run`, `script` or `components` says which of them the job has."""
+    in_force = _written(layers, *_KINDS_OF_WORK)
     for layer in reversed(layers):
-        if kinds := [key for key in _KINDS_OF_WORK if _written([layer], key) and _written(layers, key)]:
+        if kinds := _written([layer], *in_force):
             break
     else:
         return layers
@@ -230,7 +232,13 @@ def _with_one_kind_of_work(layers: list[Layer], faults: Faults) -> list[Layer]:
     for extra in kinds[1:]:
         faults.error(place(extra, key=True), f"`{kinds[0]}` and `{extra}` exclude each other.", "Keep one.")
     others = set(_KINDS_OF_WORK) - {kinds[0]}
-    return [replace(each, values={k: v for k, v in each.values.items() if k not in others}) for each in layers]
+    return [_without(each, others) for each in layers]
+
+
+def _without(layer: Layer, keys: set[str]) -> Layer:
+    if keys.isdisjoint(layer.values):
+        return layer
+    return layer._replace(values={key: value for key, value in layer.values.items() if key not in keys})
 
 
 def _check_names(manifests: dict[str, Declared]) -> None:

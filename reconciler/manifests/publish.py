@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from reconciler.manifests.config import Settings
 from reconciler.manifests.faults import did_you_mean
@@ -23,7 +22,7 @@ def with_project(layer: Layer, settings: Settings) -> Layer:
     name, is_namespace = settings.config.project, settings.config.is_namespace
     kept = {output: text for output, text in written.items() if text and (_PROJECT.search(text) or not is_namespace)}
     targets = dict.fromkeys(written) | {output: _PROJECT.sub(name, text) for output, text in kept.items()}
-    return replace(layer, values={**layer.values, "publish": targets})
+    return layer._replace(values={**layer.values, "publish": targets})
 
 
 def check_targets(jobs: Iterable[Job], taken: dict[tuple[str, str], str], origin: Origin) -> None:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reconciler.manifests.document import Values
 from reconciler.manifests.faults import Faults
@@ -21,8 +21,7 @@ _LONGEST_WARNING = 65_535
 """Seconds: the most that sbatch's --signal takes."""
 
 
-@dataclass(frozen=True, slots=True)
-class Resources:
+class Resources(NamedTuple):
     options: Options
     parts: tuple[Options, ...]
     """Of a heterogeneous job; else empty."""

@@ -1,8 +1,7 @@
 """What this package needs from a folder or a commit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from reconciler.model.job import File
 
@@ -11,8 +10,7 @@ class Unreadable(Exception):
     """Its text completes a sentence about a path: "does not exist"."""
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     path: str
     """From the project's root, as it was asked for."""
     kind: Literal["file", "folder", "broken"]

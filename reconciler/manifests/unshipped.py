@@ -15,6 +15,7 @@ from reconciler.model.job import FileSet, Work
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
 _MOVES_AWAY = re.compile(r"(?<![\w./-])(?:cd|pushd)\s")
 _WORD = re.compile(r"(?P<before>>\s*|(?<!\S)-m\s+)?(?P<word>[^\s\"'`;|&<>()=,]+)")
+_NAMES_A_PATH = re.compile(r"[./]|-m\s")
 _SHIPPED_COPY = re.compile(r"\$\{?RECONCILER_FILES\}?/")
 
 
@@ -42,7 +43,9 @@ class Unshipped:
                     origin.faults.warn(origin.place(*key), message, "Add it to `files`.")
 
     def _may_name_one(self, commands: str, files: FileSet) -> bool:
-        """The points of a matrix have most of their words in common."""
+        """The points of a matrix have most of their words in common, and each new word is costly to judge."""
+        if not _NAMES_A_PATH.search(commands):
+            return False
         harmless = self._harmless[files.digest]
         for word in filterfalse(harmless.__contains__, commands.split()):
             paths = (path for text in (word, f"-m {word}") for path in _paths_in(text, starts_among_files=True))
