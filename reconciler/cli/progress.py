@@ -13,18 +13,19 @@ from reconciler.views.amounts import size
 if TYPE_CHECKING:
     from reconciler.engine.ports import Progress
 
+_PAUSE = 2
+"""Seconds between plain lines."""
+
 
 @contextmanager
 def progress(doing: str = "Submitting") -> Iterator["Progress"]:
     """A bar on a terminal, and elsewhere a plain line every few seconds."""
-    last = time.monotonic()
+    tell = _now_and_then()
     bars: dict[str, int] = {}
 
     def lines(cluster: str, done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last > 2 and done < total:
-            last = time.monotonic()
-            say(f"{doing} on {cluster}: {done:,} of {total:,}")
+        if done < total:
+            tell(f"{doing} on {cluster}: {done:,} of {total:,}")
 
     if not sys.stderr.isatty():
         yield lines
@@ -49,14 +50,12 @@ def progress(doing: str = "Submitting") -> Iterator["Progress"]:
 @contextmanager
 def transfer(total: int) -> Iterator[Callable[[int], None]]:
     """As `progress`, for a download of about `total` bytes. It is told how many more have come."""
-    last, done = time.monotonic(), 0
+    tell, done = _now_and_then(), 0
 
     def lines(more: int) -> None:
-        nonlocal last, done
+        nonlocal done
         done += more
-        if time.monotonic() - last > 2:
-            last = time.monotonic()
-            say(f"Fetching: {size(done)} of {size(total)}")
+        tell(f"Fetching: {size(done)} of {size(total)}")
 
     if not sys.stderr.isatty():
         yield lines
@@ -67,3 +66,16 @@ def transfer(total: int) -> Iterator[Callable[[int], None]]:
     columns = "Fetching", BarColumn(), DownloadColumn(binary_units=True), TransferSpeedColumn(), TimeRemainingColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as display:
         yield partial(display.advance, display.add_task("", total=total))
+
+
+def _now_and_then() -> Callable[[str], None]:
+    """Says a message only if a pause has passed since the start, or since the last that it said."""
+    last = time.monotonic()
+
+    def tell(message: str) -> None:
+        nonlocal last
+        if time.monotonic() - last > _PAUSE:
+            last = time.monotonic()
+            say(message)
+
+    return tell
