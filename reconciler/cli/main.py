@@ -4,54 +4,56 @@ import gc as collector
 import io
 import os
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from reconciler.cli import (
-    access,
-    adopt,
-    ci,
-    controller,
-    convert,
-    doctor,
-    gc,
-    history,
-    init,
-    ledger,
-    logs,
-    nodes,
-    offline,
-    orders,
-    planning,
-    reconcile,
-    report,
-    results,
-    sandbox,
-    status,
-    usage,
-)
 from reconciler.cli.options import ExitWith, Globals, example
 from reconciler.cli.output import say
 from reconciler.errors import Invalid, ReconcilerError
 
-app = typer.Typer(
-    help="GitOps for Slurm: keep a cluster's jobs equal to the manifests in a repository.",
-    epilog=example("plan"),
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_LOOP = planning, reconcile, ci, offline
-_SEEING = status, logs, results, history, access, report, usage, nodes
-_FIXING = orders, gc
-_STARTING = init, doctor, convert, adopt
-for module in (*_LOOP, *_SEEING, *_FIXING, *_STARTING):
-    app.add_typer(module.app)
-app.add_typer(controller.app, name="controller", rich_help_panel="The loop")
-app.add_typer(ledger.app, name="ledger", rich_help_panel="Fixing")
-app.add_typer(sandbox.app, name="sandbox", rich_help_panel="Getting started", epilog=example("sandbox up"))
+_MODULES = {
+    **dict.fromkeys(("plan", "apply"), "planning"),
+    **{name: name for name in ("reconcile", "ci")},
+    **dict.fromkeys(("validate", "render", "schema"), "offline"),
+    **{name: name for name in ("status", "logs", "results", "history")},
+    **dict.fromkeys(("shell", "fetch"), "access"),
+    **{name: name for name in ("report", "usage", "nodes")},
+    **dict.fromkeys(("retry", "cancel"), "orders"),
+    **{name: name for name in ("gc", "init", "doctor", "convert", "adopt", "controller", "ledger", "sandbox")},
+}
+"""The module of each command, in the order of `--help`."""
+
+_GROUPS: dict[str, dict[str, Any]] = {
+    "controller": {"name": "controller", "rich_help_panel": "The loop"},
+    "ledger": {"name": "ledger", "rich_help_panel": "Fixing"},
+    "sandbox": {"name": "sandbox", "rich_help_panel": "Getting started", "epilog": example("sandbox up")},
+}
+_GLOBAL_OPTIONS = "-C", "--project", "--config-from"
+
+
+def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With just the command that the arguments name, as the others would slow its start. Otherwise with all."""
+    app = typer.Typer(
+        help="GitOps for Slurm: keep a cluster's jobs equal to the manifests in a repository.",
+        epilog=example("plan"),
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_globals)
+    named = _MODULES.get(_command_in(arguments))
+    for module in [named] if named else dict.fromkeys(_MODULES.values()):
+        app.add_typer(import_module(f"reconciler.cli.{module}").app, **_GROUPS.get(module, {}))
+    return app
+
+
+def _command_in(arguments: Sequence[str]) -> str:
+    """The first word after the global options and their values."""
+    return next((word for word in arguments[::2] if word not in _GLOBAL_OPTIONS), "")
 
 
 def _version(wanted: bool) -> None:
@@ -62,7 +64,6 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _globals(
     context: typer.Context,
     folder: Annotated[Path, typer.Option("-C", metavar="DIR", help="Act as if started in DIR.")] = Path(),
@@ -84,9 +85,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="reconciler")
+        app_for(sys.argv[1:])(prog_name="reconciler")
     except SystemExit as leaving:
-        if (option := getattr(leaving.__context__, "option_name", "")) in ("-C", "--project", "--config-from"):
+        if (option := getattr(leaving.__context__, "option_name", "")) in _GLOBAL_OPTIONS:
             say(f"{option} goes before the command: reconciler {option} VALUE COMMAND.")
         # Typer exits 2 on a mistake in usage, and to a script 2 means that changes are pending.
         sys.exit(1 if leaving.code == 2 else leaving.code)

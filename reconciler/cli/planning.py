@@ -10,8 +10,6 @@ import typer
 from reconciler.cli import options
 from reconciler.cli.options import AllowMassCancel, AllowRollback, AsFormat, Clusters, Format, Jobs, Labels, NewLedger
 from reconciler.cli.output import confirm, say, show, show_plan
-from reconciler.cli.progress import progress
-from reconciler.cli.reconcile import conclude
 from reconciler.errors import Permanent, Refused, Temporary
 from reconciler.model.request import Approval, Overrides, Request
 from reconciler.views.plan_document import PlanDocument, approval_of
@@ -100,6 +98,8 @@ def apply(
     new_ledger: NewLedger = False,
 ) -> None:
     """Show the plan, ask, and carry it out. A saved plan is carried out without asking, unless it would now differ."""
+    from reconciler.cli.progress import progress
+    from reconciler.cli.reconcile import conclude
     from reconciler.commands import saved_plan
     from reconciler.commands.reconcile import reconcile
 

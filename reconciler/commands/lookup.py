@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from reconciler.commands.job_history import JobHistory
 from reconciler.commands.seeing import perhaps_unread, see
-from reconciler.engine.passes import Preview
+from reconciler.engine.preview import Preview
 from reconciler.errors import Permanent
 from reconciler.model.request import Request, matches
 from reconciler.planner.selection import no_such_job

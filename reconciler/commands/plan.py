@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reconciler.engine.guard import refusals
-from reconciler.engine.passes import Preview, preview
 from reconciler.engine.ports import SchedulerReader
+from reconciler.engine.preview import Preview, preview
 from reconciler.errors import causes
 from reconciler.model.actions import Action, Submit, new_resources
 from reconciler.model.job import Options
@@ -15,7 +15,6 @@ from reconciler.model.request import Request
 from reconciler.model.submission import Forecast
 from reconciler.planner.packs import cuts, suggestions
 from reconciler.slurm.packs import allocation
-from reconciler.submission.batches import trial_parts
 from reconciler.views.plan_actions import Check
 from reconciler.views.plan_document import PlanDocument, plan_document
 from reconciler.workspace.workspace import Workspace
@@ -56,6 +55,8 @@ def describe(workspace: Workspace, request: Request, seen: Preview, check: bool 
 
 def _forecasts(scheduler: SchedulerReader, plan: Plan) -> dict[str, Forecast]:
     """By job. Slurm is asked once for each distinct set of resources."""
+    from reconciler.submission.batches import trial_parts
+
     points = Counter(each.job.manifest for each in plan.submissions)
     asked = ((action.member[0], _asked_for(action, points)) for action in plan.actions)
     wanted = {job: tuple(sorted(options.items())) for job, options in asked if options is not None}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reconciler.commands.plan import look
-from reconciler.engine.passes import Preview
+from reconciler.engine.preview import Preview
 from reconciler.errors import Invalid, Permanent
 from reconciler.model.project import Project
 from reconciler.model.request import Request

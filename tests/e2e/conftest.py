@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 from typer.testing import CliRunner
 
-from reconciler.cli.main import app
+from reconciler.cli.main import app_for
 from reconciler.errors import ReconcilerError
 
 
@@ -21,7 +21,7 @@ class Commands:
         self.project = project
 
     def __call__(self, *args, expect=0, input=None):
-        result = CliRunner().invoke(app, ["-C", str(self.project.folder), *map(str, args)], input=input)
+        result = CliRunner().invoke(app_for(), ["-C", str(self.project.folder), *map(str, args)], input=input)
         if not isinstance(result.exception, SystemExit | None):
             raise result.exception
         assert result.exit_code == expect, result.output

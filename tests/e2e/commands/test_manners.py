@@ -9,13 +9,13 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from reconciler.cli.main import app
+from reconciler.cli.main import app_for
 
 DOCS = Path(__file__).parents[3] / "docs"
 
 
 def commands(group=None, path=()):
-    for name, command in getattr(group or typer.main.get_command(app), "commands", {}).items():
+    for name, command in getattr(group or typer.main.get_command(app_for()), "commands", {}).items():
         yield (*path, name), command
         yield from commands(command, (*path, name))
 
@@ -23,7 +23,7 @@ def commands(group=None, path=()):
 def test_every_command_has_help_with_an_example_that_parses(monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     for path, command in commands():
-        shown = CliRunner().invoke(app, [*path, "--help"])
+        shown = CliRunner().invoke(app_for(), [*path, "--help"])
         assert shown.exit_code == 0 and "Example: reconciler" in shown.stdout, path
         assert max(map(len, shown.stdout.splitlines())) <= 50, path
         assert f"`{path[0]}" in (DOCS / "commands.md").read_text(), path

@@ -7,7 +7,7 @@ import pytest
 import typer
 import yaml
 
-from reconciler.cli.main import app
+from reconciler.cli.main import app_for
 from reconciler.workspace.project import load_config, load_project
 
 CHECKOUT = Path(__file__).parents[3]
@@ -116,7 +116,7 @@ def options_of(command):
 
 
 def test_its_commands_and_their_options_exist():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(app_for()).commands
     options = {name: options_of(command) for name, command in commands.items()}
     for page in PAGES:
         text = page.read_text()

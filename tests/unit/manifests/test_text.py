@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from reconciler.cli.main import app
+from reconciler.cli.main import app_for
 
 UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 SCRIPT = "#!/bin/bash\n#SBATCH --comment=Zürich\necho 東京 😀\n"
@@ -21,7 +21,7 @@ USER = "script: s.sh\nmatrix: {from: t.csv}"
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_any_unicode_gives_the_same_job_and_conversion(project, encoding, mark, newline):
     def read():
-        converted = CliRunner().invoke(app, ["-C", str(project.root), "convert", "s.sh"], catch_exceptions=False)
+        converted = CliRunner().invoke(app_for(), ["-C", str(project.root), "convert", "s.sh"], catch_exceptions=False)
         return project.job(), converted.stdout
 
     project.write(FILES)

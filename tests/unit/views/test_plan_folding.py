@@ -3,7 +3,7 @@
 import pytest
 
 from reconciler.cli.watch_log import action_lines
-from reconciler.engine.passes import preview
+from reconciler.engine.preview import preview
 from reconciler.model.plan import Result
 from reconciler.model.request import Request, Selection
 from reconciler.views.plan_document import plan_document

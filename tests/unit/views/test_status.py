@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from reconciler.engine.passes import preview
+from reconciler.engine.preview import preview
 from reconciler.errors import Diagnostic, Invalid, Permanent
 from reconciler.model.request import Request, Selection, states_named
 from reconciler.planner import on_record
