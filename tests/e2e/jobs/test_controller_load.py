@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import passes
 from tests.support.link import Proxy
-from tests.support.project import eventually
+from tests.support.project import HOLD, eventually
 
 
 @pytest.fixture
@@ -63,6 +63,18 @@ def test_tasks_that_end_together_cost_little_and_lose_nothing_to_slow_answers(co
     calls, size = cost(project, proxy, tasks, f"{tasks} tasks")
     assert 0 < calls <= 2, "one squeue, which may fetch the partitions too, or give up"
     assert size < 10_000
+
+
+def test_a_watchdog_asks_nothing_while_the_work_goes_on(counted):
+    project, proxy = counted
+    run = 'for step in 1 2 3; do echo "step $step"; sleep 1; done; touch "$HERE/stepped"'
+    project.job("train", f"{run}; {HOLD}", watchdog={"silence": "59s", "progress": "step"})
+    project.reconcile()
+    eventually((project.here / "stepped").exists)
+    assert proxy.connections == 0
+    project.release()
+    assert project.finish()["train"]["state"] == "succeeded"
+    assert proxy.connections, "the job's question at its end did not pass the proxy"
 
 
 def test_a_checkpoint_fetches_no_other_job(counted):
