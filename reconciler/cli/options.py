@@ -45,6 +45,13 @@ def workspace(context: typer.Context) -> "Workspace":
     return context.with_resource(Workspace(given.folder, given.project, given.config_from))
 
 
+def logging_in(context: typer.Context) -> "Workspace":
+    """As `workspace`, with the logins under way. Call it before importing the command, which they can overlap with."""
+    opened = workspace(context)
+    opened.start_logins(may_fork=True)
+    return opened
+
+
 def job_names(context: typer.Context, incomplete: str) -> list[str]:
     """For the shell's completion, which must not run the policy, connect or complain."""
     from reconciler.workspace.project import find_root, load_project

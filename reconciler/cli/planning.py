@@ -45,10 +45,6 @@ def plan(
     new_ledger: NewLedger = False,
 ) -> None:
     """Show what a pass would do, and why. It changes nothing."""
-    from reconciler.commands import saved_plan
-    from reconciler.commands.against import plan_against
-    from reconciler.commands.plan import plan
-
     if against and from_ledger:
         raise Permanent("--against compares with a commit, and --from-ledger with the ledger.", "Choose one.")
     if (against or from_ledger) and (check or out):
@@ -56,14 +52,10 @@ def plan(
         raise Permanent(f"{option} looks at no cluster, so its plan can be neither checked nor applied.")
     selection = options.selection(jobs, label, cluster, with_needs)
     request = Request(selection, overrides=Overrides(allow_mass_cancel, allow_rollback, new_ledger, allow_mass_rerun))
-    workspace = options.workspace(context)
-    if from_ledger:
-        from reconciler.commands.from_ledger import plan_from_ledger
-
-        document = plan_from_ledger(workspace, selection)
-    else:
-        document = plan_against(workspace, selection, against) if against else plan(workspace, request, check)
+    document = _plan(context, request, check, against, from_ledger)
     if out:
+        from reconciler.commands import saved_plan
+
         saved_plan.save(document, out)
     show_plan(document, form, unfold=unfold)
     if out:
@@ -72,6 +64,21 @@ def plan(
         raise typer.Exit(code)
     if detailed_exitcode and (document["actions"] or document["publish"]):
         raise options.ExitWith(_CHANGES_PENDING)
+
+
+def _plan(context: typer.Context, request: Request, check: bool, against: str, from_ledger: bool) -> PlanDocument:
+    if from_ledger:
+        from reconciler.commands.from_ledger import plan_from_ledger
+
+        return plan_from_ledger(options.workspace(context), request.selection)
+    if against:
+        from reconciler.commands.against import plan_against
+
+        return plan_against(options.workspace(context), request.selection, against)
+    workspace = options.logging_in(context)
+    from reconciler.commands.plan import plan
+
+    return plan(workspace, request, check)
 
 
 def plan_exit_code(document: PlanDocument) -> int:

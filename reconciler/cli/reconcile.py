@@ -62,8 +62,6 @@ def reconcile(
     new_ledger: NewLedger = False,
 ) -> None:
     """Make the cluster match the manifests, without asking."""
-    from reconciler.commands.reconcile import reconcile
-
     if wait and watch:
         raise Permanent("--wait ends with the jobs, and --watch does not.", "Choose one.")
     if not watch and (repo or ref or listen or webhook):
@@ -84,7 +82,9 @@ def reconcile(
         settings = watching.Settings(interval or INTERVAL, timeout, repo, ref, listen, webhook, form is Format.json)
         watching.watch(context.obj, request, settings)
         return
-    workspace = options.workspace(context)
+    workspace = options.workspace(context) if wait else options.logging_in(context)
+    from reconciler.commands.reconcile import reconcile
+
     request = workspace.widened(request)
     if wait:
         raise typer.Exit(_wait(workspace, request, form, interval, timeout))

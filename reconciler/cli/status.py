@@ -35,9 +35,10 @@ def status(
     form: AsFormat = Format.text,
 ) -> None:
     """Show how every job stands, trouble first. A large sweep is one row, unless you name it."""
+    selection = options.selection(jobs, label, cluster, states=state)
+    workspace = options.workspace(context) if watch else options.logging_in(context)
     from reconciler.commands.status import keep_looking, status
 
-    workspace, selection = options.workspace(context), options.selection(jobs, label, cluster, states=state)
     unfold = unfold or bool(jobs or state)
     if watch:
         try:

@@ -8,6 +8,7 @@ from typing import Protocol
 from reconciler.errors import ReconcilerError
 
 CONNECT_SECONDS = 15
+LOGIN_SECONDS = 60.0
 KEEPALIVE_SECONDS = 15
 KEEPALIVES_MISSED = 3
 

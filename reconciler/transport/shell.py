@@ -60,17 +60,23 @@ class Shell:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def warm(self) -> None:
-        """Start connecting in the background. Questions and errors wait for the first call."""
+    def warm(self, *, may_fork: bool = False) -> None:
+        """Start connecting in the background. Questions and errors wait for the first call.
+
+        `may_fork` is for a program that owns its process, and will not `interact`.
+        """
         if self._session or self._warming:
             return
-        with suppress(Permanent):  # An import in the thread would take turns with our work, and so put off the login.
-            self._remote_link()
+        first = None
+        with suppress(Permanent):
+            first = self._forked_link() if may_fork else None
+            if not first:  # An import in the thread would take turns with our work, and so put off the login.
+                self._remote_link()
         warming = self._warming = Future[Session]()
 
         def work() -> None:
             try:
-                warming.set_result(self._open(ask=False))
+                warming.set_result(self._open(ask=False, first=first))
             except BaseException as error:
                 warming.set_exception(error)
             finally:
@@ -184,17 +190,20 @@ class Shell:
         if session:
             _close(session, busy=busy)
 
-    def _open(self, *, ask: bool) -> Session:
-        """Try each host in turn. A refusal ends the search: it would repeat, and repeats lock accounts."""
+    def _open(self, *, ask: bool, first: Link | None = None) -> Session:
+        """Try each host in turn. A refusal ends the search: it would repeat, and repeats lock accounts.
+
+        `first` is a link to the first host, if there is one already.
+        """
         if not self._local and not self.connection.hosts:
             raise Permanent(
                 f"This needs a shell on cluster {self.connection.name}, which has no host.",
                 "Set `host` in reconciler.yaml, or RECONCILER_SSH_HOST.",
             )
-        failures = []
+        failures: list[Temporary] = []
         for host in ("",) if self._local else self.connection.hosts:
             try:
-                return self._log_in(self._link(host, ask))
+                return self._log_in(first if first and not failures else self._link(host, ask))
             except Temporary as failure:
                 failures.append(failure)
         raise Temporary("\n".join(failure.cause for failure in failures), failures[-1].fix)
@@ -202,14 +211,23 @@ class Shell:
     def _link(self, host: str, ask: bool) -> Link:
         return LocalLink(self._hide) if self._local else self._remote_link()(self.connection, host, ask=ask)
 
+    def _forked_link(self) -> Link | None:
+        from reconciler.transport.forked import ForkedLink, can_fork
+
+        if self._local or self._is_by_openssh() or not (self.connection.hosts and can_fork()):
+            return None
+        return ForkedLink(self.connection, self.connection.hosts[0])
+
     def _remote_link(self) -> Callable[..., Link]:
-        if self.connection.transport == "openssh" or self._config_needs_openssh():
+        if self._is_by_openssh():
             return OpenSSHLink
         from reconciler.transport.ssh.link import SSHLink
 
         return SSHLink
 
-    def _config_needs_openssh(self) -> bool:
+    def _is_by_openssh(self) -> bool:
+        if self.connection.transport == "openssh":
+            return True
         directive = beyond_asyncssh(self.connection)
         if directive and not shutil.which("ssh"):
             raise Permanent(

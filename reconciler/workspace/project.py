@@ -12,8 +12,6 @@ from pathlib import Path
 from reconciler.errors import Invalid, Permanent, Temporary
 from reconciler.manifests.config import FILE, Settings, read_settings
 from reconciler.manifests.faults import Faults
-from reconciler.manifests.origins import origins_of
-from reconciler.manifests.project import check_untrusted, read_jobs
 from reconciler.manifests.source import Source, Unreadable
 from reconciler.model.job import File, Job
 from reconciler.model.project import Checkout, Config, Project
@@ -51,6 +49,8 @@ class Loaded:
 
     def origins(self, job: Job) -> dict[str, str]:
         """Where each of the job's values is written."""
+        from reconciler.manifests.origins import origins_of
+
         return origins_of(job, self._source, self._settings)
 
     def descends_from(self, commit: str) -> bool:
@@ -115,6 +115,8 @@ def load_project(
     from. Without `policy`, no code of the repository runs. An `unreviewed` working tree, as `config_from` implies, may
     name only files that git tracks. `without` and `faults` are for `load_readable`.
     """
+    from reconciler.manifests.project import check_untrusted, read_jobs  # The logins need not wait for this import.
+
     faults = faults or Faults()
     root = root.resolve()
     repository = Repository.around(root)

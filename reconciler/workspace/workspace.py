@@ -111,11 +111,15 @@ class Workspace:
         """The declared secrets that are set. CI passes an undefined one as empty."""
         return {name: value for name in self.secret_names() if (value := self.environ.get(name))}
 
-    def connect(self) -> Self:
-        """Starts the logins, so that they overlap with reading the manifests, and then reads those."""
+    def start_logins(self, *, may_fork: bool = False) -> None:
+        """In the background. See `Shell.warm`."""
         for name, (_, shell) in self._opened.items():
             if shell.connection.transport in ("ssh", "openssh") and name not in self.resting:
-                shell.warm()
+                shell.warm(may_fork=may_fork)
+
+    def connect(self) -> Self:
+        """Starts the logins, so that they overlap with reading the manifests, and then reads those."""
+        self.start_logins()
         self._hidden.update(self.secret_names())
         return self
 

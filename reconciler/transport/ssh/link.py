@@ -15,7 +15,7 @@ import asyncssh
 from reconciler.errors import OutcomeUnknown, ReconcilerError
 from reconciler.transport import faults, terminal
 from reconciler.transport.framing import for_login_shell
-from reconciler.transport.link import Pipes
+from reconciler.transport.link import LOGIN_SECONDS, Pipes
 from reconciler.transport.settings import Connection
 from reconciler.transport.ssh.login import connect
 
@@ -25,7 +25,7 @@ _WINDOW = 2 << 20
 
 
 class SSHLink:
-    login_seconds = 60.0
+    login_seconds = LOGIN_SECONDS
 
     def __init__(self, connection: Connection, host: str, *, ask: bool) -> None:
         self.name = host

@@ -23,7 +23,7 @@ from reconciler.transport.shell import Shell
 if sys.stdin.isatty():
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 with Shell(pickle.load(open("connection", "rb"))) as shell:
-    shell.warm()
+    shell.warm(may_fork=not sys.argv[1])
     print(shell.run("echo logged in").stdout.decode(), flush=True)
     sys.exit(shell.interact(sys.argv[1]) if sys.argv[1] else 0)
 """
