@@ -1,14 +1,16 @@
 """Files on their way to the cluster, as tar archives that are made while they are sent."""
 
 import tarfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from reconciler.transport.session import Upload
+from reconciler.transport.session import Part, Upload
 
 _LARGE = 64 << 20
 """An archive ends once it is this large, so that a cut link does not lose all that has arrived."""
-_PIECE = 1 << 18
+_PART = 1 << 18
+"""Small files are gathered into parts of this size."""
 
 
 class Entry(NamedTuple):
@@ -19,49 +21,39 @@ class Entry(NamedTuple):
 
 
 def archives(top: str, entries: Iterable[Entry]) -> Iterator[Upload]:
-    batch: list[Entry] = []
+    """Each must be used up before the next is asked for."""
+    rest = iter(entries)
+    for first in rest:
+        yield _archive(top, _until_large(chain([first], rest)))
+
+
+def _until_large(entries: Iterable[Entry]) -> Iterator[Entry]:
     size = 0
     for entry in entries:
-        batch.append(entry._replace(path=entry.path.removeprefix(f"{top}/")))
+        yield entry
         if (size := size + entry.size) > _LARGE:
-            yield _archive(batch)
-            batch, size = [], 0
-    if batch:
-        yield _archive(batch)
+            return
 
 
-def _archive(entries: Sequence[Entry]) -> Upload:
+def _archive(top: str, entries: Iterable[Entry]) -> Upload:
     """tar takes an archive that was cut between two files for whole, so a last, empty file vouches for it."""
-    parts = [(_header(entry), entry) for entry in [*entries, Entry(".whole", 0, (), 0o644)]]
-    end = bytes(2 * tarfile.BLOCKSIZE)
+    gathered = bytearray()
+    for entry in chain(entries, [Entry(f"{top}/.whole", 0, (), 0o644)]):
+        gathered += _header(top, entry)
+        if entry.size < _PART:
+            gathered += b"".join(entry.pieces)
+        else:
+            yield Part(len(gathered) + entry.size, chain([bytes(gathered)], entry.pieces))
+            gathered.clear()
+        gathered += bytes(-entry.size % tarfile.BLOCKSIZE)
+        if len(gathered) >= _PART:
+            yield Part(len(gathered), [bytes(gathered)])
+            gathered.clear()
+    gathered += bytes(2 * tarfile.BLOCKSIZE)
+    yield Part(len(gathered), [bytes(gathered)])
 
-    def pieces() -> Iterator[bytes]:
-        for header, entry in parts:
-            yield header
-            yield from entry.pieces
-            yield bytes(_padding(entry))
-        yield end
 
-    size = sum(len(header) + entry.size + _padding(entry) for header, entry in parts) + len(end)
-    return Upload(size, _gathered(pieces()))
-
-
-def _header(entry: Entry) -> bytes:
-    info = tarfile.TarInfo(entry.path)
+def _header(top: str, entry: Entry) -> bytes:
+    info = tarfile.TarInfo(entry.path.removeprefix(f"{top}/"))
     info.size, info.mode = entry.size, entry.mode
     return info.tobuf(tarfile.GNU_FORMAT)
-
-
-def _padding(entry: Entry) -> int:
-    return -entry.size % tarfile.BLOCKSIZE
-
-
-def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Thousands of small files would otherwise take three writes each."""
-    buffer = bytearray()
-    for piece in pieces:
-        buffer += piece
-        if len(buffer) >= _PIECE:
-            yield bytes(buffer)
-            buffer.clear()
-    yield bytes(buffer)

@@ -1,6 +1,6 @@
 """The storage of a cluster that is reached by REST alone. Jobs bring their own files, and none can be read back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from reconciler.cluster.slurmrestd import Slurmrestd
 from reconciler.cluster.storage import checked
@@ -44,7 +44,7 @@ class Fileless:
             "Set `host` in reconciler.yaml, or RECONCILER_SSH_HOST.",
         )
 
-    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Read) -> None:
+    def ship(self, layout: Layout, bundles: Iterable[Bundle], read: Read) -> None:
         """Only notes where the files are, for each job's script to carry them."""
         self._read = read
 

@@ -8,9 +8,10 @@ from operator import itemgetter
 from pathlib import Path
 
 from reconciler.cluster.archives import Entry, archives
+from reconciler.cluster.cargo import Cargo
 from reconciler.errors import Permanent, Temporary
 from reconciler.model.attempt import Attempt, Ticket, ticket_text
-from reconciler.model.layout import Layout, mode_of
+from reconciler.model.layout import Layout
 from reconciler.model.observation import Record, Survey
 from reconciler.model.submission import Bundle, Read
 from reconciler.script import records
@@ -47,24 +48,13 @@ class Storage:
     def rows(self, layout: Layout) -> list[bytes]:
         return self._run("rows", layout.root).split(b"\0")[:-1]
 
-    def ship(self, layout: Layout, bundles: Sequence[Bundle], read: Read) -> None:
-        files = {path: file for bundle in bundles for path, file in bundle.files.items()}
-        paths = list(files)
+    def ship(self, layout: Layout, bundles: Iterable[Bundle], read: Read) -> None:
+        """What belongs under `root` is unpacked while further bundles are being made."""
+        cargo = Cargo(layout)
+        self._unpack(layout.root, cargo.for_root(bundles))
+        paths = list(cargo.files)
         absent = [paths[int(line)] for line in self._run("absent", stdin=_paths(paths)).split()] if paths else []
-        texts = {path: (text, mode_of(path)) for bundle in bundles for path, text in bundle.texts.items()}
-        texts |= {path: (text, 0o600) for bundle in bundles for path, text in bundle.secrets.items()}
-
-        def entries(top: str) -> Iterator[Entry]:
-            for path in absent if top == layout.base else ():
-                yield Entry(path, files[path].size, read(files[path]), 0o555 if files[path].executable else 0o444)
-            for path, (text, mode) in texts.items():
-                if top == (layout.root if path.startswith(f"{layout.root}/") else layout.base):
-                    yield Entry(path, len(text), [text], mode)
-
-        for top in dict.fromkeys([layout.base, layout.root]):
-            for archive in archives(top, entries(top)):
-                self._run("unpack", top, stdin=archive)
-        self._run("folders", stdin=_paths({folder for bundle in bundles for folder in bundle.folders}))
+        self._unpack(layout.base, cargo.for_base(absent, read))
 
     def retire(self, layout: Layout, tickets: Collection[Ticket], surely: bool = False) -> None:
         """Unless `surely`, a full disk is no failure, so that jobs can still be cancelled."""
@@ -87,6 +77,10 @@ class Storage:
 
     def forget_secrets(self, layout: Layout, tokens: Collection[str]) -> None:
         self._run("forget", *map(layout.secrets_file, sorted(tokens)[:5000]))
+
+    def _unpack(self, top: str, entries: Iterable[Entry]) -> None:
+        for archive in archives(top, entries):
+            self._run("unpack", top, stdin=archive)
 
     def _home_of(self, owner: str) -> str:
         """The schema lets no name through that means anything else to a shell."""

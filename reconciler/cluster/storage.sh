@@ -103,13 +103,18 @@ absent() {
 }
 
 # unpack FOLDER: a tar archive from stdin. Each file is linked into place, so that no job ever sees a part of one.
+# Its file .folders, if it has one, lists folders to make.
 unpack() {
+    local folders=()
     mkdir -p "$1" && stage=$(mktemp -d "$1/.incoming.XXXXXX") || exit
-    trap 'rm -rf "$stage"' EXIT
+    trap 'wait; rm -rf "$stage"' EXIT
     tar -x -m --no-same-owner -f - -C "$stage" && rm "$stage/.whole" || exit
+    [[ ! -e $stage/.folders ]] || { eval "folders=($(<"$stage/.folders"))" && rm "$stage/.folders"; } || exit
+    make_folders "${folders[@]}" &
     # A new attempt's folder moves whole, which is quicker. One that is there already stays behind, and is merged.
     (cd "$stage/attempts" && mkdir -p "$1/attempts" && mv -n -- * "$1/attempts") 2>/dev/null
-    cp -Rlf "$stage"/* "$1" 2>/dev/null || move_each "$stage" "$1"
+    cp -Rlf "$stage"/* "$1" 2>/dev/null || move_each "$stage" "$1" || exit
+    wait $!
 }
 
 # For a file system without links. A copy could be cut short by a full disk, and would then pass for the whole file.
@@ -125,11 +130,10 @@ move_each() (
     done
 )
 
-# Makes the folders on stdin. One that may not be made is its own job's fault, but a full disk would fail them all.
-folders() {
-    local paths path said wanted=()
-    mapfile -d '' paths < <(cat)
-    for path in "${paths[@]}"; do
+# make_folders FOLDER...: one that may not be made is its own job's fault, but a full disk would fail them all.
+make_folders() {
+    local path said wanted=()
+    for path; do
         [[ -d $path || ($path == */./* && ! -d ${path%%/./*}) ]] || wanted+=("$path")
     done
     while ((${#wanted[@]})); do

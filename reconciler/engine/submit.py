@@ -36,6 +36,10 @@ class Submitter:
         self._awaits = {each.member: each.awaits for each in self._submissions}
         jobs = {job.name: job for job in source.project.jobs}
         self._recipes = Recipes(jobs, plan.ledger, plan.current, plan.survey, secrets)
+        self._specs = Ledger(specs=plan.ledger.specs)
+        self._by_token: dict[str, list[Attempt]] = {}
+        for submit in self._submissions:
+            self._by_token.setdefault(submit.draft.token, []).append(submit.draft)
         self._bundles: dict[str, tuple[str, Bundle]] = {}
         self._answered = 0
         self.current = dict(plan.current)
@@ -64,16 +68,19 @@ class Submitter:
         return {member: Result.of(receipt, self.current[member]) for member, receipt in self.receipts.items()}
 
     def _ship(self) -> None:
-        by_token: dict[str, list[Attempt]] = {}
-        for submit in self._submissions:
-            by_token.setdefault(submit.draft.token, []).append(submit.draft)
-        for token, attempts in by_token.items():
+        bundles = (bundle for _, bundle in map(self._bundle, self._by_token))
+        self._site.storage.ship(self._layout, bundles, self._source.read)
+
+    def _bundle(self, token: str) -> tuple[str, Bundle]:
+        """The batch script's argument, and all that the token's attempts need on the cluster."""
+        if token not in self._bundles:
+            attempts = self._by_token[token]
             recipes, bundle = self._recipes.bundle(attempts)
             # A copy of the ledger's rows lies beside each job, from which a lost ledger can be rebuilt.
-            rows = codec.encode(Ledger(specs=self._plan.ledger.specs).only(attempts))
+            rows = codec.encode(self._specs.only(attempts))
             copy = f"{self._layout.attempt_folder(token)}/rows.{hashlib.sha256(rows).hexdigest()[:16]}"
             self._bundles[token] = recipes, replace(bundle, texts={**bundle.texts, copy: rows})
-        self._site.storage.ship(self._layout, [bundle for _, bundle in self._bundles.values()], self._source.read)
+        return self._bundles[token]
 
     def _send_in_turns(self, ready: Sequence[Batch], journal: Journal) -> None:
         for turn in throttles.in_turns(ready):
@@ -113,7 +120,7 @@ class Submitter:
             ]
 
     def _submission(self, batch: Batch) -> Submission:
-        recipes, bundle = self._bundles[batch.attempts[0].token]
+        recipes, bundle = self._bundle(batch.attempts[0].token)
         wrapper = programs.path("pack_batch" if batch.attempts[0].pack_size else "batch", self._layout)
         return Submission(batch.complete_options(), wrapper, (recipes,), bundle, batch.components)
 

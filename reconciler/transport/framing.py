@@ -23,10 +23,10 @@ def greeting(key: str, nonce: str, *, setup: str, local: bool, hide: Collection[
     return ("\n" * 16 + f"#reconciler eval {_quote(program)}\n").encode()
 
 
-def request(key: str, nonce: str, script: str, args: Sequence[str], stdin_size: int) -> bytes:
+def request(key: str, nonce: str, script: str, args: Sequence[str], has_stdin: bool) -> bytes:
     """All of a request but its stdin."""
     code = f"__script={_quote(script)}; set -- {' '.join(map(_quote, args))}"
-    return f"{key} {nonce} {len(code)} {stdin_size}\n{code}".encode()
+    return f"{key} {nonce} {len(code)} {has_stdin:d}\n{code}".encode()
 
 
 def terminal_command(script: str, *, setup: str, local: bool, hide: Collection[str]) -> list[str]:

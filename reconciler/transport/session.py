@@ -17,11 +17,15 @@ from reconciler.transport.link import Link
 Sink = Callable[[bytes], None]
 
 
-class Upload(NamedTuple):
-    """A script's stdin, made piece by piece as the link takes it. An error in the making ends the session."""
+class Part(NamedTuple):
+    """Of a script's stdin. Each takes a process on the cluster, so it should not be small."""
 
     size: int
     pieces: Iterable[bytes]
+
+
+Upload = Iterator[Part]
+"""A script's stdin, made as the link takes it. An error in the making ends the session."""
 
 
 _CHUNK = 1 << 18
@@ -89,10 +93,13 @@ class Session:
     def ask(self, script: str, args: Sequence[str], stdin: bytes | Upload) -> str:
         """Put a script in line, and return the nonce of its reply. Nothing travels until a reply is awaited."""
         nonce = _nonce()
-        size, pieces = stdin if isinstance(stdin, Upload) else Upload(len(stdin), [stdin])
-        request = framing.request(self._key, nonce, script, args, size)
-        # One packet for a small request, and no copy of a large one.
-        self._unsent.append(memoryview(b"".join([request, *pieces])) if size < _CHUNK else chain([request], pieces))
+        request = framing.request(self._key, nonce, script, args, has_stdin=bool(stdin))
+        if not isinstance(stdin, bytes):
+            self._unsent.append(chain([request], _framed(stdin)))
+        else:
+            pieces = chain([request], _framed([Part(len(stdin), [stdin])]) if stdin else ())
+            # One packet for a small request, and no copy of a large one.
+            self._unsent.append(memoryview(b"".join(pieces)) if len(stdin) < _CHUNK else pieces)
         return nonce
 
     def await_reply(self, nonce: str, out: Sink, timeout: float) -> tuple[int, bytes]:
@@ -161,6 +168,14 @@ class Session:
                 if not (data := pipe.read(_CHUNK)):
                     break
                 stream.feed(data)
+
+
+def _framed(parts: Iterable[Part]) -> Iterator[bytes]:
+    for size, pieces in parts:
+        if size:
+            yield b"%d\n" % size
+            yield from pieces
+    yield b"0\n"
 
 
 def _select(readers: list[FileIO], writer: FileIO | None, seconds: float) -> list[FileIO]:

@@ -9,8 +9,10 @@ import pytest
 
 from reconciler.errors import OutcomeUnknown, Permanent
 from reconciler.transport import framing
+from reconciler.transport.session import Part
 from reconciler.transport.settings import Connection
 from reconciler.transport.shell import Reply, Shell
+from tests.support.project import eventually
 
 everywhere = pytest.mark.parametrize("transport", ["local", "ssh", "openssh"])
 
@@ -59,6 +61,20 @@ def test_bulk_data_needs_no_disk_and_no_reader(connect):
 
 
 @everywhere
+def test_an_upload_is_read_while_it_is_made(connect, tmp_path):
+    shell, seen = connect(), tmp_path / "seen"
+
+    def parts():
+        yield Part(2, [b"0", b"\n"])
+        eventually(seen.exists)
+        yield from (Part(0, []), Part(3, [b"\xff7\n"]))
+
+    assert shell.run('read -r line; : >"$1"; echo $line; cat', str(seen), stdin=parts()).stdout == b"0\n\xff7\n"
+    assert shell.run("echo unread", stdin=parts()).stdout == b"unread\n"
+    assert shell.run("cat", stdin=iter(())) == Reply(0, b"", b"")
+
+
+@everywhere
 def test_lines_arrive_before_the_end_and_only_silence_times_out(connect):
     shell, lines = connect(), []
     assert shell.run("printf 'a\\n\\nb'", on_line=lines.append).stdout == b"a\n\nb"
@@ -100,7 +116,7 @@ def test_a_local_session_keeps_the_callers_environment_but_for_secrets(home, mon
 
 def test_a_request_that_was_cut_never_starts():
     greeting = framing.greeting("key", "first", setup="", local=True, hide=())
-    request = framing.request("key", "second", "echo started; : more", ["argument"], 0)
+    request = framing.request("key", "second", "echo started; : more", ["argument"], has_stdin=False)
 
     def starts(size):
         done = subprocess.run(framing.session_command(), input=greeting + request[:size], capture_output=True)
