@@ -6,8 +6,12 @@ unset SBATCH_WAIT SBATCH_ARRAY_INX SBATCH_TEST_ONLY SBATCH_INPUT SBATCH_ERROR
 unset SLURM_JOBID SLURM_RESTART_COUNT "${!SLURM_ARRAY_@}" SLURM_JOB_ID
 
 # Reads lines of quoted words from stdin into `lines`. A list that was cut short lacks its last line, and is not used.
+# mapfile would read a pipe byte by byte.
 read_lines() {
-    mapfile -t lines < <(cat)
+    local - IFS=$'\n'
+    set -f
+    # shellcheck disable=SC2207 # It is split at newlines only, and not globbed.
+    lines=($(cat))
     [[ ${lines[-1]} == end ]] || exit 1
     unset 'lines[-1]'
 }
@@ -27,7 +31,7 @@ call_sbatch() {
         read -r pid
         while IFS= read -r line || [[ $line ]]; do
             output+=$line$'\n'
-            [[ $line =~ $table_full ]] || continue
+            [[ $line == *[!0-9]* && $line =~ $table_full ]] || continue # Most are just an id.
             kill "$pid" 2>/dev/null
             break
         done
@@ -72,6 +76,7 @@ tell() {
 submit() {
     local heartbeat=$1 workers=$2 pause=$3 limit=$4 table_full=$5 no_answer=$6 worker pids=() beating parent=$BASHPID
     read_lines
+    hash sbatch 2>/dev/null # Or each call would search the PATH.
     while sleep 1 && kill -0 "$parent"; do printf '%(%s)T\n' -1 1<>"$heartbeat"; done &>/dev/null &
     beating=$!
     for ((worker = 0; worker < workers; worker++)); do
