@@ -1,9 +1,10 @@
 """Which attempts travel together as one array. A point of a matrix does only where it could not tell the difference."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from reconciler.model.actions import Submit
 from reconciler.model.attempt import Attempt, Member
@@ -12,6 +13,15 @@ from reconciler.slurm.submit import acts_on_itself
 from reconciler.submission import pairing
 
 _ARRAY_SIZE = re.compile(r"SLURM_ARRAY_TASK_(COUNT|MIN|MAX|STEP)")
+
+
+class Placed(NamedTuple):
+    """A submission, and its place among those that share its token."""
+
+    submit: Submit
+    slot: int | None
+    pack_size: int = 0
+    lanes: int = 0
 
 
 def can_join(job: Job) -> bool:
@@ -24,29 +34,30 @@ def can_join(job: Job) -> bool:
     return not (_reads_array(job.work.run) or (job.work.script and _would_notice(job.work.script.content)))
 
 
-def gather(submissions: Sequence[Submit], current: Mapping[Member, Attempt], array_limit: int) -> list[list[Submit]]:
-    """Those that are to share a token, each with its slot. Alike points with one slot go in arrays of their own."""
+def gather(submissions: Sequence[Submit], current: Mapping[Member, Attempt], array_limit: int) -> list[list[Placed]]:
+    """Those that are to share a token. Alike points with one slot go in arrays of their own."""
     points = [each for each in submissions if array_limit > 1 and can_join(each.job)]
     shared = pairing.shared_slots(points, current)
-    slots = {each.member: shared.get(each.member, each.job.ordinal) % array_limit for each in points}
-    groups: dict[object, list[Submit]] = defaultdict(list)
-    taken = Counter[object]()
+    ordinals = {each.draft.member: each.job.ordinal for each in points} | shared
+    groups: dict[object, list[Placed]] = defaultdict(list)
+    taken: dict[object, dict[int, int]] = defaultdict(dict)
     for submit in submissions:
         job, draft = submit.job, submit.draft
-        if (slot := slots.get(submit.member)) is None:
-            groups[job.name, *(draft.options[key] for key in draft.grown), *draft.grown, draft.avoids].append(submit)
+        if (ordinal := ordinals.get(draft.member)) is None:
+            grown = *(draft.options[key] for key in draft.grown), *draft.grown
+            groups[job.name, grown, draft.avoids].append(Placed(submit, draft.task))
             continue
-        kind = job.manifest, tuple(draft.options.items()), draft.avoids
-        groups[kind, taken[kind, slot]].append(submit)
-        taken[kind, slot] += 1
-    return [[_at(slots.get(each.member), each, len(group), shared) for each in group] for group in groups.values()]
+        kind, slot = (job.manifest, tuple(draft.options.items()), draft.avoids), ordinal % array_limit
+        counts = taken[kind]
+        groups[kind, count := counts.get(slot, 0)].append(Placed(submit, slot))
+        counts[slot] = count + 1
+    return [group if len(group) > 1 else [_alone(group[0], shared)] for group in groups.values()]
 
 
-def _at(slot: int | None, submit: Submit, count: int, shared: Collection[Member]) -> Submit:
+def _alone(placed: Placed, shared: Collection[Member]) -> Placed:
     """A point that is alone is a plain job, unless others need its slot."""
-    if slot is None or (count == 1 and submit.member not in shared):
-        slot = submit.draft.task
-    return submit._replace(draft=submit.draft._replace(slot=slot, pack_size=0, lanes=0))
+    submit = placed.submit
+    return placed if submit.member in shared else Placed(submit, submit.draft.task)
 
 
 def as_own_jobs(options: Options) -> Options:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from reconciler.model.actions import Submit
-from reconciler.model.attempt import Attempt
+from reconciler.model.attempt import Attempt, Ticket
 from reconciler.planner.packs import kind_of
+from reconciler.submission.arrays import Placed
 
 
-def arrays_of(submissions: Iterable[Submit], array_limit: int) -> Iterator[list[Submit]]:
-    """Those that are to share a token, each with its slot. A lone point is left out, unless no array could carry it."""
+def arrays_of(submissions: Iterable[Submit], array_limit: int) -> Iterator[list[Placed]]:
+    """Those that are to share a token. A lone point is left out, unless no array could carry it."""
     kinds: dict[object, list[Submit]] = defaultdict(list)
     for submit in submissions:
         kinds[kind_of(submit.draft, submit.awaits)].append(submit)
@@ -19,19 +20,25 @@ def arrays_of(submissions: Iterable[Submit], array_limit: int) -> Iterator[list[
         for start in range(0, len(alike), most):
             some = alike[start : start + most]
             if len(some) > 1 or (some[0].draft.task or 0) >= array_limit:
-                yield [each._replace(draft=_at(slot, each.draft, len(some))) for slot, each in enumerate(some)]
+                yield [_at(slot, each, len(some)) for slot, each in enumerate(some)]
 
 
-def _at(slot: int, draft: Attempt, count: int) -> Attempt:
-    return draft._replace(slot=slot, pack_size=min(draft.pack_size, count), lanes=min(draft.lanes, count))
+def _at(slot: int, submit: Submit, count: int) -> Placed:
+    return Placed(submit, slot, min(submit.draft.pack_size, count), min(submit.draft.lanes, count))
 
 
 def as_sent(submissions: Iterable[Submit]) -> list[list[Submit]]:
     """What each Slurm job, or each task of an array, is to run."""
-    jobs: dict[object, list[Submit]] = defaultdict(list)
+    jobs: list[list[Submit]] = []
+    by_carrier: dict[Ticket, list[Submit]] = {}
     for submit in submissions:
-        jobs[submit.draft.carrier if submit.draft.pack_size else submit.member].append(submit)
-    return list(jobs.values())
+        if not submit.draft.pack_size:
+            jobs.append([submit])
+        elif pack := by_carrier.get(submit.draft.carrier):
+            pack.append(submit)
+        else:
+            jobs.append(by_carrier.setdefault(submit.draft.carrier, [submit]))
+    return jobs
 
 
 def halves(attempts: Sequence[Attempt]) -> tuple[Sequence[Attempt], Sequence[Attempt]]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 
 from reconciler.model.actions import Action, Ending, Submit
 from reconciler.model.attempt import Attempt, Member, Setback, Ticket
@@ -16,14 +16,16 @@ from reconciler.script.streams import own_pattern
 from reconciler.slurm import filenames
 from reconciler.slurm.states import phase
 from reconciler.submission import arrays, packs
+from reconciler.submission.arrays import Placed
 
 _SETBACKS: Mapping[str, Setback] = {"refused": "refused", "limit": "limit", "unsent": "deferred"}
 
 
 def wants_arrays(plan: Plan) -> bool:
     """Whether `intend` needs to know the site's largest array."""
-    is_packing = any(submit.draft.pack_size for submit in plan.submissions)
-    return is_packing or sum(arrays.can_join(submit.job) for submit in plan.submissions) > 1
+    submissions = plan.submissions
+    points = (submit for submit in submissions if arrays.can_join(submit.job))
+    return any(submit.draft.pack_size for submit in submissions) or len(list(islice(points, 2))) > 1
 
 
 def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
@@ -33,7 +35,7 @@ def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
     """
     tokens = (hashlib.sha256(f"{seed} {number}".encode()).hexdigest()[:16] for number in count())
     drafts = {draft.member: draft for draft in _with_tickets(plan, tokens, array_limit)}
-    actions = [each._replace(draft=drafts[each.member]) if isinstance(each, Submit) else each for each in plan.actions]
+    actions = [_with_draft(each, drafts) for each in plan.actions]
 
     certain = (ending for action in actions for ending in action.endings if not _waits_for_slurm(action, ending))
     stopped = [each if each.token else each._replace(token=next(tokens)) for each in stops(certain)]
@@ -44,6 +46,10 @@ def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
     ]
     ledger = plan.ledger.put([*stopped, *updating, *drafts.values()])
     return replace(plan, actions=actions, ledger=ledger, current={**plan.current, **drafts})
+
+
+def _with_draft(action: Action, drafts: Mapping[Member, Attempt]) -> Action:
+    return action._replace(draft=drafts[action.draft.member]) if isinstance(action, Submit) else action
 
 
 def acknowledge(attempt: Attempt, receipt: Receipt, width: int) -> Attempt:
@@ -96,13 +102,24 @@ def _with_tickets(plan: Plan, tokens: Iterator[str], array_limit: int) -> Iterat
     yield from (each.draft._replace(setback="", detail="") for each in submissions if each.draft.token)
     new = [each for each in submissions if not each.draft.token]
     in_packs = list(packs.arrays_of((each for each in new if each.draft.pack_size), array_limit))
-    packed = {each.member for group in in_packs for each in group}
-    others = arrays.gather([each for each in new if each.member not in packed], plan.current, array_limit)
-    for group, token in zip([*in_packs, *others], tokens, strict=False):
-        yield from (_with_logs(each.draft._replace(token=token), each.job) for each in group)
+    packed = {each.submit.member for group in in_packs for each in group}
+    unpacked = [each for each in new if not (each.draft.pack_size and each.member in packed)]
+    for group, token in zip([*in_packs, *arrays.gather(unpacked, plan.current, array_limit)], tokens, strict=False):
+        yield from _sharing(token, group)
 
 
-def _with_logs(attempt: Attempt, job: Job) -> Attempt:
+def _sharing(token: str, group: Sequence[Placed]) -> Iterator[Attempt]:
+    """The points of a group are alike in their manifest and options, so their logs have one pattern."""
+    logs: dict[tuple[str, int | None], tuple[str, str]] = {}
+    for submit, slot, size, lanes in group:
+        draft = submit.draft
+        if (key := (draft.base, draft.task)) not in logs:
+            logs[key] = _logs(draft._replace(token=token, slot=slot, pack_size=size), submit.job)
+        stdout, stderr = logs[key]
+        yield draft._replace(token=token, slot=slot, pack_size=size, lanes=lanes, stdout=stdout, stderr=stderr)
+
+
+def _logs(attempt: Attempt, job: Job) -> tuple[str, str]:
     """A script logs where plain sbatch would have it. Other work logs by token, as Slurm's ids can be reused."""
     stdout, stderr = (own_pattern(attempt.options.get(name, ""), attempt) for name in ("output", "error"))
     if not stdout and job.work.script and not job.point:
@@ -111,4 +128,4 @@ def _with_logs(attempt: Attempt, job: Job) -> Attempt:
         folder = filenames.literal(log_folder(attempt))
         stem = f"{folder}/{attempt.token}{'' if attempt.slot is None else '.%a'}"
         stdout, stderr = f"{stem}.out", stderr or f"{stem}.err"
-    return attempt._replace(stdout=stdout, stderr=stderr)
+    return stdout, stderr
