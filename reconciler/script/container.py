@@ -15,7 +15,10 @@ _HOST = re.compile(r"([^/]*[.:][^/]*|localhost)/(.+)")
 
 def containers_of(job: Job) -> list[Container]:
     """A script's parts have no container of their own."""
-    parts = [part.container for part in job.work.components if part.run] or [job.work.container]
+    work = job.work
+    if not (work.container or work.components):
+        return []
+    parts = [part.container for part in work.components if part.run] or [work.container]
     return list(filter(None, parts))
 
 

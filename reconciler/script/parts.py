@@ -21,7 +21,7 @@ def for_wrapper(
     def place(path: str) -> str:
         return path and declared_path(path, attempt, layout)
 
-    parts: dict[str, list[str]] = {"watchdog": [], "saves": [], "starting_over": []}
+    parts: dict[str, list[str]] = {}
     if watchdog := job.handling.watchdog:
         settings = [str(watchdog.silence), str(watchdog.first), watchdog.progress, place(watchdog.file)]
         parts["watchdog"] = [ship("watchdog"), *settings, ship("watched_task")]

@@ -2,13 +2,12 @@
 
 import hashlib
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
-from operator import itemgetter
 
 from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Cause, File, Job
-from reconciler.model.layout import log_folder, output_path, result_folder, state_folder, work_folder
+from reconciler.model.layout import Layout, log_folder, output_path, result_folder, state_folder, work_folder
 from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Survey
 from reconciler.model.submission import Bundle
@@ -19,6 +18,7 @@ from reconciler.script.quoting import word, words
 from reconciler.script.variables import environment, files_folder, identity, of_the_array
 
 Recipe = dict[str, str | list[str]]
+"""A variable that is left out is empty."""
 
 
 class Recipes:
@@ -67,7 +67,7 @@ class Recipes:
         """Gives the path of the pack's settings."""
         layout = self._layout
         values = pack.settings(self._jobs[attempt.job], attempt, recipes, self._slots[attempt.token], layout)
-        settings = _bytes(_line(values, values))
+        settings = _bytes(" ".join(f"{name}={_value(value)}" for name, value in values.items()))
         path = f"{layout.attempt_folder(attempt.token)}/pack.{_digest(settings)}"
         texts |= {path: settings, **{programs.path(each, layout): programs.text(each) for each in pack.PROGRAMS}}
         return path
@@ -79,50 +79,16 @@ class Recipes:
         return {token: slot + 1 for token, slot in packed}
 
     def _recipe(self, attempt: Attempt, texts: dict[str, bytes]) -> Recipe:
-        job, layout, folder = self._jobs[attempt.job], self._layout, work_folder(attempt)
-        fences, inherits = fences_of(attempt, self._ledger.attempts.get(attempt.member, ()))
-        kind, prepare = work.kind_of(job), work.prepare(job, attempt, layout)
-        direct = kind == "script" and not prepare
-        return {
-            "workdir": folder,
-            "make_workdir": "" if attempt.workdir else "1",
-            "link": "" if result_folder(attempt) == folder else result_folder(attempt),
-            "state": state_folder(attempt),
-            "own_folders": "1" if job.point and not job.indices else "",
-            "logs": "" if attempt.slot is None else log_folder(attempt),
-            "files": files_folder(attempt),
-            "links_files": "" if job.handling.copy_files else "1",
-            "packages_check": packages.in_a_job("check", attempt.packages, layout) if attempt.packages else [],
-            "secrets": layout.secrets_file(attempt.token) if job.handling.secrets else "",
-            "signal": job.checkpoint.signal if job.checkpoint else "",
-            "timeouts": _retries_left(job, attempt, "timeout"),
-            "preemptions": _retries_left(job, attempt, "preempted"),
-            "checked": "1" * attempt.checked,
-            "stalls": _retries_left(job, attempt, "stalled"),
-            **parts.for_wrapper(job, attempt, self._ledger.attempts.get(attempt.member, ()), layout, texts),
-            "meanings": [f"{code}={meaning}" for code, meaning in job.handling.exit_codes.items()],
-            "node_check": job.handling.node_check * attempt.checked,
-            "replays": attempt.replays,
-            "kind": kind,
-            "direct": "1" * direct,
-            "prepare": "" if direct else f"{shell.EXPLAIN_FAILURES}\n{prepare}",
-            "launch": work.launch(job, layout),
-            "relay": work.relay(job),
-            "exports": _pairs(environment(job, attempt)),
-            "identity": _pairs(identity(attempt)) + of_the_array(job, attempt),
-            "in_array": "1" * streams.is_point_in_array(attempt),
-            **streams.for_wrapper(job, attempt),
-            **self._given.for_wrapper(job, attempt, texts),
-            "outputs": _pairs(
-                {name: output_path(folder, path, attempt.task) for name, path in job.work.outputs.items()}
-            ),
-            "mark": layout.success_mark(attempt) if job.point or job.indices else "",
-            "unfinished": layout.unfinished_mark(attempt),
-            "retried": retried_causes(job, attempt),
-            "shares_outputs": "1" * bool(attempt.writes),
-            "fences": fences,
-            "inherits": inherits,
-        }
+        job, layout = self._jobs[attempt.job], self._layout
+        history = self._ledger.attempts.get(attempt.member, ())
+        recipe = _folders(job, attempt) | _work(job, attempt, layout) | _handling(job, attempt, layout)
+        recipe |= streams.for_wrapper(job, attempt)
+        recipe |= parts.for_wrapper(job, attempt, history, layout, texts)
+        if job.needs or attempt.inputs or attempt.unrecorded:
+            recipe |= self._given.for_wrapper(job, attempt, texts)
+        if len(history) > 1:
+            recipe["fences"], recipe["inherits"] = fences_of(attempt, history)
+        return recipe
 
     def _file_set(self, job: Job) -> tuple[dict[str, File], bytes]:
         if job.files.digest not in self._file_sets:
@@ -132,24 +98,89 @@ class Recipes:
         return self._file_sets[job.files.digest]
 
 
+def _folders(job: Job, attempt: Attempt) -> Recipe:
+    folder = work_folder(attempt)
+    recipe: Recipe = {
+        "workdir": folder,
+        "make_workdir": "" if attempt.workdir else "1",
+        "state": state_folder(attempt),
+        "own_folders": "1" if job.point and not job.indices else "",
+        "logs": "" if attempt.slot is None else log_folder(attempt),
+    }
+    if attempt.files:
+        recipe["files"] = files_folder(attempt)
+        recipe["link"] = "" if attempt.workdir else result_folder(attempt)
+    if not job.handling.copy_files:
+        recipe["links_files"] = "1"
+    if outputs := job.work.outputs:
+        recipe["outputs"] = [f"{name}={output_path(folder, path, attempt.task)}" for name, path in outputs.items()]
+    if attempt.writes:
+        recipe["shares_outputs"] = "1"
+    return recipe
+
+
+def _work(job: Job, attempt: Attempt, layout: Layout) -> Recipe:
+    kind, prepare = work.kind_of(job), work.prepare(job, attempt, layout)
+    direct = kind == "script" and not prepare
+    recipe: Recipe = {
+        "kind": kind,
+        "direct": "1" * direct,
+        "prepare": "" if direct else f"{shell.EXPLAIN_FAILURES}\n{prepare}",
+        "launch": work.launch(job, layout),
+        "exports": _pairs(environment(job, attempt)),
+        "identity": _pairs(identity(attempt)) + of_the_array(job, attempt),
+        "in_array": "1" * streams.is_point_in_array(attempt),
+    }
+    if attempt.packages:
+        recipe["packages_check"] = packages.in_a_job("check", attempt.packages, layout)
+    if attempt.replays:
+        recipe["replays"] = attempt.replays
+    return recipe
+
+
+def _handling(job: Job, attempt: Attempt, layout: Layout) -> Recipe:
+    handling = job.handling
+    recipe: Recipe = {
+        "mark": layout.success_mark(attempt) if job.point or job.indices else "",
+        "unfinished": layout.unfinished_mark(attempt),
+        "retried": retried_causes(job, attempt),
+    }
+    if handling.secrets:
+        recipe["secrets"] = layout.secrets_file(attempt.token)
+    if handling.exit_codes:
+        recipe["meanings"] = [f"{code}={meaning}" for code, meaning in handling.exit_codes.items()]
+    if job.checkpoint:
+        recipe |= {
+            "signal": job.checkpoint.signal,
+            "relay": work.relay(job),
+            "timeouts": _retries_left(job, attempt, "timeout"),
+            "preemptions": _retries_left(job, attempt, "preempted"),
+        }
+    if attempt.checked:
+        recipe |= {"checked": "1", "stalls": _retries_left(job, attempt, "stalled"), "node_check": handling.node_check}
+    return recipe
+
+
 def _retries_left(job: Job, attempt: Attempt, cause: Cause) -> str:
     budget = job.handling.retries[cause]
-    if not (attempt.checked if cause == "stalled" else job.checkpoint):
-        return ""
     return "unlimited" if budget is None else str(max(budget - attempt.spent.get(cause, 0), 0))
 
 
 def _as_file(recipes: Mapping[int, Recipe]) -> bytes:
-    first = next(iter(recipes.values()))
-    columns = ((name, list(map(itemgetter(name), recipes.values()))) for name in first)
-    varying = [name for name, column in columns if column.count(column[0]) < len(column)]
-    lines = [_line(first, [name for name, value in first.items() if value and name not in varying])]
-    lines += [_line(recipes[slot], varying) if slot in recipes else "false" for slot in range(max(recipes) + 1)]
+    """The first line has what all the recipes share, and line 1+N the rest of slot N's. See `load_recipe`."""
+    first, *others = recipes.values()
+    shared = first
+    for other in others:
+        if not shared.items() <= other.items():
+            shared = {name: value for name, value in shared.items() if other.get(name) == value}
+    slots = range(max(recipes) + 1)
+    lines = [_line(shared), *(_line(recipes[slot], shared) if slot in recipes else "false" for slot in slots)]
     return _bytes("\n".join(lines) + "\n")
 
 
-def _line(recipe: Recipe, names: Iterable[str]) -> str:
-    return " ".join([f"{name}={_value(recipe[name])}" for name in names]) or "true"
+def _line(recipe: Recipe, but: Container[str] = ()) -> str:
+    settings = [f"{name}={_value(value)}" for name, value in recipe.items() if value and name not in but]
+    return " ".join(settings) or "true"
 
 
 def _value(value: str | list[str]) -> str:

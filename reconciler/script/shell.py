@@ -1,6 +1,7 @@
 """The lines that go before a user's own bash: traps that explain a failure, and that leave signals to its programs."""
 
 import re
+from functools import cache
 
 EXPLAIN_FAILURES = """set -E; trap '_explain $? "${PIPESTATUS[@]}"' ERR; _explain() {
 [[ $- != *e* || $BASH_SUBSHELL != 0 ]] && return
@@ -19,9 +20,14 @@ def guard(run: str, checkpoint: str, as_task: bool) -> str:
     After TERM, or the WINCH that comes with a checkpoint, it starts nothing more, and must not pass for finished.
     It has no trap for the checkpoint signal itself, which would look like a handler of the user's.
     """
+    return _traps(checkpoint, as_task, _is_one_command(run))
+
+
+@cache
+def _traps(checkpoint: str, as_task: bool, is_one_command: bool) -> str:
     stops = [name for name in ("TERM", "WINCH" if checkpoint else "") if name and name != checkpoint]
     passes = [name for name in _FOR_PROGRAMS if as_task and name != checkpoint]
-    if _is_one_command(run):
+    if is_one_command:
         return f"trap : {' '.join(stops + passes)}"
     return f"trap 'exit 143' {' '.join(stops)}" + f"; trap : {' '.join(passes)}" * bool(passes)
 

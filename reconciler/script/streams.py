@@ -25,14 +25,13 @@ def for_slurm(attempt: Attempt, layout: Layout) -> dict[str, str]:
 
 def for_wrapper(job: Job, attempt: Attempt) -> dict[str, str]:
     """The recipe's variables. See streams.sh."""
-    late = _opens_late(attempt)
-    stdin = own_pattern(attempt.options.get("input", ""), attempt)
-    return {
-        "stdin": _absolute(stdin, attempt),
-        "stdout": _absolute(attempt.stdout, attempt) if late else "",
-        "stderr": _absolute(attempt.stderr, attempt) if late else "",
-        "append": "1" if late and attempt.options.get("open-mode", "a" * appends(job)).startswith("a") else "",
-    }
+    streams = {}
+    if stdin := attempt.options.get("input"):
+        streams["stdin"] = _absolute(own_pattern(stdin, attempt), attempt)
+    if _opens_late(attempt):
+        streams["stdout"], streams["stderr"] = _absolute(attempt.stdout, attempt), _absolute(attempt.stderr, attempt)
+        streams["append"] = "1" * attempt.options.get("open-mode", "a" * appends(job)).startswith("a")
+    return streams
 
 
 def own_pattern(pattern: str, attempt: Attempt) -> str:
@@ -48,14 +47,18 @@ def appends(job: Job) -> bool:
 
 def log_folders(attempts: Iterable[Attempt], user: str) -> Iterator[str]:
     """Those that must be there for Slurm to open the logs."""
-    seen = {""}
+    plain = set()
     for attempt in attempts:
-        for pattern in set() if _opens_late(attempt) else {attempt.stdout, attempt.stderr} - seen:
+        for pattern in () if _opens_late(attempt) else (attempt.stdout, attempt.stderr):
+            if not pattern or pattern in plain:
+                continue
             folder = posixpath.dirname(pattern)
-            above = f"{attempt.workdir}/./" if attempt.workdir else work_folder(attempt)
-            yield posixpath.join(above, filenames.expand(folder, attempt, user, Restart()))
-            if pattern.startswith("/") and "%" not in folder:
-                seen.add(pattern)
+            if pattern.startswith("/") and "%" not in folder and "\\" not in folder:
+                plain.add(pattern)
+                yield folder
+            else:
+                above = f"{attempt.workdir}/./" if attempt.workdir else work_folder(attempt)
+                yield posixpath.join(above, filenames.expand(folder, attempt, user, Restart()))
 
 
 def is_point_in_array(attempt: Attempt) -> bool:
@@ -64,7 +67,8 @@ def is_point_in_array(attempt: Attempt) -> bool:
 
 
 def _opens_late(attempt: Attempt) -> bool:
-    return bool(attempt.pack_size) or any(map(filenames.folder_awaits_start, (attempt.stdout, attempt.stderr)))
+    awaits_start = filenames.folder_awaits_start
+    return bool(attempt.pack_size) or awaits_start(attempt.stdout) or awaits_start(attempt.stderr)
 
 
 def _absolute(pattern: str, attempt: Attempt) -> str:

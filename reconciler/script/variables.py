@@ -15,19 +15,17 @@ _NO_ARRAY = ["SLURM_ARRAY_JOB_ID", *(f"SLURM_ARRAY_TASK_{name}" for name in ("ID
 def environment(job: Job, attempt: Attempt) -> dict[str, str]:
     """The variables that belong to a version of the work."""
     folder = work_folder(attempt)
-    outputs = job.work.outputs.items()
-    return {
-        **{f"MATRIX_{variable_name(key)}": value for key, value in job.point.items()},
-        **job.work.env,
-        "RECONCILER_FILES": files_folder(attempt) or folder,
-        "RECONCILER_STATE": state_folder(attempt),
-        "RECONCILER_RUN_ID": run_id(attempt),
-        **input_variables(attempt, job),
-        **{
-            f"RECONCILER_OUTPUT_{variable_name(name)}": output_path(folder, path, attempt.task)
-            for name, path in outputs
-        },
-    }
+    variables = {f"MATRIX_{variable_name(key)}": value for key, value in job.point.items()}
+    if job.work.env:
+        variables.update(job.work.env)
+    variables["RECONCILER_FILES"] = files_folder(attempt) or folder
+    variables["RECONCILER_STATE"] = state_folder(attempt)
+    variables["RECONCILER_RUN_ID"] = run_id(attempt)
+    if job.inputs:
+        variables.update(input_variables(attempt, job))
+    for name, path in job.work.outputs.items():
+        variables[f"RECONCILER_OUTPUT_{variable_name(name)}"] = output_path(folder, path, attempt.task)
+    return variables
 
 
 def run_id(attempt: Attempt) -> str:

@@ -35,9 +35,11 @@ class _Part(NamedTuple):
 
 def kind_of(job: Job) -> Kind:
     work = job.work
-    if work.srun is not None or any(part.run for part in work.components) or _pyxis(job):
+    if work.srun is not None or (work.components and any(part.run for part in work.components)):
         return "steps"
-    return "container" if work.container else "script" if work.script else "run"
+    if work.container:
+        return "steps" if work.container.runtime == "pyxis" else "container"
+    return "script" if work.script else "run"
 
 
 def prepare(job: Job, attempt: Attempt, layout: Layout) -> str:

@@ -71,7 +71,7 @@ def needs_record(pattern: str, attempt: Attempt) -> bool:
 @lru_cache(maxsize=256)
 def folder_awaits_start(pattern: str) -> bool:
     """Whether the file's folder is named after something that is not known before the job is submitted."""
-    return _has_field(posixpath.dirname(pattern), "AjJN")
+    return "%" in pattern and _has_field(posixpath.dirname(pattern), "AjJN")
 
 
 def _has_field(pattern: str, letters: str) -> bool:
