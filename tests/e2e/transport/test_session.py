@@ -61,8 +61,8 @@ def test_bulk_data_needs_no_disk_and_no_reader(connect):
 
 
 @everywhere
-def test_an_upload_is_read_while_it_is_made(connect, tmp_path):
-    shell, seen = connect(), tmp_path / "seen"
+def test_an_upload_is_read_while_it_is_made(connect, remote_home):
+    shell, seen = connect(), remote_home / "seen"
 
     def parts():
         yield Part(2, [b"0", b"\n"])
