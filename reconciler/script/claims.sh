@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh, of which it is a part.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # Lets only one Slurm job do an attempt, and only once the earlier attempts have stopped.
 source controller.sh
 source shared_files.sh
@@ -12,12 +12,11 @@ claim() {
     read -r holder _ <"$1"
 }
 
-# The winner's draft goes on as its record, so that the two take one inode.
+# A thousand slots of a job share one draft, and so one inode. All write the same into it, and none cuts it first.
 claim_slot() {
-    local file=$folder/claim.$slot draft=$folder/claim.$slot.$ref.$$
-    scratch+=("$draft")
-    echo "$me ${recipes##*/}" >"$draft" && claim "$file" "$draft" || return
-    [[ ! $draft -ef $file || -e $record ]] || sheltered exec mv "$draft" "$record"
+    local draft=$folder/draft.$me.$((slot / 1000))
+    [[ -s $draft ]] || echo "$me ${recipes##*/}" 1<>"$draft" || return
+    claim "$folder/claim.$slot" "$draft"
 }
 
 has_succeeded() {

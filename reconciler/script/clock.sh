@@ -3,6 +3,8 @@
 source meter.sh
 source supervise.sh
 
+ticks=0
+
 start_clock() {
     set -m
     aside run_clock
@@ -37,6 +39,7 @@ share_start() {
 
 # A tick also runs any trap that came just as the loop began to wait.
 on_tick() {
+    ((++ticks))
     is_alive "$keeper" || post exit 137
     [[ ! $in_pack ]] || mind_point
     sample_memory

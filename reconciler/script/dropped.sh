@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # `folder` and `slot` are from wrapper.sh or pack.sh.
+# shellcheck shell=bash disable=SC2034,SC2154 # `folder` and `slot` are from attempt.sh.
 # Slurm can end only a whole pack, so a pass takes a point out of one by a line in a file. See cluster/packs.sh.
 source shared_files.sh
 

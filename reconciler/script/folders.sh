@@ -30,7 +30,7 @@ is_whole() {
 
 # Makes the read-only tree, or what it lacks. A new one appears whole, so the tasks of an array can do this side by side.
 assemble_files() {
-    local blob path draft=$files.$ref.$$
+    local blob path draft=$files.$ref.$own_pid
     mkdir -p "$draft" || return
     while IFS= read -rd '' blob && IFS= read -rd '' path; do
         [[ ! -e $files/$path ]] || continue
@@ -53,7 +53,7 @@ reopen() {
 }
 
 copy_files() {
-    local draft=$workdir.$ref.$$
+    local draft=$workdir.$ref.$own_pid
     cp -R --reflink=auto "$files" "$draft" && chmod -R u+w "$draft" || return
     unlink_entries "$files" "$workdir"
     merge "$draft" "$workdir"

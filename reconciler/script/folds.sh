@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # It shares its variables with wrapper.sh, of which it is a part.
+# shellcheck shell=bash disable=SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # Finds the recipe that an earlier attempt ran, also once `gc` has folded its folder. See `fold` in cluster/storage.sh.
 
 # load_earlier TICKET

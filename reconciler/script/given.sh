@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh, of which it is a part.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # Hours may lie between a pass and a job's start. So the job itself makes sure of what it is given. See given.py.
 
 # NFS answers from memory until a file's folders are opened anew.

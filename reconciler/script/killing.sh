@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # It shares its variables with wrapper.sh.
+# shellcheck shell=bash disable=SC2154 # It shares its variables with attempt.sh.
 # Ends all of one piece of work, as Slurm would at the end of a job, while the job goes on.
 source survivors.sh
 

@@ -1,24 +1,35 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with pack.sh, of which it is a part.
-# Runs points of a pack one after another, each by a wrapper of its own, which gets the signals that the lane gets.
-source supervise.sh
-source claims.sh
-source verdict.sh
-source dropped.sh
+# Runs points of a pack one after another, each in a subshell. A point may be over in a moment, so the lane has what
+# all can share: the events, the witnesses and the clock.
+source point.sh
 
-slot='' record='' turns_read='' turns_seen=0 is_first=1
-
-take_signal() { [[ $code ]] || forward "$@"; }
+turns_read='' turns_seen=0 recipes_read='' shared_recipe='' own_recipe='' is_first=1 point=''
 
 # run_lane LANE BEGUN
 run_lane() {
     open_events
-    hear_signals
+    hear_signals hear_for_point
+    start_witnesses
     exec {turns_read}<"$turns"
+    open_recipes
     [[ $1 != *+ ]] || is_first='' # See `keep_lane`.
     while has_time "$2" && take_turn "$1"; do
-        record=$folder/record.$slot
         has_ended || is_dropped '' || run_point || break
     done
+}
+
+# The point gets each signal as an event. But until its work runs it reads none, and TERM cannot wait.
+hear_for_point() {
+    [[ $1 != TERM || ! $point ]] || kill -s TERM "$point" 2>/dev/null
+    hear "$1"
+}
+
+# Leaves `recipes_read` at the line of the pack's first slot. See `load_recipe`.
+open_recipes() {
+    await_file "$recipes"
+    exec {recipes_read}<"$recipes"
+    read -r -u "$recipes_read" shared_recipe
+    ((first_slot == 0)) || mapfile -n 1 -s $((first_slot - 1)) -u "$recipes_read" _
 }
 
 # A point is left for another pack rather than cut short.
@@ -28,15 +39,16 @@ has_time() {
     [[ $is_first || ! $seconds ]] || ((now + seconds <= $1 + pack_seconds))
 }
 
-# Sets `slot`. The lanes are on one node, where appending is atomic, so the Nth line of the file wins the Nth slot.
+# The lanes are on one node, where appending is atomic, so the Nth line of the file wins the Nth slot.
 take_turn() {
     local lane=''
     echo "$1" >>"$turns" || return
     until [[ $lane == "$1" ]]; do
         read -r -u "$turns_read" lane || return
+        read -r -u "$recipes_read" own_recipe || own_recipe=false
         ((++turns_seen))
     done
-    slot=$((first_slot + turns_seen - 1))
+    choose_slot $((first_slot + turns_seen - 1))
     ((turns_seen <= size))
 }
 
@@ -45,41 +57,46 @@ read_verdict() {
     local lines=('')
     verdict=''
     [[ ! -e $record ]] || mapfile -t -O 1 lines <"$record"
-    [[ ! ${lines[-1]} =~ ^end\ .*\ verdict=([a-z_]+)\  ]] || verdict=${BASH_REMATCH[1]}
+    [[ ${lines[-1]} != 'end '*' verdict='*' '* ]] || verdict=${lines[-1]#* verdict=} verdict=${verdict%% *}
 }
 
 # A requeued pack runs again only what was ended with it. observation/packs.py has the same list.
 has_ended() {
     read_verdict
-    [[ $verdict && ! $verdict =~ ^(requeued|preempted|node_fail|terminated)$ ]]
+    case $verdict in '' | requeued | preempted | node_fail | terminated) false ;; esac
 }
 
 # Fails if the lane is to start no more.
 run_point() {
-    local name kills
+    local name output farewell
+    catch_up
     for name in "${!heard[@]}"; do [[ $name == TERM ]] || unset "heard[$name]"; done
     [[ ! ${heard[TERM]-} ]] || return
-    count_oom_kills kills
-    code=''
-    start_work become_point || return
-    supervise
-    exec {kept}<&-
-    forward TERM group # For the lookout's srun, which then ends its step.
+    count_oom_kills oom_kills_before
+    exec {output}>&1
+    exec {farewell}< <(be_point)
+    point=$!
+    exec {output}>&-
+    await_point
     is_first=''
     read_verdict
-    [[ $verdict || ${heard[TERM]-} ]] || note_death "$kills"
-    [[ ! $verdict =~ ^(preempted|requeued|node_fail|displaced|bad_node)$ ]]
+    [[ $verdict || ${heard[TERM]-} ]] || note_death
+    case $verdict in preempted | requeued | node_fail | displaced | bad_node) false ;; esac
 }
 
-become_point() {
-    exec {turns_read}<&-
-    become "$BASH" -p "$wrapper" "$recipes" "$point" "$slot" "$seconds" "$warning" "$is_first" "$unasked" "$lanes"
+# Ticks for the point until it says that it exits, or is seen to be gone. Sets `code` to its exit code.
+await_point() {
+    local _
+    until read -r -t 1 -u "$farewell" _ || (($? <= 128)) || ! is_alive "$point"; do post tick; done
+    until wait "$point"; code=$? && ! is_alive "$point"; do :; done 2>/dev/null
+    point=''
+    exec {farewell}<&-
+    tell_witnesses work # There is none now.
 }
 
-# note_death OOM_KILLS_BEFORE: speaks for a wrapper that was killed, since the pack's own end will not.
+# Speaks for a point that was killed, since the pack's own end will not.
 note_death() {
-    ((code > 128 && code < BAD_NODE)) && [[ -e $record ]] || return 0
-    oom_kills_before=$1
+    ((code == 137)) && [[ -e $record ]] || return 0
     if batch_ran_out; then verdict=oom; else verdict=failed; fi
     note end "verdict=$verdict" "code=$code"
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # It shares its variables with wrapper.sh, of which it is a part.
+# shellcheck shell=bash disable=SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # Removes what a job made and nobody needs. Sites count files, and a matrix may have thousands of points.
 
 # Files, and folders that go only if they are empty, innermost first.
@@ -13,7 +13,7 @@ sweep() {
 sweep_after_success() {
     local errors=$logs/${folder##*/}.$slot.err
     end_work
-    [[ ! $logs || ! $errors -ef /proc/$$/fd/2 || -s $errors ]] || scratch+=("$errors")
+    [[ ! $logs || ! $errors -ef /proc/$own_pid/fd/2 || -s $errors ]] || scratch+=("$errors")
     [[ ! $own_folders ]] || offer_folders
     unmark_if_last
     sweep

@@ -1,15 +1,21 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares `signal` and `in_grace` with wrapper.sh.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares `signal` and `in_grace` with attempt.sh.
 # When a preemption's grace time begins, Slurm sends TERM to a job's steps and nothing to its batch shell. So a job
 # that checkpoints keeps a step that only waits for that.
 source controller.sh
 source events.sh
 
-in_grace='' lookouts=0
+in_grace='' lookout='' lookouts=0
 
 start_lookout() {
     ((++lookouts))
+    [[ ! $in_pack ]] || set -m
     aside look_out
+    set +m
+    lookout=$!
 }
+
+# A pack outlasts its point, so there the lookout leads a process group. At TERM, srun ends its step.
+stop_lookout() { [[ ! $lookout ]] || kill -s TERM -- "-$lookout" 2>/dev/null; }
 
 look_out() {
     local line up='' last='srun said nothing' wait='unset TMOUT; echo up; read -r <> <(:)'

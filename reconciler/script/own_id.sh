@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # `folder` and `in_array` are from wrapper.sh.
+# shellcheck shell=bash disable=SC2154 # `folder` and `in_array` are from attempt.sh.
 # A point of a matrix is a job of its own, though it travels in an array. But the array's last task has the array's
 # id, so to Slurm's commands its SLURM_JOB_ID means every point. That one point gets them by way of `by_own_id`.
 

@@ -3,32 +3,27 @@
 import re
 
 from reconciler.model.attempt import Attempt
-from reconciler.model.job import Job
 from reconciler.model.layout import Layout
-from reconciler.script import programs, work
+from reconciler.script import programs
 from reconciler.script.programs import Program
 from reconciler.slurm import packs
 from reconciler.slurm.options import arguments
 
-PROGRAMS: tuple[Program, ...] = ("pack_batch", "pack", "point", "steps")
-
-_UNASKED = 2
-"""Seconds. Work that is not seen to start steps, and succeeds within these, is taken to have started none."""
+PROGRAMS: tuple[Program, ...] = ("pack_batch", "pack", "steps")
 
 
-def settings(job: Job, attempt: Attempt, recipes: str, slots: int, layout: Layout) -> dict[str, str | list[str]]:
+def settings(attempt: Attempt, recipes: str, slots: int, layout: Layout) -> dict[str, str | list[str]]:
     """`slots` counts all the attempts of the token, also those that `recipes` lacks: their pack must not succeed."""
     options = attempt.options
     return {
         "recipes": recipes,
-        **{program: programs.path(program, layout) for program in ("wrapper", "pack", "point", "steps")},
+        **{program: programs.path(program, layout) for program in ("pack", "steps")},
         "slots": str(slots),
         "size": str(attempt.pack_size),
         "lanes": str(attempt.lanes),
         "seconds": str(packs.seconds_of(options) or ""),
         "pack_seconds": str(packs.pack_seconds(options, attempt.pack_size, attempt.lanes) or ""),
         "warning": _warning(options.get("signal", "")),
-        "unasked": "0" if work.kind_of(job) == "steps" or packs.starts_steps(job.work.code) else str(_UNASKED),
         "share": arguments(packs.lane(options)),
         "told_share": [f"{name}={value}" for name, value in packs.variables(options).items()],
     }

@@ -5,21 +5,14 @@
 # shellcheck disable=SC2034,SC2154,SC2317,SC2329 # Its parts share variables, and traps and events call functions.
 source lane.sh
 
-folder=${1%/*} restart=${SLURM_RESTART_COUNT:-0}
 turns=$folder/turns.$SLURM_JOB_ID.$restart
-
-give_up() {
-    say "$1"
-    exit 1
-}
 
 # See pack.py for what they are.
 load_settings() {
-    local program
     await_file "$1"
     # shellcheck disable=SC1090 # Only assignments.
     source "$1"
-    for program in "$wrapper" "$point" "$steps"; do await_file "$program"; done
+    await_file "$steps"
     first_slot=$((SLURM_ARRAY_TASK_ID * size))
     ((first_slot + size <= slots)) || size=$((slots - first_slot))
 }
@@ -50,10 +43,9 @@ keep_lane() {
 
 # note_out_of_memory LANE: for the point whose turn it was. Fails if there was none.
 note_out_of_memory() {
-    local turn takers
+    local turn takers slot=$slots
     mapfile -t takers <"$turns"
-    for turn in "${!takers[@]}"; do [[ ${takers[turn]} != "$1" ]] || slot=$((first_slot + turn)); done
-    record=$folder/record.$slot
+    for turn in "${!takers[@]}"; do [[ ${takers[turn]} != "$1" ]] || choose_slot $((first_slot + turn)); done
     ((slot < first_slot + size)) && [[ -e $record ]] && read_verdict && [[ ! $verdict ]] && note end verdict=oom "code=$code"
 }
 

@@ -1,14 +1,43 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh.
-# source point.sh SLOT SECONDS WARNING IS_FIRST UNASKED LANES (see pack.py)
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with pack.sh, of which it is a part.
 # Does for a point of a pack what Slurm does for a job: holds it to its time, warns it ahead, and cancels it.
+source attempt.sh
 source dropped.sh
 source killing.sh
 
-in_pack=1 slot=$1 allowed_for=$2 warning_signal=${3%@*} warning_lead=${3#*@} unasked_for=$5 ran_for=0 counted_at=''
-(($6 == 1)) || in_lane_step=1
-# The pack's time limit is the point's own only if nothing ran before it. So each pack gets something done.
-[[ $4 ]] || at_time_limit=displaced
-count_oom_kills oom_kills_before
+in_pack=1 ran_for=0 counted_at=''
+
+# Runs in a subshell of the lane, whose standard output is the pipe by which the lane waits for it.
+be_point() {
+    await_signals
+    exec {farewell}>&1 >&"$output" {output}>&- {turns_read}<&- {recipes_read}<&-
+    own_pid=$BASHPID code='' verdict='' warning_signal=${warning%@*} warning_lead=${warning#*@}
+    ((lanes == 1)) || in_lane_step=1
+    # The pack's time limit is the point's own only if nothing ran before it. So each pack gets something done.
+    [[ $is_first ]] || at_time_limit=displaced
+    take_recipe "$shared_recipe" "$own_recipe" || give_up "$recipes has no recipe for index $slot."
+    run_attempt
+}
+
+# A signal only says that an event is on its way from the lane. TERM may come from both Slurm and the lane, for one.
+await_signals() {
+    trap '((++in_flight))' "${SIGNALS[@]}"
+    trap '[[ ${heard[TERM]-} ]] || ((++in_flight)); heard[TERM]=1' TERM
+}
+
+# Takes note of the signals that were posted while no work ran, and passes over the other events.
+catch_up() {
+    local _ event name
+    while read -t 0 -u "$events" && read -r -u "$events" _ event name _; do
+        [[ $event != signal ]] || heard[$name]=1
+    done
+    in_flight=0
+}
+
+# The pipe alone would not tell the lane that we have gone, since our helpers hold it too.
+leave_lane() {
+    stop_lookout
+    echo >&"$farewell"
+}
 
 # Comes after the start is on record. So a pass that finds the point dropped, and then no start, knows that none comes.
 begin_point() {
@@ -49,11 +78,11 @@ mind_point() {
     if is_dropped cancel; then
         say "this point is cancelled"
         end_point CANCELLED None
-    elif [[ $allowed_for ]] && ((ran_for > allowed_for)); then
-        say "this point has reached its time limit of $allowed_for s"
+    elif [[ $seconds ]] && ((ran_for > seconds)); then
+        say "this point has reached its time limit of $seconds s"
         at_time_limit=timeout
         end_point TIMEOUT TimeLimit
-    elif [[ $warning_signal ]] && ((ran_for >= allowed_for - warning_lead)); then
+    elif [[ $warning_signal ]] && ((ran_for >= seconds - warning_lead)); then
         if [[ $warning_signal == "$signal" ]]; then on_warning; else pass_on "$warning_signal" self; fi
         warning_signal=''
     fi
@@ -72,18 +101,4 @@ on_point_overdue() {
     sheltered kill_all
     told=()
     later 1 exit 137
-}
-
-# Whether the verdict needs no word from Slurm, which packs are there to spare. It does if the job may be ending, or
-# if Slurm may have signalled a step of the work unknown to us.
-speaks_for_itself() {
-    [[ $code == 0 ]] && ((${#heard[@]} == 0)) && { [[ $in_lane_step ]] || ((ran_for < unasked_for)); } && ! is_announced
-}
-
-# Slurm signals one process after another, so the work may exit at a TERM that we have yet to hear. But CONT comes
-# first, or else, at a preemption or the time limit, a line in the pack's log.
-is_announced() {
-    local said=''
-    read -rd '' said 2>/dev/null <"$folder/pack.$SLURM_ARRAY_TASK_ID.log"
-    [[ $said == *'*** '* ]]
 }

@@ -23,7 +23,6 @@ Program = Literal[
     "starting_over",
     "pack_batch",
     "pack",
-    "point",
 ]
 
 OF_EVERY_JOB: tuple[Program, ...] = ("batch", "wrapper")

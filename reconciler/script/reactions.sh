@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh, of which it is a part.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # What the wrapper does about each signal. The work hears first; the controller, which may be slow, is asked after.
 source delivery.sh
 

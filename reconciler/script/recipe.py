@@ -66,7 +66,7 @@ class Recipes:
     def _add_pack(self, attempt: Attempt, recipes: str, texts: dict[str, bytes]) -> str:
         """Gives the path of the pack's settings."""
         layout = self._layout
-        values = pack.settings(self._jobs[attempt.job], attempt, recipes, self._slots[attempt.token], layout)
+        values = pack.settings(attempt, recipes, self._slots[attempt.token], layout)
         settings = _bytes(" ".join(f"{name}={_value(value)}" for name, value in values.items()))
         path = f"{layout.attempt_folder(attempt.token)}/pack.{_digest(settings)}"
         texts |= {path: settings, **{programs.path(each, layout): programs.text(each) for each in pack.PROGRAMS}}
@@ -124,6 +124,7 @@ def _work(job: Job, attempt: Attempt, layout: Layout) -> Recipe:
     direct = kind == "script" and not prepare
     recipe: Recipe = {
         "kind": kind,
+        "stepless": "1" * work.is_stepless(job),
         "direct": "1" * direct,
         "prepare": "" if direct else f"{shell.EXPLAIN_FAILURES}\n{prepare}",
         "launch": work.launch(job, layout),

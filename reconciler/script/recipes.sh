@@ -9,7 +9,7 @@ clear_recipe() {
     logs='' own_folders='' links_files=''
     awaited=() exports=() identity=() inputs=() outputs=() fences=() inherits=() packages_check=()
     lists_of_one=() required=() required_lists=() stamps=() watched=() retried=() unfinished='' shares_outputs=''
-    early_code=''
+    early_code='' stepless=''
     checked='' stalls='' node_check='' meanings=() watchdog=() saves=() starting_over=()
 }
 
@@ -19,8 +19,12 @@ load_recipe() {
     await_file "$1"
     mapfile -t -n 1 shared <"$1"
     mapfile -t -n 1 -s $(($2 + 1)) own <"$1"
+    take_recipe "${shared[0]}" "${own[0]-false}"
+}
+
+take_recipe() {
     clear_recipe
-    eval "${shared[0]}" && eval "${own[0]-false}"
+    eval "$1" && eval "$2"
 }
 
 # Takes the work from the recipe that an earlier attempt ran, and all else from our own.

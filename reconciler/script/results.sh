@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh, of which it is a part.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # Marks a version as unfinished until its last end, and takes stock of the outputs that it leaves.
 
 left='' untouched=''

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with attempt.sh.
 # source saves.sh PATH EARLIER_TICKET
 # Looks whether a job with a `checkpoint` really saves, by comparing its files before and after each run. No clock is
 # compared with another. A run that is killed cannot look, so the next start does that for it.
@@ -15,7 +15,7 @@ list_files() {
 # files_under PLACE: du lists the folders both times, and so they drop out. Logs and Python's caches are no saves.
 files_under() {
     local log options=(--exclude=__pycache__ --exclude='slurm-*.out')
-    for log in "/proc/$$/fd/"{1,2}; do
+    for log in "/proc/$own_pid/fd/"{1,2}; do
         log=$(readlink "$log") && log=${log##*/} && options+=("--exclude=${log//[][*?\\]/?}")
     done
     { list_files "$1" --all "${options[@]}"; [[ ! -d $1 ]] || list_files "$1" "${options[@]}"; } |

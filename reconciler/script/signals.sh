@@ -10,19 +10,24 @@ source events.sh
 declare -A heard=()
 in_flight=0
 
+# hear_signals [HANDLER]
 hear_signals() {
     local name
     # shellcheck disable=SC2064 # The name is meant to be expanded now.
-    for name in "${SIGNALS[@]}"; do trap "hear $name" "$name"; done
+    for name in "${SIGNALS[@]}"; do trap "${1-hear} $name" "$name"; done
 }
 
 hear() {
     heard[$1]=1
     [[ $witnesses ]] || return 0
     ((++in_flight))
-    echo "signal $1 self" 1>&"$witnesses" 2>/dev/null && return
+    tell_witnesses signal "$1" self
+}
+
+tell_witnesses() {
+    echo "$$ $*" 1>&"$witnesses" 2>/dev/null && return
     witnesses=$events # Someone has killed them.
-    post signal "$1" self
+    post "$@"
 }
 
 start_witnesses() {
@@ -38,27 +43,31 @@ start_witnesses() {
 
 # witness REACH: copies events, and gives this reach to the signals that it has heard as well.
 witness() {
-    local name event subject reach
+    local name pid event subject reach
     heard=()
     ulimit -c 0
     # shellcheck disable=SC2064 # As above.
     for name in "${SIGNALS[@]}"; do trap "heard[$name]=1" "$name"; done
-    while read -r event subject reach; do
+    while read -r pid event subject reach; do
         if [[ $event == work ]]; then
-            child=$subject
+            [[ $1 != all ]] || { end_work; child=$subject; continue; }
         elif [[ ${heard[$subject]-} ]] || { sleep 0.05 || true && [[ ${heard[$subject]-} ]]; }; then
             heard[$subject]='' reach=$1
         fi
-        echo "$event $subject $reach" || return
+        echo "$pid $event $subject $reach" || return
     done
 }
 
-# The end of its input means that we were killed. Under proctrack/pgid, Slurm's KILL does not reach the work.
+# It ends the work that it was told of once there is other work or none, and at the end of its input, which means
+# that we were killed. Under proctrack/pgid, Slurm's KILL does not reach the work.
 outer_witness() {
     local child=''
     witness all
-    [[ ! $child ]] || kill -s KILL -- "-$child"
+    end_work
 }
+
+# What the work left running ends with it, as under Slurm.
+end_work() { [[ ! $child ]] || kill -s KILL -- "-$child" 2>/dev/null; }
 
 # forward SIGNAL REACH: gives the work what it would have had in our place.
 forward() {

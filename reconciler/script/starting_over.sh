@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # It shares its variables with wrapper.sh.
+# shellcheck shell=bash disable=SC2154 # It shares its variables with attempt.sh.
 # source starting_over.sh ASIDE OLD_FOLDER OLD_LIST
 # What `retry --fresh` and `retry --resume` do to a work folder. Each is done once, and deletes nothing.
 
@@ -12,7 +12,7 @@ clear_work_folder() (
     mkdir -p "$aside_folder.part" || return
     for entry in "$workdir"/*; do
         [[ ${entry##*/} != slurm-*.out ]] || continue
-        for log in "/proc/$$/fd/"{1,2}; do [[ $(readlink "$log")/ != "$(realpath -- "$entry")"/* ]] || continue 2; done
+        for log in "/proc/$own_pid/fd/"{1,2}; do [[ $(readlink "$log")/ != "$(realpath -- "$entry")"/* ]] || continue 2; done
         mv -t "$aside_folder.part" -- "$entry" || return
     done
     mv -T "$aside_folder.part" "$aside_folder"
@@ -27,7 +27,7 @@ drop_shipped() {
 
 # Of two files with one name the newer stays, so an index that starts late undoes no other's progress.
 carry_work_folder() {
-    local draft=$workdir.$ref.$$
+    local draft=$workdir.$ref.$own_pid
     [[ $old_folder ]] || return 0
     ! exists "$workdir.resumed" || [[ $(<"$workdir.resumed") != "$old_folder" ]] || return 0
     exists "$old_folder" || { say "$old_folder is gone. \`reconciler retry JOB --fresh\` runs without it." && return 1; }

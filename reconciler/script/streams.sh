@@ -7,12 +7,18 @@ read_hostname() {
     IFS=. read -r "$1" _ </proc/sys/kernel/hostname
 }
 
-# file_name PATTERN: what Slurm would make of it. See slurm/filenames.py.
+# file_name VARIABLE PATTERN: what Slurm would make of it. See slurm/filenames.py.
 file_name() {
-    local rest=$1 name='' value width
-    while [[ $rest =~ ^([^%]*)%([0-9]{0,2})(.)(.*)$ ]]; do
-        name+=${BASH_REMATCH[1]} width=$((10#0${BASH_REMATCH[2]})) rest=${BASH_REMATCH[4]}
-        case ${BASH_REMATCH[3]} in
+    local rest=$2 name='' digits letter value width
+    while [[ $rest == *%?* ]]; do
+        name+=${rest%%\%*} rest=${rest#*%}
+        case $rest in
+            [0-9][0-9]?*) digits=${rest::2} ;;
+            [0-9]?*) digits=${rest::1} ;;
+            *) digits='' ;;
+        esac
+        width=$((10#0$digits)) letter=${rest:${#digits}:1} rest=${rest:${#digits}+1}
+        case $letter in
             A) value=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} ;;
             a) value=${SLURM_ARRAY_TASK_ID:+$slot} value=${value:-4294967294} ;;
             b) value=$((${SLURM_ARRAY_TASK_ID:-0} % 10)) ;;
@@ -23,22 +29,25 @@ file_name() {
             u) value=${SLURM_JOB_USER:-$USER} width=0 ;;
             x) value=$SLURM_JOB_NAME width=0 ;;
             %) value=% width=0 ;;
-            *) value=%${BASH_REMATCH[2]}${BASH_REMATCH[3]} width=0 ;;
+            *) value=%$digits$letter width=0 ;;
         esac
         while ((${#value} < width && ${#value} < 10)); do value=0$value; done
         name+=$value
     done
-    printf %s "$name$rest"
+    printf -v "$1" %s "$name$rest"
 }
 
-make_log() { mkdir -p -- "${1%/*}" && if [[ $append ]]; then : >>"$1"; else : >"$1"; fi; }
+make_log() {
+    [[ -d ${1%/*} ]] || sheltered exec mkdir -p -- "${1%/*}" || return
+    if [[ $append ]]; then : >>"$1"; else : >"$1"; fi
+}
 
 # For logs whose folder is named after the job's id or node. What Slurm itself says is added at the end.
 open_logs() {
     local out err
     [[ $stdout ]] || return 0
-    out=$(file_name "$stdout")
-    err=$(file_name "${stderr:-$stdout}")
+    file_name out "$stdout"
+    file_name err "${stderr:-$stdout}"
     make_log "$out" && make_log "$err" && exec >>"$out" 2>>"$err"
 }
 
@@ -50,9 +59,9 @@ close_logs() {
 }
 
 open_input() {
-    local name
+    local input
     [[ $stdin ]] || return 0
-    name=$(file_name "$stdin")
-    [[ -r $name ]] || give_up "its --input, $name, cannot be read. Is it among the job's \`files\`?"
-    exec <"$name"
+    file_name input "$stdin"
+    [[ -r $input ]] || give_up "its --input, $input, cannot be read. Is it among the job's \`files\`?"
+    exec <"$input"
 }

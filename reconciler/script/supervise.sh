@@ -21,7 +21,7 @@ start_work() {
     exec {input}<&- {output}>&- {errors}>&-
     # A signal that came while we prepared would have come as long after the work's own start.
     for name in "${early[@]}"; do later 1 early "$name"; done
-    [[ $child ]] && echo "work $child" >&"$witnesses"
+    [[ $child ]] && tell_witnesses work "$child"
 }
 
 # Bash can lose a child's exit code if a trap interrupts `wait`. So the work's parent is a process that has no traps.
@@ -49,15 +49,12 @@ has_loose_ends() {
     ((in_flight > 0 && SECONDS - ended < 5))
 }
 
-# What the work left running ends with it, as under Slurm.
-end_work() { [[ ! $child ]] || kill -s KILL -- "-$child" 2>/dev/null; }
-
 on_work() { :; }
 
 on_early() { take_signal "$1" self; }
 
 on_signal() {
-    ((in_flight--))
+    heard[$1]=1 in_flight=$((in_flight > 0 ? in_flight - 1 : 0))
     take_signal "$@"
 }
 

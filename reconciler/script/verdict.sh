@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh, of which it is a part.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # Decides how the job ended, records that, and requeues it if it is to resume.
 source controller.sh
 source memory.sh
@@ -127,6 +127,22 @@ note_ending() {
     [[ ! ${saves-} || ! $child ]] || look_for_save
 }
 
+# Whether the verdict needs no word from Slurm, whose controller is to be spared. It does if the job may be ending, or
+# if Slurm may have signalled a step of the work unknown to us. Brief work that names no srun is taken to have had none.
+speaks_for_itself() {
+    [[ $code == 0 ]] && ((${#heard[@]} + in_flight == 0)) || return
+    [[ $in_lane_step || ($stepless && $ticks -lt 2) ]] && ! may_be_ending
+}
+
+# Slurm signals one process after another, so the work may exit at a TERM that we have yet to hear. But CONT comes
+# first, or else, at a preemption or the time limit, a line in the log. A long log is not searched.
+may_be_ending() {
+    local said log=/proc/$own_pid/fd/2
+    [[ ! $stdout ]] || log=$folder/slurm.$SLURM_JOB_ID.log
+    [[ ! $in_pack ]] || log=$folder/pack.$SLURM_ARRAY_TASK_ID.log
+    [[ ! -f $log || ! -r $log ]] || read -rd '' -n 16384 said <"$log" || [[ $said == *'*** '* ]]
+}
+
 # The answer can be slow, so what is known goes on record before the question.
 judge() {
     local _
@@ -138,7 +154,7 @@ judge() {
         note exit "code=$code" "missing=$missing"
     fi
     # Only Slurm can tell a TERM that ends the job from one that a script asked for.
-    if [[ ! $in_pack ]] || ! speaks_for_itself; then
+    if ! speaks_for_itself; then
         for _ in 1 2 3 4; do ask_slurm || [[ ! ${heard[TERM]-} ]] && break; done
     fi
     judge_interruption

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with wrapper.sh.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with attempt.sh.
 # source watchdog.sh SILENCE FIRST PROGRESS FILE TASKS_PART
 # Ends work that has fallen silent. The wrapper of a job with a `watchdog` sources this just before the work starts.
 # In a pack it signals that work alone and never the job's steps, since other points share the allocation.
@@ -22,8 +22,8 @@ prepare_watchdog() {
 
 choose_files() {
     [[ ! $heeded_file ]] || { heeded=("$heeded_file") && return; }
-    [[ ! -f /proc/$$/fd/1 ]] || heeded+=("/proc/$$/fd/1")
-    [[ ! -f /proc/$$/fd/2 || /proc/$$/fd/2 -ef /proc/$$/fd/1 ]] || heeded+=("/proc/$$/fd/2")
+    [[ ! -f /proc/$own_pid/fd/1 ]] || heeded+=("/proc/$own_pid/fd/1")
+    [[ ! -f /proc/$own_pid/fd/2 || /proc/$own_pid/fd/2 -ef /proc/$own_pid/fd/1 ]] || heeded+=("/proc/$own_pid/fd/2")
     [[ $kind == steps ]] || return 0
     heeded+=("$task_report.bar") variables+=("RECONCILER_BAR=$task_report.bar")
 }
@@ -47,7 +47,7 @@ keep_watch() {
 }
 
 # rest SECONDS: fails once the wrapper is gone.
-rest() { read -r -t "$1" -u "$never" || is_alive $$; }
+rest() { read -r -t "$1" -u "$never" || is_alive $own_pid; }
 
 # A round that took far too long was suspended with the job, or held up by the file system. Slurm stops the work 2 s
 # before it stops us, and those are given back.
@@ -56,7 +56,7 @@ count_silence() {
     looked=$SECONDS
     if ((passed < 0 || passed > every + 3)); then
         quiet=$((quiet < 2 ? 0 : quiet - 2))
-    elif ! is_stopped $$; then
+    elif ! is_stopped $own_pid; then
         ((quiet += passed))
     fi
 }

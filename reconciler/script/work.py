@@ -12,6 +12,7 @@ from reconciler.script.container import containers_of, enter, expose, pyxis_opti
 from reconciler.script.programs import Program
 from reconciler.script.quoting import word, words
 from reconciler.slurm.options import arguments
+from reconciler.slurm.packs import starts_steps
 
 Kind = Literal["script", "run", "steps", "container"]
 """What the wrapper's child turns into, which decides how signals are passed to it."""
@@ -40,6 +41,11 @@ def kind_of(job: Job) -> Kind:
     if work.container:
         return "steps" if work.container.runtime == "pyxis" else "container"
     return "script" if work.script else "run"
+
+
+def is_stepless(job: Job) -> bool:
+    """Whether it starts no Slurm step, as far as its code shows."""
+    return kind_of(job) != "steps" and not starts_steps(f"{job.work.setup}\n{job.work.code}")
 
 
 def prepare(job: Job, attempt: Attempt, layout: Layout) -> str:
