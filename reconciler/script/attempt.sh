@@ -18,7 +18,7 @@ source verdict.sh
 source node_check.sh
 
 folder=${1%/*} restart=${SLURM_RESTART_COUNT:-0}
-in_pack='' in_lane_step='' at_time_limit=timeout earlier_starts=$restart
+in_pack='' in_lane_step='' farewell='' at_time_limit=timeout earlier_starts=$restart
 attempts=${folder%/*} me=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} started=''
 ref=$me${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 
@@ -98,7 +98,7 @@ prepare_work() {
 become_work() {
     cd "$workdir" || exit
     unset OLDPWD
-    [[ ! $in_pack ]] || exec {farewell}>&-
+    [[ ! $farewell ]] || exec {farewell}>&-
     [[ $direct ]] || become "$BASH" "$work_file"
     eval "become ${launch#exec }"
 }

@@ -8,7 +8,8 @@ turns_read='' turns_seen=0 recipes_read='' shared_recipe='' own_recipe='' is_fir
 # run_lane LANE BEGUN
 run_lane() {
     open_events
-    hear_signals hear_for_point
+    hear_signals
+    trap hear_term TERM
     start_witnesses
     exec {turns_read}<"$turns"
     open_recipes
@@ -19,9 +20,9 @@ run_lane() {
 }
 
 # The point gets each signal as an event. But until its work runs it reads none, and TERM cannot wait.
-hear_for_point() {
-    [[ $1 != TERM || ! $point ]] || kill -s TERM "$point" 2>/dev/null
-    hear "$1"
+hear_term() {
+    [[ ! $point ]] || kill -s TERM "$point" 2>/dev/null
+    hear TERM
 }
 
 # Leaves `recipes_read` at the line of the pack's first slot. See `load_recipe`.

@@ -10,11 +10,10 @@ source events.sh
 declare -A heard=()
 in_flight=0
 
-# hear_signals [HANDLER]
 hear_signals() {
     local name
     # shellcheck disable=SC2064 # The name is meant to be expanded now.
-    for name in "${SIGNALS[@]}"; do trap "${1-hear} $name" "$name"; done
+    for name in "${SIGNALS[@]}"; do trap "hear $name" "$name"; done
 }
 
 hear() {

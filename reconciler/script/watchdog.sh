@@ -47,7 +47,7 @@ keep_watch() {
 }
 
 # rest SECONDS: fails once the wrapper is gone.
-rest() { read -r -t "$1" -u "$never" || is_alive $own_pid; }
+rest() { read -r -t "$1" -u "$never" || is_alive "$own_pid"; }
 
 # A round that took far too long was suspended with the job, or held up by the file system. Slurm stops the work 2 s
 # before it stops us, and those are given back.
@@ -56,7 +56,7 @@ count_silence() {
     looked=$SECONDS
     if ((passed < 0 || passed > every + 3)); then
         quiet=$((quiet < 2 ? 0 : quiet - 2))
-    elif ! is_stopped $own_pid; then
+    elif ! is_stopped "$own_pid"; then
         ((quiet += passed))
     fi
 }
