@@ -9,6 +9,5 @@ isolate_shell
 open_events
 hear_signals
 choose_slot "${SLURM_ARRAY_TASK_ID:-0}"
-clear_recipe
 load_recipe "$recipes" "$slot" || give_up "$recipes has no recipe for index $slot."
 run_attempt

@@ -1,0 +1,65 @@
+"""The points of a lane share its witnesses and its events, and none is the worse for that."""
+
+import pytest
+
+from tests.support import passes
+from tests.support.packs import held, points, starts
+from tests.support.project import eventually
+
+NOTES_SIGNALS = """
+    for name in USR1 HUP; do trap "echo $name >>'$HERE/heard.$MATRIX_N'" "$name"; done
+    touch "$HERE/ready.$MATRIX_N"
+    until [ -e "$HERE/go.$RECONCILER_JOB" ]; do read -rt 0.2 <> <(:) || true; done
+"""
+
+
+@pytest.mark.site
+@pytest.mark.parametrize("reach", ["--batch", "--full"])
+def test_a_signal_reaches_the_point_that_runs_once_and_no_other(project, reach):
+    def heard(n):
+        return path.read_text().split() if (path := project.here / f"heard.{n}").exists() else []
+
+    project.job("sweep", NOTES_SIGNALS, matrix=points(2), pack=2)
+    pack = held(project, "sweep.n=0")
+    for n, name in enumerate(("USR1", "HUP")):
+        eventually((project.here / f"ready.{n}").exists)
+        project.slurm.run("scancel", reach, f"--signal={name}", pack)
+        eventually(lambda n=n: heard(n))
+        project.release(f"sweep.n={n}")
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert (heard(0), heard(1)) == (["USR1"], ["HUP"])
+
+
+def test_the_end_of_a_killed_point_s_work_is_not_taken_for_that_of_the_next(project):
+    """The first keeper is held up, so that it posts its exit code while the second point runs."""
+    wrapper = '"$(cut -d " " -f 4 /proc/$PPID/stat)"'
+    first = f'echo $PPID $$ >"$HERE/first"; kill -STOP $PPID; kill -9 {wrapper}; exec sleep 600'
+    second = """
+        read -r keeper work <"$HERE/first"
+        until [ "$(ps -o stat= -p "$work")" = Z ]; do sleep 0.1; done
+        kill -CONT "$keeper"
+        while [ -e "/proc/$work" ]; do sleep 0.1; done
+        sleep 1
+    """
+    project.job("sweep", f'if [ "$MATRIX_N" = 0 ]; then {first}; else {second} fi', matrix=points(2), pack=2)
+    assert list(passes.finish(project).values()) == ["failed", "succeeded"]
+
+
+def test_a_point_has_the_open_files_and_signal_handling_of_a_job(project, cli):
+    run = "ls /proc/self/fd; grep -E 'Sig(Ign|Blk)' /proc/self/status"
+    project.job("alone", run)
+    project.job("sweep", run, matrix=points(2), pack=2)
+    passes.finish(project)
+    assert cli("logs", "sweep.n=1").stdout == cli("logs", "alone").stdout != ""
+
+
+@pytest.mark.slow
+def test_a_lane_starts_no_more_once_a_point_has_exited_0_at_a_preemption(project):
+    """The work has a step of its own, so it hears of the grace time, and the lane does not."""
+    task = 'trap "exit 0" TERM; touch "$HERE/ready"; sleep 600 & wait'
+    project.job("sweep", f"srun bash -c '{task}'", matrix=points(2), pack=2, partition="grace")
+    pack = held(project, "sweep.n=0")
+    eventually((project.here / "ready").exists)
+    project.slurm.preempt(pack)
+    project.await_empty_queue()
+    assert starts(project, "sweep", 2) == [1, 0]
