@@ -106,6 +106,7 @@ def test_init_starts_a_project_that_runs_and_overwrites_nothing(new_project, slu
     assert "RECONCILER_" in project.run("-C", "a b", "init", "--action", "lab/tool@v1").stderr
     workflow = yaml.safe_load((project.folder / ".github/workflows/reconciler-a-b.yml").read_text())
     assert workflow["jobs"]["reconciler"]["steps"][1]["with"] == {"directory": "a b"}
+    assert workflow["jobs"]["reconciler"]["steps"][0]["with"] == {"lfs": True}
 
     [hook] = yaml.safe_load((TOP / ".pre-commit-hooks.yaml").read_text())
     assert project.run("-C", "a b", *hook["args"]).stdout == "Valid: 1 job.\n"

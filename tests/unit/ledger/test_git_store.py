@@ -76,6 +76,17 @@ def test_a_push_that_lands_and_reports_failure_has_won(checkout, tmp_path, monke
     assert store(checkout).swap(None, ledger(1, "a"))
 
 
+@pytest.mark.parametrize(("runner", "setting"), [("GITLAB_CI", "Job token"), ("GITHUB_ACTIONS", "contents: write")])
+def test_a_refused_push_names_the_setting_that_allows_it(checkout, monkeypatch, runner, setting):
+    hook = checkout.parent / "remote.git/hooks/pre-receive"
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    monkeypatch.delenv("GITLAB_CI", raising=False)
+    monkeypatch.setenv(runner, "true")
+    with pytest.raises(Permanent, match=setting):
+        store(checkout).swap(None, ledger(1))
+
+
 def test_trouble_is_never_an_empty_ledger(checkout):
     remote = checkout.parent / "remote.git"
     (remote / "hooks/pre-receive").write_text("#!/bin/sh\nexit 1\n")

@@ -32,6 +32,13 @@ def test_a_column_is_work_only_where_work_names_it(sheet):
     assert job(SHEET.replace(",a,", ",b,")).fingerprint != first.fingerprint
 
 
+@pytest.mark.parametrize(("source", "warns"), [("s.csv", True), ("{file: s.csv, key: sample}", False)])
+def test_long_names_bring_the_advice_to_give_a_key(project, source, warns):
+    project.write({"s.csv": f"sample,left,right\nS1,{'a' * 60},{'b' * 60}\n"})
+    found = warnings_of(project, f"run: x $MATRIX_SAMPLE $MATRIX_LEFT $MATRIX_RIGHT\nmatrix: {{from: {source}}}\n")
+    assert any("key: [COLUMN]" in warning for warning in found) == warns
+
+
 def test_points_are_grouped_picked_and_paired_by_any_column(sheet):
     needs = "needs: [{job: merge.status=1, each: true, as: tumor}, {job: merge.status=0, each: true, as: normal}]"
     jobs = sheet.jobs(
