@@ -65,7 +65,7 @@ def test_points_side_by_side_have_their_own_cpus_and_gpus(project, on_site):
     assert asked == [str(2 * cpus), "200M", "21:00", "1"]
     first, second = ((project.here / f"has.{n}").read_text().split() for n in (0, 1))
     assert sorted([first[:3], second[:3]]) == [[gpu, str(cpus), "100"] for gpu in "01"]
-    assert first[-1] != second[-1]  # Neither the sandbox nor the site has the cores to bind a step to.
+    assert first[-1] != second[-1]
     assert list(passes.states(project).values()) == ["running", "running", "queued"]
     project.release()
     assert set(passes.finish(project).values()) == {"succeeded"}

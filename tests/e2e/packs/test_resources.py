@@ -1,10 +1,12 @@
 """A point gets what it would get as a job of its own, and going over that ends no other."""
 
+import os
+
 import pytest
 
 from tests.support import passes
 from tests.support.packs import allocations, points, starts
-from tests.support.project import HOLD
+from tests.support.project import HOLD, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -80,3 +82,20 @@ def test_lanes_that_cannot_start_say_why(project, cli):
     )
     assert set(passes.finish(project).values()) == {"failed"}
     assert "srun: error" in cli("logs", "sweep.n=1", "--stderr").output
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two real CPUs")
+def test_points_side_by_side_are_bound_to_cpus_of_their_own(new_project, new_sandbox):
+    slurm = new_sandbox(settings={"TaskPlugin": "task/affinity", "TaskPluginParam": "Cores"})
+    config = slurm.folder / "slurm.conf"
+    config.write_text(config.read_text().replace("CPUs=64", "CPUs=2 Sockets=1 CoresPerSocket=2"))
+    for daemon in ("slurmctld", "n1", "n2"):
+        slurm.stop(daemon)
+        slurm.start(daemon)
+    project = new_project(slurm)
+    run = 'grep Cpus_allowed_list /proc/self/status | cut -f 2 >"$HERE/cpus.$MATRIX_N"; touch "$HERE/up.$MATRIX_N"'
+    project.job("sweep", f"{run}; {HOLD}", matrix=points(2), pack={"points": 2, "parallel": 2})
+    passes.reconcile(project)
+    eventually(lambda: len(list(project.here.glob("up.*"))) == 2)
+    first, second = ((project.here / f"cpus.{n}").read_text().strip() for n in (0, 1))
+    assert first.isdigit() and second.isdigit() and first != second
