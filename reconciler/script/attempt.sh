@@ -124,6 +124,7 @@ run_work() {
 
 clean_up() {
     end_work
+    stop_clock
     unmark_if_last
     sweep
     [[ $kind != steps && $kind != container ]] || rm -rf "$task_report"{,.*}

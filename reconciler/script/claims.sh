@@ -3,7 +3,7 @@
 source controller.sh
 source shared_files.sh
 
-# claim FILE DRAFT: tries to link the draft to FILE, and sets `holder` to the first word of whichever draft got there.
+# claim FILE OURS: tries to link our file to FILE, and sets `holder` to the first word of whichever got there.
 # The link is atomic on any file system, but NFS can misreport it, so only the contents count.
 claim() {
     local _
@@ -12,11 +12,11 @@ claim() {
     read -r holder _ <"$1"
 }
 
-# A thousand slots of a job share one draft, and so one inode. All write the same into it, and none cuts it first.
+# A thousand slots of a job link to one file, and so take one inode. All write the same into it, and none cuts it first.
 claim_slot() {
-    local draft=$folder/draft.$me.$((slot / 1000))
-    [[ -s $draft ]] || echo "$me ${recipes##*/}" 1<>"$draft" || return
-    claim "$folder/claim.$slot" "$draft"
+    local claimant=$folder/claimant.$me.$((slot / 1000))
+    [[ -s $claimant ]] || echo "$me ${recipes##*/}" 1<>"$claimant" || return
+    claim "$folder/claim.$slot" "$claimant"
 }
 
 has_succeeded() {

@@ -3,13 +3,16 @@
 source meter.sh
 source supervise.sh
 
-ticks=0
+clock='' ticks=0
 
 start_clock() {
     set -m
     aside run_clock
     set +m
+    clock=$!
 }
+
+stop_clock() { [[ ! $clock ]] || kill -s KILL "$clock" 2>/dev/null; }
 
 run_clock() {
     local never stopped=''

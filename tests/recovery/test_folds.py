@@ -31,7 +31,7 @@ def test_logs_history_and_recovery_read_the_same_from_a_fold(project):
     assert project.json("gc", "--dry-run")["folded"] == 5 and left(project) == before
 
     assert [project.json("gc")["folded"] for _ in range(2)] == [5, 0]
-    assert left(project) == ["claim", "recipes", "recipes", "record", "records", "retired", "rows", "rows"]
+    assert left(project) == ["claim", "claimant", "recipes", "recipes", "record", "records", "retired", "rows", "rows"]
     assert project.run("logs", "tasks", "--index", 1).stdout == "1\n"
     assert project.json("history") == history
 

@@ -27,14 +27,14 @@ def test_a_point_leaves_its_record_its_log_and_what_it_wrote(project):
     assert set(passes.finish(project).values()) == {"succeeded"}
     passes.reconcile(project)
 
-    assert inodes(project, "attempts/*", "{claim,record}.*") == 4
+    assert inodes(project, "attempts/*", "{claim,claimant,record}.*") == 4 + 1
     assert [path.name[-5:] for path in names(project, "logs/sweep/")] == ["0.out", "1.err", "1.out", "2.out", "3.out"]
     for top in ("work", "state"):
         home, _, made = names(project, f"{top}/")
         assert (home.name.split("-")[1], made.name) == (top, "made")
     assert not names(project, "succeeded/") + names(project, "unfinished/")
     assert [path.name.split(".")[0] for path in names(project, "attempts/*/")] == [
-        *["claim"] * 4, "recipes", *["record"] * 4, "rows",
+        *["claim"] * 4, "claimant", "recipes", *["record"] * 4, "rows",
     ]  # fmt: skip
     assert project.run("logs", "--stderr", "sweep.where=none").stdout == ""
     assert project.run("logs", "--stderr", "sweep.where=err").stdout == "oops\n"
