@@ -7,7 +7,6 @@ that no job can have guessed, and an answer is cut at the marks rather than into
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from operator import itemgetter
 
 from reconciler.errors import Temporary
 from reconciler.model.observation import Row
@@ -41,17 +40,28 @@ def queue_arguments(mark: str, user: str = "") -> list[str]:
 
 def parse_queue(text: str, mark: str, peer: str = "") -> list[Row]:
     """The header is asked for, and required: it tells an empty queue from a reply that never came."""
-    lines = split_fields(text, mark, len(_QUEUE_FIELDS), "squeue")
-    if next(lines, ["", ""])[1].strip() != "STATE":
+    lines = _alike_lines(text, mark)
+    ids, headings = next(lines, ([], [""]))
+    if len(ids) != 1 or headings[0].strip() != "STATE":
         raise _unreadable("squeue", text)
     rows = []
-    for fields, alike in groupby(lines, key=itemgetter(slice(1, None))):  # As the queued tasks of an array are.
+    for ids, fields in lines:
         state, workdir, name, reason, status, start, end, preempt, nodes, restarts, after, partition, limit = fields
         times = _number(start), _number(end), _number(preempt)
         place = nodes, _number(restarts), "" if after == "(null)" else after, partition, limit
         shared = (states.normalise(state), workdir, name, reason, _status(status), *times, *place, "", peer)
-        rows += [Row._make(task + shared) for line in alike for task in _tasks(line[0], "squeue")]
+        rows += [Row._make(task + shared) for each in ids for task in _tasks(each, "squeue")]
     return rows
+
+
+def _alike_lines(text: str, mark: str) -> Iterator[tuple[list[str], list[str]]]:
+    """The ids of neighbours that differ in nothing else, as the queued tasks of an array do, and their other fields."""
+    _check_whole(text, mark, len(_QUEUE_FIELDS), "squeue")
+    end = re.escape(mark)
+    fields = rf"{end}(?:.*?{end}){{{len(_QUEUE_FIELDS) - 1}}}"
+    alike = re.compile(rf".*?(?P<fields>{fields})(?:\n[0-9_]+(?P=fields))*", re.DOTALL)
+    for lines in alike.finditer(text, 0, text.rfind(mark) + len(mark)):
+        yield lines[0].split(lines["fields"])[:-1], lines["fields"].split(mark)[1:-1]
 
 
 def perhaps_unlisted(rows: Sequence[Row]) -> list[Row]:
@@ -130,10 +140,14 @@ def _status(text: str) -> int:
 
 
 def split_fields(text: str, mark: str, width: int, command: str) -> Iterator[list[str]]:
-    *fields, rest = text.split(mark)
-    if len(fields) % width or (text and not rest.endswith("\n")):
-        raise _unreadable(command, text)
+    _check_whole(text, mark, width, command)
+    fields = text.split(mark)[:-1]
     return (fields[start : start + width] for start in range(0, len(fields), width))
+
+
+def _check_whole(text: str, mark: str, width: int, command: str) -> None:
+    if text.count(mark) % width or (text and not text.endswith("\n")):
+        raise _unreadable(command, text)
 
 
 def _tasks(field: str, command: str) -> list[tuple[str, int | None]]:
