@@ -29,9 +29,11 @@ def meaning(work: Work, script_digest: str, patterns: Iterable[str], needs: Iter
     )
 
 
-def as_text(meaning: Values, run: str) -> str:
-    """Canonical text for work that has this meaning, apart from its `run`."""
-    return canonical(meaning | {"run": run} if run else meaning)
+def around_run(meaning: Values) -> tuple[str, str]:
+    """Its canonical text before and after the value of `run`, which the points of a matrix have in common."""
+    before = {key: value for key, value in meaning.items() if key < "run"}
+    after = {key: value for key, value in meaning.items() if key > "run"}
+    return canonical(before | {"run": 0}).removesuffix("0}"), canonical(after | {"run": 0}).removeprefix('{"run":0')
 
 
 def _step(step: Work | Component) -> Values:

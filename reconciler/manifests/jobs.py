@@ -15,16 +15,16 @@ from reconciler.manifests.config import Settings
 from reconciler.manifests.document import Values
 from reconciler.manifests.extends import SharedFiles
 from reconciler.manifests.files import Shipper
-from reconciler.manifests.fingerprint import as_text, fields, meaning
+from reconciler.manifests.fingerprint import around_run, fields, meaning
 from reconciler.manifests.layers import Layer, Origin, is_on, listed, merge
-from reconciler.manifests.matrix import Point, keys_in, point_name, substitute
+from reconciler.manifests.matrix import Point, fill, keys_in, point_name, substitute
 from reconciler.manifests.packages import PackageFiles, as_map, with_packages
 from reconciler.manifests.pairing import Wanted, wanted_by
 from reconciler.manifests.schema import Places, sound_values
 from reconciler.manifests.scripts import Scripts
 from reconciler.manifests.sheets import Row
 from reconciler.manifests.unshipped import Unshipped
-from reconciler.model.job import FileSet, Handling, Job, Work, fingerprint, variable_name
+from reconciler.model.job import FileSet, Handling, Job, Work, canonical, fingerprint, variable_name
 from reconciler.model.packages import Packages
 
 _T = TypeVar("_T")
@@ -56,7 +56,8 @@ class _First(NamedTuple):
     """The first of the points that differ in nothing but `run` and `inputs`. The others are copies of it."""
 
     job: Job
-    meaning: Values
+    meaning: tuple[str, ...]
+    """Its canonical text: whole, or else around a `run` that depends on the point."""
     wanted: tuple[Wanted, ...]
 
 
@@ -81,7 +82,7 @@ class Template:
     def job(self, point: Point, ordinal: int) -> tuple[Job, tuple[Wanted, ...]]:
         first = self._section(_ALL_BUT_RUN, point, self._first)
         built = self._with_run(first.job, point) if "run" in self._mentions else first.job.work
-        keys, its_meaning = point.point if isinstance(point, Row) else point, as_text(first.meaning, built.run)
+        keys, its_meaning = point.point if isinstance(point, Row) else point, canonical(built.run).join(first.meaning)
         job = first.job._replace(
             name=point_name(self._name, keys),
             work=built,
@@ -137,10 +138,11 @@ class Template:
             line=document.line,
         )
         watchdog.check_logs(job, self._origin)
-        return _First(job, meaning(built, script_digest, patterns, wanted), wanted)
+        meant = meaning(built, script_digest, patterns, wanted)
+        return _First(job, around_run(meant) if "run" in self._mentions else (canonical(meant),), wanted)
 
     def _with_run(self, first: Job, point: Point) -> Work:
-        built = work.with_run(first.work, substitute(self._values["run"], ("run",), point, self._origin), self._origin)
+        built = work.with_run(first.work, fill(self._values["run"], ("run",), point, self._origin), self._origin)
         self._context.unshipped.warn(built, first.files, self._origin)
         return built
 

@@ -22,7 +22,7 @@ Point = Mapping[str, str]
 _Factors = list[list[dict[str, str]]]
 
 _EXPRESSION = re.compile(r"\$\{\{([^{}\n]*)(\}\})?")
-_PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
+_is_plain_word = lru_cache(maxsize=4096)(re.compile(r"[\w@%+=:,./-]+").fullmatch)
 
 
 def points_of(matrix: Any, parent: Sequence[Job], source: Source, origin: Origin, room: int) -> Sequence[Point]:
@@ -156,19 +156,22 @@ def substitute(value: Any, path: KeyPath, point: Point, origin: Origin) -> Any:
         return {key: substitute(item, (*path, key), point, origin) for key, item in value.items()}
     if isinstance(value, list):
         return [substitute(item, (*path, index), point, origin) for index, item in enumerate(value)]
-    return _fill(value, path, point, origin) if value and "${{" in value else value
+    return fill(value, path, point, origin) if value and "${{" in value else value
 
 
-def _fill(text: str, path: KeyPath, point: Point, origin: Origin) -> str:
-    is_code = path in (("run",), ("setup",)) or path[::2] == ("components", "run")
+def fill(text: str, path: KeyPath, point: Point, origin: Origin) -> str:
     pieces, tail = _pieces(text)
     filled = ""
     for before, expression, key in pieces:
-        if is_code and not _PLAIN_WORD.fullmatch(point[key]):
+        if not _is_plain_word(point[key]) and _is_code(path):
             message = f"The shell would not take {point[key]!r}, a value of `{key}`, as one plain word."
             origin.error(path, message, f'Write "$MATRIX_{variable_name(key)}" in place of `{expression}`.')
         filled += before + point[key]
     return filled + tail
+
+
+def _is_code(path: KeyPath) -> bool:
+    return path in (("run",), ("setup",)) or path[::2] == ("components", "run")
 
 
 @lru_cache(maxsize=256)

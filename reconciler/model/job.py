@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import Literal, NamedTuple
 
 from reconciler.model.packages import Packages
@@ -276,7 +277,12 @@ canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circul
 
 def fingerprint(meaning: str, point: Mapping[str, str]) -> str:
     """Ledgers hold these, so the recipe may never change. See `manifests.fingerprint`."""
-    return hashlib.sha256((meaning + (canonical(point) if point else "")).encode()).hexdigest()[:16]
+    return hashlib.sha256((meaning + _canonical_point(point) if point else meaning).encode()).hexdigest()[:16]
+
+
+def _canonical_point(point: Mapping[str, str]) -> str:
+    """As `canonical`, which takes longer to set out than to write a point."""
+    return "{" + ",".join([f"{_quoted(key)}:{_quoted(point[key])}" for key in sorted(point)]) + "}"
 
 
 @lru_cache(maxsize=4096)
