@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, filterfalse
 
 from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.ledger import Ledger
@@ -33,7 +33,7 @@ def in_doubt(ledger: Ledger, survey: Survey) -> tuple[list[Attempt], list[Attemp
     """The attempts whose records must be read, and those that accounting must be asked about."""
     queue = Rows(survey.rows, survey)
     records, accounts = [], []
-    for attempt in ledger:
+    for attempt in filterfalse(queue.going_on, ledger):
         rows = queue.of(attempt)
         has_moved = attempt.pack_size and packs.may_have_moved(attempt, rows)
         if not attempt.is_open:
@@ -63,15 +63,11 @@ def settle(ledger: Ledger, survey: Survey, evidence: Evidence) -> Findings:
     changed, begun = [], packs.begun(ledger, evidence.records)
     for history in ledger.attempts.values():
         for before in history:
+            if before.seen and (row := queue.going_on(before)):
+                owners[before.ticket] = row  # There is nothing to learn of it, as of most in a large sweep.
+                continue
             rows = queue.of(before)
             if not (rows or before.is_open or _lacks_canceller(before)):
-                continue
-            if (
-                before.seen
-                and not (before.outcome or before.stop or before.pack_size)
-                and _is_alive_alone(before, rows)
-            ):
-                owners[before.ticket] = rows[0]  # There is nothing to learn of it, as of most in a large sweep.
                 continue
             record, newest = evidence.records.get(before.ticket, Record()), before is history[-1]
             attempt, row = _follow_claim(before, rows, record)

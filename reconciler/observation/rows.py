@@ -6,6 +6,7 @@ from itertools import chain
 
 from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.observation import Row, Survey
+from reconciler.slurm.states import is_alive
 
 
 class Rows:
@@ -28,10 +29,15 @@ class Rows:
     def of(self, attempt: Attempt) -> Sequence[Row]:
         if attempt.adopted:
             return [row for row in self._with_id((attempt.slurm_id, attempt.slot)) if row.name == attempt.adopted]
-        rows = self.ours.get(attempt.carrier if attempt.pack_size else attempt.ticket, ())
-        if len(rows) == 1 and rows[0].slurm_id == attempt.slurm_id:  # As for most attempts.
-            return rows
+        rows = self.ours.get(attempt.carrier, ())
         return [row for row in rows if row.slurm_id == attempt.slurm_id or not _is_refusal(row)]
+
+    def going_on(self, attempt: Attempt) -> Row | None:
+        """Its row, if all is as on record: it is open and wanted, and its job is alive, its own and has no twin."""
+        if attempt.outcome or attempt.stop or attempt.pack_size or attempt.adopted:
+            return None
+        rows = self.ours.get((attempt.token, attempt.slot), ())
+        return row if len(rows) == 1 and (row := rows[0]).slurm_id == attempt.slurm_id and is_alive(row) else None
 
     def _with_id(self, key: tuple[str, int | None]) -> Sequence[Row]:
         """Also among rows with a token, as a job of a ledger that was given up can be adopted."""
