@@ -1,6 +1,7 @@
 """A pass copies named tuples by the hundred thousand, and `_replace` looks up every one of their fields by name."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from operator import itemgetter
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -22,3 +23,8 @@ def quick_to_copy(named_tuple: _T) -> _T:
 
     type.__setattr__(named_tuple, "_replace", replace)
     return named_tuple
+
+
+def all_but(named_tuple: type[tuple[Any, ...]], *names: str) -> Callable[[tuple[Any, ...]], object]:
+    """Gives the other fields of such a tuple, to compare it by."""
+    return itemgetter(*(position for position, name in enumerate(vars(named_tuple)["_fields"]) if name not in names))

@@ -1,13 +1,13 @@
 """Looks each declared member up in the table of rules, in dependency order, since its version rests on its needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from reconciler.model.attempt import Attempt, Member, Retry, Start
 from reconciler.model.job import Job
 from reconciler.model.request import Request, Selection
-from reconciler.planner import editions
+from reconciler.planner import alike, editions
 from reconciler.planner.causes import Cause, Causes
 from reconciler.planner.edits import Edits, columns
 from reconciler.planner.facts import Facts, Situation, facts_of, on_change, state_of
@@ -37,6 +37,8 @@ class Decision:
     """Why an earlier success of the declared version no longer counts."""
     outdated: str = ""
     """Why the attempt that stands for it now is outdated."""
+    followers: Sequence[alike.Follower] = ()
+    """The members right after it that differ from it only in name, and so have no decision of their own."""
     member: Member = field(init=False)
     is_in_reach: bool = field(init=False)
     settled_by: Attempt | None = field(init=False)
@@ -120,19 +122,28 @@ def decide(
     now: int,
     request: Request,
     premises: Premises,
+    may_follow: bool,
 ) -> list[Decision]:
-    """`jobs` has each job after those that it needs."""
+    """`jobs` has each job after those that it needs. See `alike` for the members that follow another."""
     walk, decisions = _Walk(jobs, flaws, edits, remedies, now, premises.left_out), []
     selects_all = request.selection == Selection() and not request.indices
+    followers: list[alike.Follower] = []
+    to_follow = None
     for job in jobs.values():
         selected = selects_all or request.selection.holds_job(job)
         for task in job.tasks:
             member = job.name, task
             history, lacks = histories.get(member) or History(), premises.remade.get(member, "")
-            if not job.handling.service:
-                history = flaws.of(history, lacks)
             is_reached = selects_all or bool(lacks) or (selected and request.reaches(member))
-            decisions.append(walk.decide(member, job, history, request, is_reached))
+            traits = alike.traits_of(job, history) if may_follow else None
+            if (traits, is_reached) == to_follow:
+                followers.append((member, job, *history.live[0]))
+                continue
+            history = history if job.handling.service else flaws.of(history, lacks)
+            decisions.append(decision := walk.decide(member, job, history, request, is_reached))
+            to_follow = (traits, is_reached) if traits and walk.can_be_followed(decision) else None
+            if to_follow:
+                decision.followers = followers = []
     return decisions
 
 
@@ -165,6 +176,11 @@ class _Walk:
         if job.manifest in self._needed:
             self._note_for_dependents(job, decision)
         return decision
+
+    def can_be_followed(self, decision: Decision) -> bool:
+        job, attempt = decision.situation.job, decision.attempt
+        is_left_alone = decision.rule.do == "leave" and not decision.facts.edited and job.manifest not in self._needed
+        return is_left_alone and attempt is not None and alike.is_self_contained(job, attempt)
 
     def _note_for_dependents(self, job: Job, decision: Decision) -> None:
         member, version = decision.member, decision.version

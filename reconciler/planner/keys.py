@@ -12,6 +12,8 @@ from reconciler.model.ledger import Ledger
 def follow(ledger: Ledger, jobs: Mapping[str, Job]) -> Ledger:
     """Each attempt keeps its fingerprint and its folders, and notes the row that those were made from."""
     keys = {job.manifest: tuple(job.point) for job in jobs.values() if job.row}
+    if not keys:
+        return ledger
     strays = [each for (name, _), each in ledger.attempts.items() if name not in jobs and each[-1].manifest in keys]
     if not strays:
         return ledger

@@ -1,7 +1,7 @@
 """Which outputs a pass must look at before it relies on them, and which of those that are gone it makes again."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from reconciler.model.attempt import Attempt, Member
 from reconciler.model.job import Job
@@ -82,13 +82,14 @@ def _remakes_itself(decision: Decision) -> bool:
 
 
 def _without_counts_of_common_folders(
-    found: dict[Member, list[Output]], admissions: Iterable[Admission]
+    found: dict[Member, list[Output]], admissions: Sequence[Admission]
 ) -> dict[Member, list[Output]]:
     """When a member counted a folder that others write to, their temporary files may have been in it."""
     if not any(output.entries > 1 for outputs in found.values() for output in outputs):
         return found
-    finished = ((each.decision.situation.job, each.decision.attempt) for each in admissions)
-    writers = Counter(output.path for job, attempt in finished if attempt for output in outputs_of(job, attempt))
+    members = [(each.decision.situation.job, each.decision.attempt) for each in admissions]
+    members += [(job, attempt) for each in admissions for _, job, attempt, _ in each.decision.followers]
+    writers = Counter(output.path for job, attempt in members if attempt for output in outputs_of(job, attempt))
     return {
         member: [each if writers[each.path] == 1 else each._replace(entries=1) for each in outputs]
         for member, outputs in found.items()

@@ -1,6 +1,6 @@
 """Plans one cluster's share of a pass: decide by the rules, admit what can go now, and say what that takes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reconciler.model.attempt import Attempt, Member
@@ -8,11 +8,11 @@ from reconciler.model.job import Job
 from reconciler.model.layout import plain
 from reconciler.model.ledger import Ledger
 from reconciler.model.packages import LOOK_AGAIN
-from reconciler.model.plan import Plan
+from reconciler.model.plan import Plan, Status
 from reconciler.model.project import Project
 from reconciler.model.request import Request
 from reconciler.observation.evidence import Findings
-from reconciler.planner import blame, inputs, keys, moves, outputs, retries, upkeep, warnings
+from reconciler.planner import alike, blame, inputs, keys, moves, outputs, retries, upkeep, warnings
 from reconciler.planner.actions import Actions
 from reconciler.planner.admission import Admission, Surroundings, admit
 from reconciler.planner.decisions import Decision, Premises, decide
@@ -65,8 +65,9 @@ def _plan(
     flaws, premises = Flaws(Writers(histories, ledger.specs, jobs, findings.survey)), Premises({}, frozenset())
     edits, drafts = Edits(ledger.listings), Drafts(findings.survey, project.checkout, ledger, remedies)
     max_active = project.config.limits.max_active
+    may_follow = alike.may_follow(histories.values(), findings.twins, max_active)
     while True:
-        decisions = decide(jobs, histories, flaws, edits, remedies, findings.survey.now, request, premises)
+        decisions = decide(jobs, histories, flaws, edits, remedies, findings.survey.now, request, premises, may_follow)
         environments = Environments(project, cluster, ledger, findings.survey, request, surroundings.builds)
         admissions = admit(
             decisions, findings.rows, surroundings, max_active, lingering, environments, drafts.following
@@ -89,7 +90,7 @@ def _plan(
         cluster=cluster,
         survey=findings.survey,
         ledger=replace(_with_voided(ledger.put([*notes, *closed]), admissions, request), specs=specs, listings=listed),
-        statuses=mark_those_behind([*lingering, *(admission.status for admission in admissions)]),
+        statuses=mark_those_behind([*lingering, *_statuses(admissions)]),
         actions=actions,
         current=current,
         live={member: history.live for member, history in histories.items() if history.live},
@@ -132,6 +133,13 @@ def _with_voided(ledger: Ledger, admissions: Iterable[Admission], request: Reque
     return ledger.put(voided) if voided else ledger
 
 
+def _statuses(admissions: Iterable[Admission]) -> Iterator[Status]:
+    for admission in admissions:
+        yield admission.status
+        for member, job, attempt, row in admission.decision.followers:
+            yield admission.status._replace(member=member, job=job, attempt=attempt, row=row)
+
+
 def _current(admissions: Iterable[Admission], drafts: Drafts) -> Mapping[Member, Attempt]:
     current = {}
     for admission in admissions:
@@ -140,6 +148,8 @@ def _current(admissions: Iterable[Admission], drafts: Drafts) -> Mapping[Member,
             continue  # What an older version of it left must not be handed to a job that goes ahead without it.
         if attempt := drafts.following(decision) if admission.submits else decision.attempt:
             current[decision.member] = attempt
+        for member, _, attempt, _ in decision.followers:
+            current[member] = attempt
     return current
 
 

@@ -1,5 +1,8 @@
 """What valid files mean."""
 
+import hashlib
+import json
+
 import pytest
 
 from reconciler.model.job import Checkpoint, Container, Need
@@ -182,3 +185,12 @@ def test_fingerprints_follow_meaning(project):
     project.write({"s": "#!/bin/sh\n#SBATCH -t 1\nx\n", "moved": "#!/bin/sh\n\n##SBATCH -t 1\n#SBATCH -t 2\nx"})
     project.write({"edited": "#!/bin/sh\n#SBATCH -t 1\ny\n"})
     assert fingerprint("script: s") == fingerprint("script: moved") != fingerprint("script: edited")
+
+
+def test_a_point_has_the_fingerprint_of_its_whole_canonical_text(project):
+    rest = """\nenv: {run: 'é"'}\nsetup: s\nworkdir: /w\nmatrix: {b: [é], a: [x], c: ['"\\']}"""
+    meaning = {"env": {"run": 'é"'}, "run": 'echo "é"', "setup": "s", "workdir": "/w"}
+    parts = meaning, {"a": "x", "b": "é", "c": '"\\'}
+    text = "".join(json.dumps(part, sort_keys=True, separators=(",", ":")) for part in parts)
+    for run in ('run: echo "${{ matrix.b }}"', 'run: echo "é"'):
+        assert project.job(run + rest).fingerprint == hashlib.sha256(text.encode()).hexdigest()[:16]
