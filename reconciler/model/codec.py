@@ -13,7 +13,7 @@ import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from itertools import compress
-from operator import ne
+from operator import is_not
 from typing import Any, get_args
 
 from reconciler.errors import Permanent
@@ -38,6 +38,7 @@ and an older release drops them when it writes.
 
 _BLANK = Attempt("", None, "")
 _POSITION = {name: position for position, name in enumerate(Attempt._fields)}
+_PLACES = tuple(_POSITION.items())
 _NUMBER_OR_NONE = ("task", "slot", "exit_code")
 _WORDS = {
     "outcome": {word for literal in get_args(Outcome) for word in get_args(literal)},
@@ -58,6 +59,7 @@ _TYPES = {
 """Of the fields that may have any value of their type."""
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 _dump = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
+_dump_with_newlines = json.JSONEncoder(separators=("\n", ":"), default=dict, check_circular=False).encode
 
 
 class Damaged(Permanent):
@@ -87,7 +89,7 @@ def encode(ledger: Ledger, writer: str = "") -> bytes:
         **({"nodes_cleared": ledger.nodes_cleared} if ledger.nodes_cleared else {}),
         **({"notes": notes} if notes else {}),
     }
-    body = "".join(f"{_dump(line)}\n" for line in (header, *rows)).encode()
+    body = f"{_dump(header)}\n{_lines(rows)}".encode()
     return body + _seal(body)
 
 
@@ -189,8 +191,15 @@ def _seal(body: bytes) -> bytes:
 def _rows(attempts: Iterable[Attempt]) -> Iterator[dict[str, object]]:
     previous = _BLANK
     for attempt in attempts:
-        yield dict(compress(zip(Attempt._fields, attempt, strict=True), map(ne, previous, attempt)))
+        unshared = compress(_PLACES, map(is_not, previous, attempt))
+        yield {name: attempt[position] for name, position in unshared if attempt[position] != previous[position]}
         previous = attempt
+
+
+def _lines(rows: list[dict[str, object]]) -> str:
+    """One call of the encoder for all. It puts no newline in a string, and only between rows does a map follow one."""
+    lines = _dump_with_newlines(rows)[1:-1].replace("}\n{", "}\0{").replace("\n", ",").replace("\0", "\n")
+    return lines and f"{lines}\n"
 
 
 def _attempts(rows: Iterable[dict[str, Any]]) -> Iterator[Attempt]:
