@@ -76,7 +76,7 @@ def _part(options: Options) -> tuple[int, Usage]:
     """With the least number of nodes."""
 
     def number(name: str) -> int:
-        found = re.match(r"[0-9]{1,9}", options.get(name, ""))
+        found = re.match(r"[0-9]{1,9}", options[name]) if name in options else None
         return int(found[0]) if found else 0
 
     def gpus_in(name: str) -> int:

@@ -13,6 +13,8 @@ from reconciler.slurm import ranges
 from reconciler.slurm.states import phase
 from reconciler.views.cost import Cost, cost_of
 
+_dump = json.JSONEncoder(check_circular=False).encode
+
 
 class FieldChange(TypedDict):
     field: str
@@ -82,15 +84,15 @@ def actions_of(plan: Plan, results: Mapping[Member, Result]) -> Iterator[Action]
     """Saved plans hold a digest for each of these groups, so they may never be formed in another way."""
     groups: dict[object, list[model.Action]] = {}
     for action in plan.actions:
-        result = results.get(action.member)
-        key = action.member[0], action.verb, gist(action.verb, action.reason), result and result.status
-        groups.setdefault(key, []).append(action)
+        member, verb = action.member, action.verb
+        result = results.get(member)
+        groups.setdefault((member[0], verb, gist(verb, action.reason), result and result.status), []).append(action)
     for group in groups.values():
-        digest = hashlib.sha256(json.dumps([plan.cluster, *map(_essence, group)]).encode()).hexdigest()[:16]
+        digest = hashlib.sha256(_dump([plan.cluster, *map(_essence, group)]).encode()).hexdigest()[:16]
         for alike in _by_changes(group) if len(group) > 1 else [group]:
             entry = _entry(alike, plan, digest)
-            if alike[0].member in results:
-                entry["result"] = _result([results[each.member] for each in alike], bool(entry["indices"]))
+            if result := results.get(alike[0].member):
+                entry["result"] = _results(alike, results) if entry["indices"] else _result(result)
             yield entry
 
 
@@ -103,42 +105,64 @@ def _by_changes(indices: Sequence[model.Action]) -> Iterable[list[model.Action]]
 
 def _entry(group: Sequence[model.Action], plan: Plan, digest: str) -> Action:
     first = group[0]
-    tasks = [task for _, task in (action.member for action in group) if task is not None]
-    job = None if isinstance(first, Cancel) else first.job
-    edits = job.policy_edits.items() if job else ()
-    entry = Action(
-        job=first.member[0],
-        action=first.verb,
-        reason=first.reason,
-        rerun=isinstance(first, Submit) and first.rerun,
-        manifest=(first.job or plan.ledger.attempts[first.member][-1]).manifest,
-        cluster=plan.cluster,
-        indices=ranges.compress(tasks) or None,
-        slurm_id=_slurm_ref(first) or None,
-        running=_running(group),
-        changes=[FieldChange(field=field, before=before, after=after) for field, before, after in first.changes],
-        changed_files=list(first.changed_files) if isinstance(first, Submit) else [],
-        work=dict(job.fields) if job and first.verb == "submit" and not first.changes else {},
-        resources=dict(new_resources(first) or {}),
-        secrets=list(first.job.handling.secrets) if isinstance(first, Submit) else [],
-        policy_edits=[FieldChange(field=field, before=before, after=after) for field, (before, after) in edits],
-        policy_messages=list(job.policy_messages) if job else [],
-        cost=cost_of(group, plan.survey.now),
-        digest=digest,
-    )
-    if tasks:
-        entry["reason"] = _of_all([action.reason for action in group])
-        entry["slurm_ids"] = _arrays(map(_slurm_ref, group))
-        entry["slurm_id"] = next(iter(entry["slurm_ids"]), None)
+    name, task = member = first.member
+    entry: Action = {
+        "job": name,
+        "action": first.verb,
+        "reason": first.reason,
+        "rerun": False,
+        "manifest": (first.job or plan.ledger.attempts[member][-1]).manifest,
+        "cluster": plan.cluster,
+        "indices": None,
+        "slurm_id": _slurm_ref(first) or None,
+        "running": _running(group),
+        "changes": _field_changes(first.changes) if first.changes else [],
+        "changed_files": [],
+        "work": {},
+        "resources": dict(new_resources(first) or {}),
+        "secrets": [],
+        "policy_edits": [],
+        "policy_messages": [],
+        "cost": cost_of(group, plan.survey.now),
+        "digest": digest,
+    }
+    if isinstance(first, Submit):
+        _add_submission(entry, first)
+    if not isinstance(first, Cancel) and (first.job.policy_edits or first.job.policy_messages):
+        entry["policy_edits"] = _field_changes((field, *values) for field, values in first.job.policy_edits.items())
+        entry["policy_messages"] += first.job.policy_messages
+    if task is not None or len(group) > 1:
+        _add_indices(entry, group)
     return entry
 
 
-def _result(results: Sequence[Result], is_array: bool) -> ActionResult:
-    first = results[0]
-    if not is_array:
-        return ActionResult(status=first.status, slurm_id=first.slurm_ref or None, message=first.message)
-    ids, message = _arrays(each.slurm_ref for each in results), _of_all([each.message for each in results])
-    return ActionResult(status=first.status, slurm_id=next(iter(ids), None), message=message, slurm_ids=ids)
+def _add_submission(entry: Action, submit: Submit) -> None:
+    entry["rerun"] = submit.rerun
+    entry["changed_files"] += submit.changed_files
+    entry["secrets"] += submit.job.handling.secrets
+    if submit.verb == "submit" and not submit.changes:
+        entry["work"].update(submit.job.fields)
+
+
+def _add_indices(entry: Action, group: Sequence[model.Action]) -> None:
+    entry["indices"] = ranges.compress(task for action in group if (task := action.member[1]) is not None)
+    entry["reason"] = _of_all([action.reason for action in group])
+    entry["slurm_ids"] = _arrays(map(_slurm_ref, group))
+    entry["slurm_id"] = next(iter(entry["slurm_ids"]), None)
+
+
+def _field_changes(changes: Iterable[tuple[str, str | None, str | None]]) -> list[FieldChange]:
+    return [FieldChange(field=field, before=before, after=after) for field, before, after in changes]
+
+
+def _result(result: Result) -> ActionResult:
+    return {"status": result.status, "slurm_id": result.slurm_ref or None, "message": result.message}
+
+
+def _results(indices: Sequence[model.Action], results: Mapping[Member, Result]) -> ActionResult:
+    own = [results[action.member] for action in indices]
+    ids, message = _arrays(each.slurm_ref for each in own), _of_all([each.message for each in own])
+    return ActionResult(status=own[0].status, slurm_id=next(iter(ids), None), message=message, slurm_ids=ids)
 
 
 def _of_all(texts: Sequence[str]) -> str:
@@ -164,7 +188,10 @@ def _slurm_ref(action: model.Action) -> str:
     """Of the job that is updated or ended."""
     if isinstance(action, Update):
         return action.attempt.slurm_ref
-    return next((ending.row.slurm_ref for ending in action.endings if ending.row), "")
+    for ending in action.endings:
+        if ending.row:
+            return ending.row.slurm_ref
+    return ""
 
 
 def _essence(action: model.Action) -> list[object]:
@@ -181,5 +208,5 @@ def _essence(action: model.Action) -> list[object]:
         handed = [job.handling.secrets, sorted(job.policy_edits.items())]
     elif isinstance(action, Update) and action.updated:
         updated = sorted(action.updated.options.items()) or {}
-    ended = sorted(ending.attempt.token for ending in action.endings)
+    ended = sorted(ending.attempt.token for ending in action.endings) if action.endings else []
     return [action.member, action.verb, draft, handed, ended, updated]

@@ -1,6 +1,8 @@
 """The entries of a plan, line by line. A line that is not true of all the points of its entry says of which it is."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from reconciler.views import plan_details, plan_remarks
 from reconciler.views.cost import total
@@ -30,11 +32,12 @@ _REASONS, _VARIANTS = 3, 5
 def entries(groups: Sequence[Group], said_once: Repeated, with_cluster: bool) -> Iterator[list[Line]]:
     above: tuple[str, list[Line]] | None = None
     for group in groups:
-        work = list(_tallied(group, plan_details.work_and_changes))
+        kinds = _declared_alike(group)
+        work = list(_tallied(group, plan_details.work_and_changes, kinds))
         is_same = len(group) == 1 and above == (group[0]["manifest"], work)
         above = group[0]["manifest"], work
         shown = [Line("the same work as above", "note")] if work and is_same else work
-        details = [*_points(group), *shown, *_request(group), *_tallied(group, plan_details.policy)]
+        details = [*_points(group), *shown, *_request(group, kinds), *_tallied(group, plan_details.policy, kinds)]
         details += _answers(group, said_once)
         yield [_heading(group, with_cluster), *(Line(f"      {text}", kind) for text, kind in details)]
 
@@ -56,7 +59,7 @@ def _points(group: Group) -> Iterator[Line]:
         is_destructive = verb_of(group[0]) in DESTRUCTIVE
         yield Line(listed(jobs, _NAMED) if is_destructive else f"{', '.join(jobs[:3])}, …", "note")
         if not indices_of(group):
-            yield from _tallied(group, _indices, lambda action: action["indices"])
+            yield from _tallied(group, _indices, grouped(group, itemgetter("indices")).values())
         if (ids := ended_ids(group)).spelled:
             yield Line(f"{'changes' if group[0]['action'] == 'update' else 'ends'} {ids}", "note")
     if (len(jobs) > 1 or group[0]["indices"]) and (running := sum(action["running"] for action in group)):
@@ -81,10 +84,10 @@ def _reasons(group: Group) -> Iterator[Line]:
         yield Line(f"… and {whose(rest)} with other reasons", "note")
 
 
-def _request(group: Group) -> Iterator[Line]:
+def _request(group: Group, kinds: Iterable[Group]) -> Iterator[Line]:
     if "result" in group[0]:
         return
-    yield from _tallied(group, plan_details.request)
+    yield from _tallied(group, plan_details.request, kinds)
     cost = total(action["cost"] for action in group)
     if asked := asked_hours(cost, " more" if group[0]["action"] == "update" else ""):
         yield Line(f"asks for up to {asked}", "note")
@@ -107,25 +110,31 @@ def _answers(group: Group, said_once: Repeated) -> Iterator[Line]:
             )
             yield "start times", (Line(f"check: {words}", "note"),)
 
-    yield from _tallied(group, said, lambda action: (plan_remarks.remark_on(action), str(action.get("check"))))
+    kinds = grouped(group, lambda action: (plan_remarks.remark_on(action), "check" in action and str(action["check"])))
+    yield from _tallied(group, said, kinds.values())
 
 
-def _declared(action: Action) -> Hashable:
-    """Equal for points whose work, resources and policy read alike. Those of one manifest share their `work`."""
-    work = (
-        action["changes"],
-        action["changed_files"] and (action["changed_files"], action["reason"]),
-        not action["work"],
-    )
-    return str((work, action["resources"], action["secrets"], action["policy_edits"], action["policy_messages"]))
+def _declared_alike(group: Group) -> Collection[Group]:
+    """The points whose work, resources and policy read alike. Most are like their neighbours."""
+    if len(group) == 1:
+        return [group]
+    kinds: dict[str, list[Action]] = {}
+    for declared, neighbours in groupby(group, _declared):
+        kinds.setdefault(str(declared), []).extend(neighbours)
+    return kinds.values()
 
 
-def _tallied(
-    group: Group, details_of: Callable[[Action], Iterable[Detail]], kind_of: Callable[[Action], Hashable] = _declared
-) -> Iterator[Line]:
+def _declared(action: Action) -> object:
+    """The points of one manifest share their `work`."""
+    files = action["changed_files"] and (action["changed_files"], action["reason"])
+    work = action["changes"], files, not action["work"]
+    return work, action["resources"], action["secrets"], action["policy_edits"], action["policy_messages"]
+
+
+def _tallied(group: Group, details_of: Callable[[Action], Iterable[Detail]], kinds: Iterable[Group]) -> Iterator[Line]:
     """Each detail once if all have it alike, and otherwise its most common forms. It is worked out once for a kind."""
     subjects: dict[str, dict[tuple[Line, ...], list[Action]]] = {}
-    for some in grouped(group, kind_of).values() if len(group) > 1 else [group]:
+    for some in kinds:
         for subject, lines in dict.fromkeys(details_of(some[0])):
             if lines:
                 subjects.setdefault(subject, {}).setdefault(lines, []).extend(some)

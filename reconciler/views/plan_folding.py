@@ -1,6 +1,7 @@
 """Which actions of a plan share an entry, and what can be said of them together."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from reconciler.model.submission import Target
@@ -42,14 +43,14 @@ def gist_of(action: Action) -> str:
 
 def reason_of(group: Group) -> str:
     """As much as is true of all."""
-    for reasons in ({action["reason"] for action in group}, set(map(gist_of, group))):
-        if len(reasons) == 1:
+    for of_each in (itemgetter("reason"), gist_of):
+        if len(reasons := set[str](map(of_each, group))) == 1:
             return reasons.pop()
     return "for several reasons"
 
 
 def jobs_of(group: Group) -> list[str]:
-    return list(dict.fromkeys(action["job"] for action in group))
+    return list(dict.fromkeys(map(itemgetter("job"), group)))
 
 
 def indices_of(group: Group) -> str | None:
@@ -87,7 +88,7 @@ class SlurmIds(NamedTuple):
 
 def ended_ids(group: Group) -> SlurmIds:
     """Of the jobs that are updated or ended."""
-    return _together(ref for action in group for ref in _refs(action))
+    return _together(ref for action in group if action["slurm_id"] for ref in _refs(action))
 
 
 def queued_ids(group: Group) -> SlurmIds:
