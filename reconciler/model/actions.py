@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from reconciler.model.attempt import Attempt, Member, Stop
 from reconciler.model.job import Job, Options
 from reconciler.model.observation import Row
+from reconciler.model.tuples import quick_to_copy
 
 Verb = Literal["submit", "resubmit", "update", "replace", "cancel"]
 """What a plan calls an action."""
@@ -45,6 +46,7 @@ class Ending(NamedTuple):
         return self.stop != self.attempt.stop
 
 
+@quick_to_copy
 class Submit(NamedTuple):
     """Hands an attempt to Slurm."""
 
@@ -64,7 +66,7 @@ class Submit(NamedTuple):
 
     @property
     def member(self) -> Member:
-        return self.draft.member
+        return self.draft.job, self.draft.task
 
     @property
     def is_destructive(self) -> bool:

@@ -142,8 +142,13 @@ def result_folder(attempt: Attempt) -> str:
 
 
 def state_folder(attempt: Attempt) -> str:
-    revision = hashlib.sha256(attempt.revision.encode()).hexdigest()[:8]
-    return f"{attempt.base}/state/{attempt.home}/{revision}" + f".{attempt.fresh}" * bool(attempt.fresh)
+    folder = f"{attempt.base}/state/{attempt.home}/{_revision_name(attempt.revision)}"
+    return f"{folder}.{attempt.fresh}" if attempt.fresh else folder
+
+
+@lru_cache(maxsize=16)
+def _revision_name(revision: str) -> str:
+    return hashlib.sha256(revision.encode()).hexdigest()[:8]
 
 
 def set_aside_folder(attempt: Attempt) -> str:

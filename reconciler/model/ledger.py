@@ -43,8 +43,10 @@ class Ledger:
         for new in changed:
             member, token = new.member, new.token
             history = attempts.get(member, ())
-            if token in [old.token for old in history]:
-                attempts[member] = tuple([new if old.token == token else old for old in history])
+            for position, old in enumerate(history):
+                if old.token == token:
+                    attempts[member] = (*history[:position], new, *history[position + 1 :])
+                    break
             else:
                 attempts[member] = (*history, new)
         return replace(self, attempts=attempts)

@@ -79,7 +79,10 @@ def claim(plan: Plan, stored: Ledger, selection: Selection) -> tuple[Plan, list[
 def keeping_marks(ledger: Ledger, changed: Iterable[Attempt]) -> Iterator[Attempt]:
     """A pass's later writes are made from copies that are older than its claim."""
     for attempt in changed:
-        told = next((old.told for old in ledger.attempts.get(attempt.member, ()) if old.token == attempt.token), 0)
+        told = 0
+        for old in ledger.attempts.get(attempt.member, ()):
+            if old.token == attempt.token:
+                told = old.told
         yield attempt if attempt.told == told else attempt._replace(told=told)
 
 
