@@ -63,7 +63,7 @@ class Limits:
         MaxJobCount is for the whole cluster, and counts each task until it is forgotten. Once it is reached nobody
         can submit, so we leave half of it to others.
         """
-        most, size = queries.parse_max_job_count(self.config), submit.size(submission)
+        most, size = self._max_job_count, submit.size(submission)
         if size > self._room_left:
             return Receipt("limit", message=submit.NO_ROOM, is_guess=True)
         if self._listed + size > most // 2:
@@ -115,6 +115,10 @@ class Limits:
             self._live_accounts = set(re.findall(r"(?m)^account=(.*)$", listed))
         account = options.get("account", "").lower() if kind == "account" else ""
         return account in self._live_accounts if account else bool(self._live_accounts)
+
+    @cached_property
+    def _max_job_count(self) -> int:
+        return queries.parse_max_job_count(self.config)
 
     @cached_property
     def _login_defaults(self) -> dict[str, str]:

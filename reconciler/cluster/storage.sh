@@ -105,12 +105,12 @@ absent() {
 # unpack FOLDER: a tar archive from stdin. Each file is linked into place, so that no job ever sees a part of one.
 # Its file .folders, if it has one, lists folders to make.
 unpack() {
-    local folders=()
+    local folders=() here=./
     mkdir -p "$1" && stage=$(mktemp -d "$1/.incoming.XXXXXX") || exit
     trap 'wait; rm -rf "$stage"' EXIT
     tar -x -m --no-same-owner -f - -C "$stage" && rm "$stage/.whole" || exit
     [[ ! -e $stage/.folders ]] || { eval "folders=($(<"$stage/.folders"))" && rm "$stage/.folders"; } || exit
-    make_folders "${folders[@]}" &
+    (cd "$1" && make_folders "${folders[@]/#"$1/"/$here}") & # mkdir walks each path from its start.
     # A new attempt's folder moves whole, which is quicker. One that is there already stays behind, and is merged.
     (cd "$stage/attempts" && mkdir -p "$1/attempts" && mv -n -- * "$1/attempts") 2>/dev/null
     cp -Rlf "$stage"/* "$1" 2>/dev/null || move_each "$stage" "$1" || exit

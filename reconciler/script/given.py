@@ -101,4 +101,5 @@ def retried_causes(job: Job, attempt: Attempt) -> list[str]:
     budgets = () if job.handling.service else job.handling.retries.items()
     caps = job.handling.grow
     growing = [cause for cause in GROWS if times_left(cause, caps, attempt.options)] if caps else []
-    return growing + [cause for cause, budget in budgets if budget is None or attempt.spent.get(cause, 0) < budget]
+    spent = attempt.spent or {}
+    return growing + [cause for cause, budget in budgets if budget is None or spent.get(cause, 0) < budget]

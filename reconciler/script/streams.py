@@ -11,16 +11,19 @@ from reconciler.slurm import filenames
 
 
 def for_slurm(attempt: Attempt, layout: Layout) -> dict[str, str]:
-    """sbatch's options. Slurm would take a relative path from `--chdir`, which is not where the work runs."""
+    """sbatch's options."""
+    output, error = told_to_slurm(attempt, layout)
+    options = {"output": output, "error": error, "open-mode": "append" if attempt.pack_size else ""}
+    return {name: value for name, value in options.items() if value}
+
+
+def told_to_slurm(attempt: Attempt, layout: Layout) -> tuple[str, str]:
+    """The two logs that Slurm opens. It would take a relative path from `--chdir`, which is not where the work runs."""
     if attempt.pack_size:
-        return {
-            "output": filenames.literal(layout.pack_log(attempt.token, "\0")).replace("\0", "%a"),
-            "open-mode": "append",
-        }
+        return filenames.literal(layout.pack_log(attempt.token, "\0")).replace("\0", "%a"), ""
     if _opens_late(attempt):
-        return {"output": f"{filenames.literal(layout.attempt_folder(attempt.token))}/slurm.%j.log"}
-    logs = {"output": attempt.stdout, "error": attempt.stderr}
-    return {name: _absolute(pattern, attempt) for name, pattern in logs.items() if pattern}
+        return f"{filenames.literal(layout.attempt_folder(attempt.token))}/slurm.%j.log", ""
+    return _absolute(attempt.stdout, attempt), _absolute(attempt.stderr, attempt)
 
 
 def for_wrapper(job: Job, attempt: Attempt) -> dict[str, str]:

@@ -59,7 +59,8 @@ def sbatch_arguments(submission: Submission) -> list[str]:
 
 def size(submission: Submission) -> int:
     """How many jobs Slurm counts it as."""
-    return len(submission.components) or len(ranges.expand(submission.options.get("array", "0")))
+    array = submission.options.get("array")
+    return len(submission.components) or (len(ranges.expand(array)) if array else 1)
 
 
 def parts_of(options: Options, components: Sequence[Options]) -> list[Options]:

@@ -46,10 +46,11 @@ def waves(submissions: Iterable[Submit]) -> list[list[Submit]]:
     below: dict[Awaited, int] = {}
     grouped: dict[int, list[Submit]] = defaultdict(list)
     for steps in packs.as_sent(submissions):
-        for awaited in (awaits := _awaits(steps)):
+        depth = 0
+        for awaited in _awaits(steps):
             if awaited not in below:
                 below[awaited] = max(depths.get(member, -1) for member in awaited.members)
-        depth = max((below[awaited] + 1 for awaited in awaits), default=0)
+            depth = max(depth, below[awaited] + 1)
         for step in steps:
             depths[step.member] = depth
         grouped[depth] += steps
@@ -64,15 +65,15 @@ def batches(wave: Sequence[Submit], plan: Plan, current: Mapping[Member, Attempt
     for steps in packs.as_sent(wave):
         attempts, awaits = [current[step.member] for step in steps], _awaits(steps)
         attempt = attempts[0]
-        if (terms := dependencies.terms(awaits, attempt.slurm_slot)) is None:
+        if (terms := dependencies.terms(awaits, attempt.slurm_slot) if awaits else []) is None:
             deferred += attempts
             continue
-        paths = tuple(streams.for_slurm(attempt, layout).values())
+        paths = streams.told_to_slurm(attempt, layout)
         after = _dependency_key(terms, awaits), attempt.held, attempt.scheduled
         groups.setdefault((attempt.token, after, paths), ([], steps[0], terms))[0].extend(attempts)
     ready, predecessors = [], Predecessors(plan)
     for attempts, step, terms in groups.values():
-        earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt))
+        earlier = dict.fromkeys(term for attempt in attempts for term in predecessors.of(attempt)) if plan.live else {}
         ready.append(_batch(attempts, step, layout, [*terms, *earlier]))
     return ready, deferred
 

@@ -12,6 +12,8 @@ from reconciler.model.attempt import Attempt, Member
 
 def shared_slots(points: Sequence[Submit], current: Mapping[Member, Attempt]) -> dict[Member, int]:
     """For those of the points that have a use for one. It may be above what an array can hold."""
+    if not any(each.awaits for each in points):
+        return {}
     submissions = {each.member: each for each in points}
     sizes = Counter(each.job.manifest for each in points)
     families, slots = _families(points, sizes), dict[Member, int]()
