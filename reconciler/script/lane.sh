@@ -88,7 +88,9 @@ run_point() {
 # Ticks for the point until it says that it exits, or is seen to be gone. Sets `code` to its exit code.
 await_point() {
     local _
-    until read -r -t 1 -u "$farewell" _ || (($? <= 128)) || ! is_alive "$point"; do post tick; done
+    until read -r -t 1 -u "$farewell" _ || (($? <= 128)) || ! is_alive "$point"; do
+        read -t 0 -u "$events" || post tick # A point that waits for hours to begin would let the pipe fill.
+    done
     until wait "$point"; code=$? && ! is_alive "$point"; do :; done 2>/dev/null
     point=''
     exec {farewell}<&-
