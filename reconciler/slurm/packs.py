@@ -1,6 +1,7 @@
 """What Slurm is asked for a pack, and for each of its lanes, given the options of one point."""
 
 import re
+from functools import lru_cache
 from math import ceil
 
 from reconciler.model.job import Options
@@ -19,8 +20,10 @@ _OF_A_POINT = ("signal", "time-min")
 _STEP_STARTERS = re.compile(r"\b(srun|mpirun|mpiexec)\b")
 
 
+@lru_cache(maxsize=16)
 def starts_steps(code: str) -> bool:
-    return bool(_STEP_STARTERS.search(re.sub(r"(?m)^\s*#.*", "", code)))
+    """Thousands of points may share one script."""
+    return bool(_STEP_STARTERS.search(code) and _STEP_STARTERS.search(re.sub(r"(?m)^\s*#.*", "", code)))
 
 
 def seconds_of(options: Options) -> int | None:
