@@ -10,6 +10,7 @@ import reconciler.script
 from reconciler.script.quoting import words
 from reconciler.script.recipe import Recipes
 from reconciler.submission import record
+from tests.support.fuzz import fuzz
 from tests.support.paper import Paper, project_of
 
 
@@ -37,6 +38,7 @@ def test_a_variable_that_only_some_slots_have_reaches_no_other(tmp_path):
     ]
 
 
+@fuzz
 @given(st.lists(st.text("ab'\"\\$`n \t\n\r\x01\x1b\x7fé\u2028", max_size=8), min_size=1, max_size=20))
 def test_any_text_is_one_word_on_one_line(texts):
     assert "\n" not in words(texts)
