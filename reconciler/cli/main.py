@@ -81,6 +81,7 @@ def main() -> None:
     # A pass builds a great many small objects and hardly a cycle, so frequent collections would only cost time.
     # The commands that go on for days collect between their passes.
     collector.set_threshold(10_000_000, 50)
+    sys.setswitchinterval(0.001)  # A login in the background takes many short turns, and would wait 5 ms for each.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
