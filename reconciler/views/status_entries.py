@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from reconciler.model.attempt import Member, Run, member_name
+from reconciler.model.attempt import Attempt, Member, Run, member_name
 from reconciler.model.layout import work_folder
+from reconciler.model.observation import Row
 from reconciler.model.plan import ENDED_BADLY, Plan, State, Status
 from reconciler.model.schedule import occurrence_text
+from reconciler.model.tuples import all_but
 from reconciler.slurm import ranges
 from reconciler.slurm.states import needs_a_person, signature
 from reconciler.views.history_runs import end_of
@@ -40,6 +42,9 @@ _SLURM_STATES = {
     "unknown": None,
     "": None,
 }
+_OF_STATUS = all_but(Status, "member", "job", "attempt", "row")
+_OF_ATTEMPT = all_but(Attempt, "job", "slot", "home", "version", "fingerprint")
+_OF_ROW = all_but(Row, "slot")
 
 
 class Signs(NamedTuple):
@@ -57,14 +62,37 @@ def entries(plan: Plan, statuses: Sequence[Status], signs: Signs) -> list[JobSta
     by_job: dict[str, list[Status]] = {}
     for status in statuses:
         by_job.setdefault(status.member[0], []).append(status)
-    jobs = {
-        name: _entry(own[0], plan, signs) if len(own) == 1 and own[0].member[1] is None else _array(own, plan, signs)
-        for name, own in by_job.items()
-    }
+    jobs: dict[str, JobStatus] = {}
+    last_traits, last_name = None, ""
+    for name, own in by_job.items():
+        if len(own) > 1 or (status := own[0]).member[1] is not None:
+            jobs[name] = _array(own, plan, signs)
+        elif (traits := _traits(status, signs)) and traits == last_traits and status.attempt:
+            jobs[name] = _entry_like(jobs[last_name], name, status.attempt)
+        else:
+            jobs[name] = _entry(status, plan, signs)
+            last_traits, last_name = traits, name
     for publication in plan.publications:
         if not publication.done and publication.member[0] in jobs:
             _add_copy(jobs[publication.member[0]], copy_of(publication))
     return list(jobs.values())
+
+
+def _traits(status: Status, signs: Signs) -> tuple[object, ...] | None:
+    """What the queued points of a sweep have in common. None for a member with more to tell."""
+    member, job, attempt, row = status.member, status.job, status.attempt, status.row
+    if status.state != "queued" or not (job and attempt and row) or status.missing or status.next_occurrence:
+        return None
+    if member in signs.outputs or member in signs.unsaved or member in signs.stderr:
+        return None
+    return job.manifest, _OF_STATUS(status), _OF_ATTEMPT(attempt), _OF_ROW(row)
+
+
+def _entry_like(other: JobStatus, name: str, attempt: Attempt) -> JobStatus:
+    entry = other.copy()
+    entry["name"], entry["slurm_id"], entry["workdir"] = name, attempt.slurm_ref or None, work_folder(attempt)
+    entry["missing"], entry["unpublished"] = [], []
+    return entry
 
 
 def _entry(status: Status, plan: Plan, signs: Signs) -> JobStatus:
