@@ -135,12 +135,17 @@ speaks_for_itself() {
 }
 
 # Slurm signals one process after another, so the work may exit at a TERM that we have yet to hear. But CONT comes
-# first, or else, at a preemption or the time limit, a line in the log. A long log is not searched.
+# first, or else, at a preemption or the time limit, a line in Slurm's log. That of a step is in the work's log.
 may_be_ending() {
-    local said log=/proc/$own_pid/fd/2
-    [[ ! $stdout ]] || log=$folder/slurm.$SLURM_JOB_ID.log
-    [[ ! $in_pack ]] || log=$folder/pack.$SLURM_ARRAY_TASK_ID.log
-    [[ ! -f $log || ! -r $log ]] || read -rd '' -n 16384 said <"$log" || [[ $said == *'*** '* ]]
+    [[ ! $in_pack ]] || { may_announce_an_end "$folder/pack.$SLURM_ARRAY_TASK_ID.log"; return; }
+    may_announce_an_end "/proc/$own_pid/fd/2" && return
+    [[ $stdout ]] && may_announce_an_end "$folder/slurm.$SLURM_JOB_ID.log"
+}
+
+# may_announce_an_end LOG: a long one is not searched.
+may_announce_an_end() {
+    local said
+    [[ ! -f $1 || ! -r $1 ]] || read -rd '' -n 16384 said <"$1" || [[ $said == *'*** '* ]]
 }
 
 # The answer can be slow, so what is known goes on record before the question.

@@ -88,6 +88,13 @@ def test_brief_work_that_succeeds_asks_nothing_unless_slurm_may_have_had_a_hand(
     assert (project.here / "asked").exists() == asks
 
 
+def test_brief_work_asks_if_the_end_of_a_step_shows_in_a_log_that_the_wrapper_opened(project):
+    passes.wrap(project, squeue='[ ! "$SLURM_JOB_ID" ] || touch "$HERE/asked"; exec "$real" "$@"')
+    project.job("job", "echo '*** STEP 1.0 CANCELLED' >&2", sbatch={"output": "logs/%j/out"})
+    project.finish()
+    assert (project.here / "asked").exists()
+
+
 def test_a_checkpoint_fetches_no_other_job(counted):
     project, proxy = counted
     project.job("crowd", array="0-299", partition="parked")
