@@ -54,21 +54,13 @@ gather_variables() {
     mapfile -d '' -O "${#variables[@]}" variables <"$secrets"
 }
 
+# A script may start itself again, as "$0".
 write_work() {
     scratch+=("$work_file")
     if [[ ${meanings[*]} == *=ok* ]]; then # See `accept_code`.
         prepare+=$'\n'": >${task_report@Q}.launched" scratch+=("$task_report.launched")
     fi
-    printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" || return
-    ! may_start_itself || sheltered exec chmod +x "$work_file"
-}
-
-# A script may start itself again, as "$0", and so may a file that it sources.
-may_start_itself() {
-    case $'\n'$prepare$'\n'$launch in
-        *\$0* | *\$\{0* | *BASH_SOURCE* | *BASH_ARGV0* | *source* | *[[:space:]\;\&\|\(]'. '*) ;;
-        *) false ;;
-    esac
+    printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" && sheltered exec chmod +x "$work_file"
 }
 
 prepare_folders() {

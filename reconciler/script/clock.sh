@@ -3,7 +3,7 @@
 source meter.sh
 source supervise.sh
 
-clock='' ticks=0
+clock=''
 
 start_clock() {
     set -m
@@ -42,7 +42,6 @@ share_start() {
 
 # A tick also runs any trap that came just as the loop began to wait.
 on_tick() {
-    ((++ticks))
     is_alive "$keeper" || post exit 137
     [[ ! $in_pack ]] || mind_point
     sample_memory

@@ -25,6 +25,7 @@ become() {
         case ${RECONCILER_ENTRY%%=*} in
             "$RECONCILER_ENTRY") RECONCILER_SPECIAL=(-u "$RECONCILER_ENTRY" "${RECONCILER_SPECIAL[@]}") ;;
             *[^A-Za-z0-9_]* | [0-9]* | '') ;; # Bash passes such a name on by itself.
+            BASH*[^A-Z_]*) local -x "$RECONCILER_ENTRY" ;;
             BASH* | SHELLOPTS | SHLVL | POSIXLY_CORRECT | FUNCNEST | FUNCNAME | TMOUT | PATH | OLDPWD | IFS | PS[0-4] | \
                 OPTIND | OPTERR | _ | UID | EUID | PPID | GROUPS | RANDOM | SRANDOM | SECONDS | EPOCHSECONDS | \
                 EPOCHREALTIME | LINENO | HISTCMD | DIRSTACK | PIPESTATUS) RECONCILER_SPECIAL+=("$RECONCILER_ENTRY") ;;

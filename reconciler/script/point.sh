@@ -102,3 +102,18 @@ on_point_overdue() {
     told=()
     later 1 exit 137
 }
+
+# Whether the verdict needs no word from Slurm, which packs are there to spare. It does if the job may be ending, or
+# if Slurm may have signalled a step of the work unknown to us. Brief work that names no srun is taken to have had none.
+speaks_for_itself() {
+    [[ $code == 0 ]] && ((${#heard[@]} + in_flight == 0)) || return
+    ! may_announce_an_end "$folder/pack.$SLURM_ARRAY_TASK_ID.log" || return
+    [[ $in_lane_step ]] || { [[ $stepless ]] && ((ran_for < 2)) && ! may_announce_an_end "/proc/$own_pid/fd/2"; }
+}
+
+# may_announce_an_end LOG: Slurm signals one process after another, so the work may exit at a TERM that we have yet to
+# hear. But CONT comes first, or else a line in the log of the job or step. A long log is not searched.
+may_announce_an_end() {
+    local said
+    [[ ! -f $1 || ! -r $1 ]] || read -rd '' -n 16384 said <"$1" || [[ $said == *'*** '* ]]
+}

@@ -124,7 +124,6 @@ def _work(job: Job, attempt: Attempt, layout: Layout) -> Recipe:
     direct = kind == "script" and not prepare
     recipe: Recipe = {
         "kind": kind,
-        "stepless": "1" * work.is_stepless(job),
         "direct": "1" * direct,
         "prepare": "" if direct else f"{shell.EXPLAIN_FAILURES}\n{prepare}",
         "launch": work.launch(job, layout),
@@ -132,6 +131,8 @@ def _work(job: Job, attempt: Attempt, layout: Layout) -> Recipe:
         "identity": _pairs(identity(attempt)) + of_the_array(job, attempt),
         "in_array": "1" * streams.is_point_in_array(attempt),
     }
+    if attempt.pack_size and work.is_stepless(job):
+        recipe["stepless"] = "1"
     if attempt.packages:
         recipe["packages_check"] = packages.in_a_job("check", attempt.packages, layout)
     if attempt.replays:

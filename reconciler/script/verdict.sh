@@ -127,27 +127,6 @@ note_ending() {
     [[ ! ${saves-} || ! $child ]] || look_for_save
 }
 
-# Whether the verdict needs no word from Slurm, whose controller is to be spared. It does if the job may be ending, or
-# if Slurm may have signalled a step of the work unknown to us. Brief work that names no srun is taken to have had none.
-speaks_for_itself() {
-    [[ $code == 0 ]] && ((${#heard[@]} + in_flight == 0)) || return
-    [[ $in_lane_step || ($stepless && $ticks -lt 2) ]] && ! may_be_ending
-}
-
-# Slurm signals one process after another, so the work may exit at a TERM that we have yet to hear. But CONT comes
-# first, or else, at a preemption or the time limit, a line in Slurm's log. That of a step is in the work's log.
-may_be_ending() {
-    [[ ! $in_pack ]] || { may_announce_an_end "$folder/pack.$SLURM_ARRAY_TASK_ID.log"; return; }
-    may_announce_an_end "/proc/$own_pid/fd/2" && return
-    [[ $stdout ]] && may_announce_an_end "$folder/slurm.$SLURM_JOB_ID.log"
-}
-
-# may_announce_an_end LOG: a long one is not searched.
-may_announce_an_end() {
-    local said
-    [[ ! -f $1 || ! -r $1 ]] || read -rd '' -n 16384 said <"$1" || [[ $said == *'*** '* ]]
-}
-
 # The answer can be slow, so what is known goes on record before the question.
 judge() {
     local _
@@ -159,7 +138,7 @@ judge() {
         note exit "code=$code" "missing=$missing"
     fi
     # Only Slurm can tell a TERM that ends the job from one that a script asked for.
-    if ! speaks_for_itself; then
+    if [[ ! $in_pack ]] || ! speaks_for_itself; then
         for _ in 1 2 3 4; do ask_slurm || [[ ! ${heard[TERM]-} ]] && break; done
     fi
     judge_interruption

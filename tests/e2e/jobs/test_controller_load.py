@@ -77,24 +77,6 @@ def test_a_watchdog_asks_nothing_while_the_work_goes_on(counted):
     assert proxy.connections, "the job's question at its end did not pass the proxy"
 
 
-@pytest.mark.parametrize(
-    ("run", "asks"),
-    [("true", False), ("false", True), ("true || srun true", True), ("echo '*** JOB 1 CANCELLED' >&2", True)],
-)
-def test_brief_work_that_succeeds_asks_nothing_unless_slurm_may_have_had_a_hand(project, run, asks):
-    passes.wrap(project, squeue='[ ! "$SLURM_JOB_ID" ] || touch "$HERE/asked"; exec "$real" "$@"')
-    project.job("job", run)
-    project.finish(expect=None)
-    assert (project.here / "asked").exists() == asks
-
-
-def test_brief_work_asks_if_the_end_of_a_step_shows_in_a_log_that_the_wrapper_opened(project):
-    passes.wrap(project, squeue='[ ! "$SLURM_JOB_ID" ] || touch "$HERE/asked"; exec "$real" "$@"')
-    project.job("job", "echo '*** STEP 1.0 CANCELLED' >&2", sbatch={"output": "logs/%j/out"})
-    project.finish()
-    assert (project.here / "asked").exists()
-
-
 def test_a_checkpoint_fetches_no_other_job(counted):
     project, proxy = counted
     project.job("crowd", array="0-299", partition="parked")
@@ -119,7 +101,7 @@ def test_finished_work_stays_finished_if_its_job_is_ended_while_it_waits_for_an_
     passes.wrap(
         project, squeue=f'[ ! "$SLURM_JOB_ID" ] || {{ sleep 4; touch "$HERE/asked"; {wait}; }}; exec "$real" "$@"'
     )
-    project.job("job", "sleep 3")
+    project.job("job")
     project.reconcile()
     eventually((project.here / "asked").exists)
     project.slurm.run("scancel", *["--full", "--signal=KILL"] * (answer == "never"), *project.starts("job"))

@@ -63,3 +63,13 @@ def test_a_lane_starts_no_more_once_a_point_has_exited_0_at_a_preemption(project
     project.slurm.preempt(pack)
     project.await_empty_queue()
     assert starts(project, "sweep", 2) == [1, 0]
+
+
+def test_a_brief_point_that_succeeds_asks_nothing_unless_slurm_may_have_had_a_hand(project):
+    passes.wrap(project, squeue='[ ! "$SLURM_JOB_ID" ] || touch "$HERE/asked.$SLURM_JOB_ID"; exec "$real" "$@"')
+    runs = {"quiet": "true", "fails": "false", "steps": "true || srun true", "ended": "echo '*** STEP CANCELLED' >&2"}
+    for name, run in runs.items():
+        project.job(name, run, matrix=points(2), pack=2)
+    passes.finish(project)
+    asked = [name for name in runs if (project.here / f"asked.{project.starts(f'{name}.n=0')[0]}").exists()]
+    assert asked == ["fails", "steps", "ended"]
