@@ -11,7 +11,7 @@ from reconciler.cli.output import say, show
 from reconciler.cli.progress import transfer
 from reconciler.errors import Permanent
 from reconciler.views.amounts import size
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 app = typer.Typer()
 

@@ -8,7 +8,7 @@ from reconciler.cli import options
 from reconciler.cli.options import Indices, Job
 from reconciler.cli.output import say, show
 from reconciler.errors import Permanent
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 app = typer.Typer()
 

@@ -13,7 +13,7 @@ from reconciler.errors import Permanent
 from reconciler.slurm.units import parse_duration
 from reconciler.views.amounts import duration
 from reconciler.views.controller import controller_lines
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 if TYPE_CHECKING:
     from reconciler.commands.controller.install import Installed

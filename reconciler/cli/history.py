@@ -7,7 +7,7 @@ import typer
 from reconciler.cli import options
 from reconciler.cli.options import AsFormat, Clusters, Format, Labels
 from reconciler.cli.output import say_gaps, show, show_json, show_table
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 app = typer.Typer()
 

@@ -8,7 +8,7 @@ import typer
 
 from reconciler.cli.options import Globals, example
 from reconciler.cli.output import say, show
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 app = typer.Typer()
 

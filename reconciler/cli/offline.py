@@ -10,7 +10,7 @@ from reconciler.cli.options import AsFormat, Format, Job, example, workspace
 from reconciler.cli.output import say, show, show_json
 from reconciler.errors import Invalid
 from reconciler.views import escape
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 app = typer.Typer()
 

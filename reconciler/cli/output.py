@@ -12,7 +12,7 @@ from reconciler.cli.options import Format
 from reconciler.errors import Permanent, Temporary
 from reconciler.views import escape
 from reconciler.views.faults import Fault, fault_lines
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -90,8 +90,7 @@ def show_rows(headings: Sequence[str], rows: Rows, form: Format, file: TextIO | 
     if form is not Format.markdown:
         show_table(headings, rows, file)
         return
-    lines = [headings, ["---"] * len(headings), *(list(map(escape.markdown, cells)) for _, cells in rows)]
-    print(*(f"| {' | '.join(cells)} |" for cells in lines), sep="\n", file=file, flush=True)
+    print(escape.table(headings, (cells for _, cells in rows)), file=file, flush=True)
 
 
 def show_table(headings: Sequence[str], rows: Rows, file: TextIO | None = None) -> None:

@@ -12,7 +12,7 @@ from reconciler.cli.output import STYLES, say_gaps, show, show_json, show_table,
 from reconciler.views import escape, status_text
 from reconciler.views.controller import controller_lines
 from reconciler.views.faults import fault_lines
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 from reconciler.views.status_document import StatusDocument
 
 app = typer.Typer()

@@ -9,7 +9,7 @@ from reconciler.cli.options import AsFormat, Clusters, Format, Jobs, Labels
 from reconciler.cli.output import say, show, show_json, show_rows
 from reconciler.errors import Temporary
 from reconciler.views import usage as view
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 app = typer.Typer()
 

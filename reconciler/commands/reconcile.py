@@ -10,7 +10,7 @@ from reconciler.errors import Temporary, causes
 from reconciler.model.event import Event
 from reconciler.model.plan import Execution, Report, State, Status
 from reconciler.model.request import Overrides, Request, Selection
-from reconciler.slurm.states import NEVER_SATISFIED
+from reconciler.slurm.pending import NEVER_SATISFIED
 from reconciler.views import escape
 from reconciler.views.events import messages
 from reconciler.views.plan_document import PlanDocument, plan_document

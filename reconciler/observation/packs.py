@@ -6,7 +6,8 @@ from typing import NamedTuple
 from reconciler.model.attempt import Attempt, Ticket
 from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Drop, Record, Restart, Row
-from reconciler.slurm.states import AWAITS_TURN, is_alive, phase
+from reconciler.slurm.pending import AWAITS_TURN
+from reconciler.slurm.states import is_alive, phase
 
 _WITH_THE_PACK = ("", "requeued", "preempted", "node_fail", "terminated")
 """The verdicts after which a requeued pack runs the point again. lane.sh has the same list."""

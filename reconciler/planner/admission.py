@@ -14,7 +14,8 @@ from reconciler.planner.environments import Environments
 from reconciler.planner.needs import Readiness, Upstream, Upstreams, needed_manifests
 from reconciler.planner.status import Delay, delay_by_needs, readiness_of, status_of
 from reconciler.slurm.capacity import Capacity
-from reconciler.slurm.states import explain_full_queue, is_held
+from reconciler.slurm.pending import explain_full_queue
+from reconciler.slurm.states import is_held
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from reconciler.model.observation import Row
 from reconciler.planner.needs import Upstream
 from reconciler.slurm import dependency
 from reconciler.slurm.dependency import Term
-from reconciler.slurm.states import NEVER_SATISFIED
+from reconciler.slurm.pending import NEVER_SATISFIED
 
 MAX_TERMS = 5000
 """A longer dependency would not fit in one argument. The job then waits here until enough of the others end."""

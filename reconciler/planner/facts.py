@@ -12,7 +12,8 @@ from reconciler.planner import inputs, resources, retries
 from reconciler.planner.edits import Edits, columns, some
 from reconciler.planner.growth import Growth
 from reconciler.planner.history import History
-from reconciler.slurm.states import AWAITS_TURN, phase
+from reconciler.slurm.pending import AWAITS_TURN
+from reconciler.slurm.states import phase
 
 OwnState = Literal["new", "queued", "running", "succeeded", "retrying", "failed", "cancelled", "unknown"]
 """The states that follow from a member's own attempts. The others say what holds it back."""

@@ -9,7 +9,7 @@ from reconciler.model.plan import Plan, State, Status
 from reconciler.model.project import Project
 from reconciler.planner import reasons, retries
 from reconciler.planner.history import History, sort_out
-from reconciler.slurm import states
+from reconciler.slurm import pending, states
 
 _DEFAULTS = Handling()
 
@@ -31,8 +31,8 @@ def _status(member: Member, history: History) -> Status | None:
     if attempt and attempt.may_work and (row := history.live_row(attempt)):
         if states.phase(row.state) != "queued":
             return Status(member, None, "running", "", attempt, row)
-        is_stuck = states.never_clears(row.reason)
-        return Status(member, None, "queued", states.explain_wait(row), attempt, row, stuck=is_stuck)
+        is_stuck = pending.never_clears(row.reason)
+        return Status(member, None, "queued", pending.explain_wait(row), attempt, row, stuck=is_stuck)
     if draft:
         return Status(
             member, None, "rejected" if draft.setback == "refused" else "waiting", reasons.setback(draft), draft

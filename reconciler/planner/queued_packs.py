@@ -12,7 +12,8 @@ from reconciler.model.attempt import Attempt, Member
 from reconciler.model.observation import Row
 from reconciler.observation.evidence import Findings
 from reconciler.planner.admission import Admission
-from reconciler.slurm.states import AWAITS_TURN, is_held
+from reconciler.slurm.pending import AWAITS_TURN
+from reconciler.slurm.states import is_held
 
 _Part = Literal["follows", "leaves", "gives way", "stays"]
 _Question = Callable[[Admission], bool]

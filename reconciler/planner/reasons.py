@@ -9,7 +9,7 @@ from reconciler.planner.decisions import Decision
 from reconciler.planner.flaws import FORCED
 from reconciler.planner.rules import MENDED
 from reconciler.slurm.exits import signal_of, without_echo
-from reconciler.slurm.states import explain_full_queue
+from reconciler.slurm.pending import explain_full_queue
 
 _ENDS: Mapping[str, str] = {
     "preempted": "preempted",

@@ -9,7 +9,7 @@ from reconciler.model.plan import ENDED_BADLY, Status
 from reconciler.planner import reasons, retries, stranded
 from reconciler.planner.decisions import Decision
 from reconciler.planner.needs import Readiness, Upstream
-from reconciler.slurm import states
+from reconciler.slurm import pending
 
 
 class Delay(NamedTuple):
@@ -80,7 +80,7 @@ def _own_reason(decision: Decision) -> str:
     if attempt is None or facts.state in ("new", "succeeded"):
         return ""
     if row and facts.state == "queued":
-        return states.explain_wait(row)
+        return pending.explain_wait(row)
     if facts.state == "running":
         waits = facts.resources_edited and decision.rule.do == "leave"
         return "its new resources wait for the next attempt" if waits else ""
@@ -113,12 +113,12 @@ def _in_the_queue(status: Status, row: Row, decision: Decision, upstream: Upstre
         return status._replace(reason=f"Slurm refused its replacement: {successor.detail}", refused=True)
     if delay and _waits_for_jobs(row):
         return status._replace(reason=delay.reason, behind=True)
-    if queued and upstream.awaits and row.reason == states.NEVER_SATISFIED:
+    if queued and upstream.awaits and row.reason == pending.NEVER_SATISFIED:
         return status._replace(reason=f"{row.reason}: it waits for a pass, as a job that it needs is to run again")
-    is_stuck = queued and not upstream.awaits and states.never_clears(row.reason)
+    is_stuck = queued and not upstream.awaits and pending.never_clears(row.reason)
     return status._replace(stuck=True) if is_stuck else status
 
 
 def _waits_for_jobs(row: Row) -> bool:
     """A job that keeps old work may have nothing to do with what its manifest needs now."""
-    return bool(row.dependency) or row.reason == states.NEVER_SATISFIED
+    return bool(row.dependency) or row.reason == pending.NEVER_SATISFIED

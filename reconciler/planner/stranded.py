@@ -6,7 +6,7 @@ from reconciler.model.observation import Row
 from reconciler.model.plan import Status
 from reconciler.planner.facts import Facts
 from reconciler.slurm import dependency
-from reconciler.slurm.states import NEVER_SATISFIED
+from reconciler.slurm.pending import NEVER_SATISFIED
 
 
 def has_failed(row: Row) -> bool:

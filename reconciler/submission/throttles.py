@@ -11,7 +11,8 @@ from reconciler.model.attempt import Attempt
 from reconciler.model.plan import Plan
 from reconciler.planner.dependencies import combine
 from reconciler.slurm.dependency import Term
-from reconciler.slurm.states import NEVER_SATISFIED, is_held
+from reconciler.slurm.pending import NEVER_SATISFIED
+from reconciler.slurm.states import is_held
 from reconciler.slurm.submit import THROTTLE
 from reconciler.submission.batches import Batch
 

@@ -8,8 +8,8 @@ from reconciler.model.project import Project
 from reconciler.slurm.site import Folder, Limit
 from reconciler.views.amounts import size
 from reconciler.views.grouping import grouped
+from reconciler.views.lines import Line, count
 from reconciler.views.plan_document import PlanDocument
-from reconciler.views.plan_lines import Line, count
 
 Status = Literal["ok", "warning", "fault", "unknown"]
 

@@ -6,9 +6,9 @@ from typing import Literal, TypedDict
 from reconciler.model.controller import Traces, folder_of
 from reconciler.model.observation import Row, Survey
 from reconciler.model.project import ClusterConfig
-from reconciler.slurm import states
+from reconciler.slurm import pending, states
 from reconciler.views.amounts import duration
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 State = Literal["starting", "ok", "failing", "late", "dead"]
 
@@ -92,7 +92,7 @@ def _judge(traces: Traces, jobs: Sequence[Row], queued: Row | None, now: int) ->
     begun = next((row for row in jobs if states.phase(row.state) != "queued"), None)
     due = f"A pass is due every {duration(installation.every)}"
     if queued and not begun and (silence > patience or states.is_held(queued)):
-        return "late", f"{due}, and job {queued.slurm_id} waits: {states.explain(queued.reason)}."
+        return "late", f"{due}, and job {queued.slurm_id} waits: {pending.explain(queued.reason)}."
     if begun and min(silence, now - (begun.started or now)) > patience + installation.time_limit:
         return "late", f"{due}, and job {begun.slurm_id} is still {begun.state}."
     if traces.exit_code is None and 0 < traces.started < now and not begun:

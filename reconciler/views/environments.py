@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypedDict
 
 from reconciler.model.plan import Plan
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 _CHANGES = 20
 

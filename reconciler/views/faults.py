@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Literal, TypedDict, cast
 
 from reconciler.errors import Diagnostic
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 _SHOWN = 10
 

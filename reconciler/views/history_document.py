@@ -7,7 +7,8 @@ from typing import NamedTuple, TypedDict
 from reconciler.model.attempt import Attempt, Run
 from reconciler.model.observation import Row
 from reconciler.slurm.exits import signal_of, without_echo
-from reconciler.slurm.states import explain_full_queue, explain_wait, phase
+from reconciler.slurm.pending import explain_full_queue, explain_wait
+from reconciler.slurm.states import phase
 from reconciler.slurm.usage import usage
 from reconciler.views.faults import Fault
 from reconciler.views.history_runs import end_of

@@ -7,7 +7,7 @@ from reconciler.model.attempt import member_name
 from reconciler.views import escape
 from reconciler.views.amounts import duration
 from reconciler.views.history_document import AttemptEntry, HistoryDocument, RunEntry
-from reconciler.views.plan_lines import count
+from reconciler.views.lines import count
 
 HEADINGS = ("JOB", "STATE", "ATTEMPT", "SLURM ID", "COMMIT", "STARTED", "TIME", "NODES", "CAUSE")
 

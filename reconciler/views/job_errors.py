@@ -10,7 +10,7 @@ from reconciler.model.attempt import Member, member_name
 from reconciler.model.layout import work_folder
 from reconciler.model.plan import Status
 from reconciler.slurm.exits import signal_of
-from reconciler.views.plan_lines import Line, first_few
+from reconciler.views.lines import Line, first_few
 
 LINES = 10
 _SHOWN = 10

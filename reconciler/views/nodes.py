@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 from reconciler.model.attempt import member_name
 from reconciler.model.plan import Plan
 from reconciler.views.amounts import duration
-from reconciler.views.plan_lines import first_few
+from reconciler.views.lines import first_few
 
 HEADINGS = ("NODE", "CLUSTER", "AVOIDED FOR", "WHY")
 

@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Iterator
 from functools import lru_cache
 
+from reconciler.views.lines import Line, count, listed, shorten
 from reconciler.views.plan_actions import Action
-from reconciler.views.plan_lines import Line, count, listed, shorten
 
 Detail = tuple[str, tuple[Line, ...]]
 """What it is about, as in "points with other …", and its lines."""

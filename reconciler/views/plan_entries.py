@@ -7,6 +7,7 @@ from operator import itemgetter
 from reconciler.views import plan_details, plan_remarks
 from reconciler.views.cost import total
 from reconciler.views.grouping import grouped
+from reconciler.views.lines import Line, listed
 from reconciler.views.plan_actions import Action, verb_of
 from reconciler.views.plan_details import Detail
 from reconciler.views.plan_folding import (
@@ -19,7 +20,6 @@ from reconciler.views.plan_folding import (
     whose,
     with_indices,
 )
-from reconciler.views.plan_lines import Line, listed
 from reconciler.views.plan_remarks import Repeated
 from reconciler.views.plan_summary import SYMBOLS, asked_hours, lost_hours
 

@@ -8,8 +8,8 @@ from reconciler.model.submission import Target
 from reconciler.slurm import ranges
 from reconciler.slurm.submit import reference
 from reconciler.views.grouping import grouped
+from reconciler.views.lines import listed, shorten
 from reconciler.views.plan_actions import Action, ActionResult, gist, verb_of
-from reconciler.views.plan_lines import listed, shorten
 
 Group = Sequence[Action]
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from reconciler.views import escape, plan_entries, plan_notes
+from reconciler.views.lines import Line, shorten
 from reconciler.views.plan_actions import Action, status_of, verb_of
 from reconciler.views.plan_document import PlanDocument
 from reconciler.views.plan_folding import Group, fold
-from reconciler.views.plan_lines import Line, shorten
 from reconciler.views.plan_remarks import Repeated, repeated
 from reconciler.views.plan_summary import SYMBOLS, outcome, price, summary
 

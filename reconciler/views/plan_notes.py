@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from reconciler.views import environments, plan_remarks
 from reconciler.views.grouping import grouped
+from reconciler.views.lines import Line, count, listed
 from reconciler.views.plan_document import Copy, Held, PlanDocument
 from reconciler.views.plan_folding import UNFOLDED, with_indices
-from reconciler.views.plan_lines import Line, count, listed
 
 _MOST = 20
 """Notes of one kind, unless they are unfolded."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from reconciler.views.grouping import grouped
+from reconciler.views.lines import Line, count, listed
 from reconciler.views.plan_actions import Action
 from reconciler.views.plan_folding import Group, jobs_of
-from reconciler.views.plan_lines import Line, count, listed
 
 
 class Remark(NamedTuple):

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from reconciler.views.cost import Cost
+from reconciler.views.lines import count
 from reconciler.views.plan_actions import status_of, verb_of
 from reconciler.views.plan_document import PlanDocument
-from reconciler.views.plan_lines import count
 
 SYMBOLS = {"submit": "+", "rerun": "!", "resubmit": "↻", "update": "~", "replace": "-/+", "cancel": "-"}
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from reconciler.views import footprint, plan_summary
+from reconciler.views.lines import Line
 from reconciler.views.plan_document import PlanDocument
 from reconciler.views.plan_entries import entries
 from reconciler.views.plan_folding import fold
-from reconciler.views.plan_lines import Line
 from reconciler.views.plan_notes import notes
 from reconciler.views.plan_remarks import repeated
 

@@ -11,7 +11,8 @@ from reconciler.model.plan import ENDED_BADLY, Plan, State, Status
 from reconciler.model.schedule import occurrence_text
 from reconciler.model.tuples import all_but
 from reconciler.slurm import ranges
-from reconciler.slurm.states import needs_a_person, signature
+from reconciler.slurm.pending import needs_a_person
+from reconciler.slurm.states import signature
 from reconciler.views.history_runs import end_of
 from reconciler.views.job_errors import LINES
 from reconciler.views.job_status import JobStatus, Part, Recurrence

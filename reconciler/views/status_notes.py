@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reconciler.model.plan import State
 from reconciler.slurm import ranges
-from reconciler.slurm.states import is_limit, moment
+from reconciler.slurm.pending import is_limit, moment
 from reconciler.views.amounts import duration
 from reconciler.views.job_status import JobStatus
 

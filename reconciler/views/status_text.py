@@ -11,7 +11,7 @@ from reconciler.views.controller import controller_lines
 from reconciler.views.faults import fault_lines
 from reconciler.views.job_errors import error_lines
 from reconciler.views.job_status import JobStatus
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 from reconciler.views.status_document import StatusDocument
 from reconciler.views.status_notes import ORDER, Kind
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from reconciler.model.layout import Layout
 from reconciler.model.observation import Row
-from reconciler.slurm import states
+from reconciler.slurm import pending, states
 from reconciler.slurm.site import Trial
 from reconciler.views.checks import Finding
 
@@ -20,7 +20,7 @@ def trial_findings(trial: Trial, layout: Layout) -> Iterator[Finding]:
         yield Finding("trial", "fault", f"Slurm did not take the job: {trial.refusal}", fix)
     elif states.phase(row.state) == "queued":
         fix = "Try again with a longer --trial-wait, or when the partition is less busy."
-        yield Finding("trial", "unknown", f"job {row.slurm_id} did not start: {states.explain(row.reason)}", fix)
+        yield Finding("trial", "unknown", f"job {row.slurm_id} did not start: {pending.explain(row.reason)}", fix)
     elif row.exit_code in _FOLDER_TROUBLE:
         yield _ran(row)
         yield _folder("root", layout.root, _FOLDER_TROUBLE[row.exit_code])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, TypedDict
 
 from reconciler.views.amounts import duration, size
-from reconciler.views.plan_lines import Line
+from reconciler.views.lines import Line
 
 HEADINGS = ("JOB", "MEMORY", "TIME", "CPU", "SUGGESTION")
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from reconciler.errors import Permanent
 from reconciler.views import escape
-from reconciler.views.plan_lines import shorten
+from reconciler.views.lines import shorten
 from reconciler.views.results.document import NOT_FINITE, JobResult, flat
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")

@@ -12,7 +12,7 @@ from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Survey
 from reconciler.observation import evidence
 from reconciler.script import records
-from reconciler.slurm import dependency, queries, states, submit
+from reconciler.slurm import dependency, pending, queries, states, submit
 from tests.support.fuzz import damaged, fuzz, text
 
 MARK = "|5f3a9c01|"
@@ -101,7 +101,7 @@ def accounting_reply(rows):
 def test_any_reply_of_squeue(case):
     rows = parsed(queries.parse_queue, *case)
     for row in rows:
-        assert states.explain(row.reason)
+        assert pending.explain(row.reason)
         dependency.read(row.dependency)
     settle(rows)
 
