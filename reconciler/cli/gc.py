@@ -12,6 +12,7 @@ from reconciler.errors import Permanent
 from reconciler.model.request import Selection
 from reconciler.views import garbage
 from reconciler.views.amounts import size
+from reconciler.views.lines import count
 
 if TYPE_CHECKING:
     from reconciler.workspace.workspace import Workspace
@@ -60,10 +61,10 @@ def _fold(workspace: "Workspace", selection: Selection, dry_run: bool) -> int:
     from reconciler.commands.gc.folding import fold
 
     try:
-        count = fold(workspace, selection, dry_run)
+        folded = fold(workspace, selection, dry_run)
     except Permanent as error:
         say(f"The records of settled attempts were not folded. {error.cause}", "warning")
         return 0
-    if count:
-        say(f"The records of {count:,} settled attempt{'s' * (count > 1)} {'can be' if dry_run else 'were'} folded.")
-    return count
+    if folded:
+        say(f"The records of {count(folded, 'settled attempt')} {'can be' if dry_run else 'were'} folded.")
+    return folded

@@ -10,7 +10,7 @@ from reconciler.cli.options import AsFormat, Format, Job, example, workspace
 from reconciler.cli.output import say, show, show_json
 from reconciler.errors import Invalid
 from reconciler.views import escape
-from reconciler.views.lines import Line
+from reconciler.views.lines import Line, count
 
 app = typer.Typer()
 
@@ -30,9 +30,7 @@ def validate(context: typer.Context, form: AsFormat = Format.text) -> None:
     except Invalid as invalid:
         diagnostics, jobs, valid = invalid.diagnostics, 0, False
     errors = sum(each.severity == "error" for each in diagnostics)
-    verdict = (
-        f"Valid: {jobs:,} job{'s' * (jobs != 1)}." if valid else f"Not valid: {errors:,} error{'s' * (errors != 1)}."
-    )
+    verdict = f"Valid: {count(jobs, 'job')}." if valid else f"Not valid: {count(errors, 'error')}."
     if form is Format.json:
         show_json({"version": 1, "valid": valid, "jobs": jobs, "diagnostics": list(map(asdict, diagnostics))})
     elif form is Format.markdown:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from reconciler.model.attempt import Ticket
+from reconciler.model.attempt import Run, Ticket
 from reconciler.model.layout import Layout
 
 Drop = Literal["withdraw", "cancel"]
@@ -80,6 +80,11 @@ class Restart(NamedTuple):
     is_over: bool = False
     """Whether the work has ended. A verdict can come before that."""
     used: Used | None = None
+
+    def as_past_run(self) -> Run:
+        """For a start after which its job was requeued."""
+        return Run(self.started, self.ended, self.nodes, "preempted" if self.preempted else self.verdict or "requeued")
+
     """None if some of the work ran where the wrapper could not see it."""
 
 

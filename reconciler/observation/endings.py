@@ -127,8 +127,7 @@ def _detail(attempt: Attempt, outcome: Outcome, row: Row | None, last: Restart) 
 
 
 def runs_of(record: Record, row: Row | None, outcome: Outcome, ended: int) -> Iterator[Run]:
-    for each in record.restarts[:-1]:
-        yield Run(each.started, each.ended, each.nodes, "preempted" if each.preempted else each.verdict or "requeued")
+    yield from map(Restart.as_past_run, record.restarts[:-1])
     if record.restarts:
         last = record.restarts[-1]
         yield Run(last.started, last.ended or ended, last.nodes, outcome)

@@ -16,12 +16,15 @@ def runs_of(attempt: Attempt, row: Row | None, record: Record) -> tuple[Run, ...
         return attempt.runs
     restarts = list(record.restarts)
     if phase(row.state) != "running" or not row.started:
-        return tuple(map(_past, restarts))
+        return tuple(map(Restart.as_past_run, restarts))
     if restarts and restarts[-1].started < row.started and len(restarts) <= row.restarts:
-        return (*map(_past, restarts), Run(row.started, 0, row.nodes, "running"))  # Its start is not on record yet.
+        return (
+            *map(Restart.as_past_run, restarts),
+            Run(row.started, 0, row.nodes, "running"),
+        )  # Its start is not on record yet.
     if restarts and restarts[-1].verdict and row.state == "COMPLETING":
-        return tuple(map(_past, restarts))
-    return (*map(_past, restarts[:-1]), Run(row.started, 0, row.nodes, "running"))
+        return tuple(map(Restart.as_past_run, restarts))
+    return (*map(Restart.as_past_run, restarts[:-1]), Run(row.started, 0, row.nodes, "running"))
 
 
 def end_of(run: Run) -> int | None:
@@ -45,8 +48,3 @@ def _explain(run: Run, accounting: Sequence[Row]) -> Run:
     if row and row.ended >= run.started:
         return run._replace(ended=run.ended or row.ended, cause=OUTCOMES.get(row.state, run.cause))
     return run._replace(cause="requeued")
-
-
-def _past(restart: Restart) -> Run:
-    cause = "preempted" if restart.preempted else restart.verdict or "requeued"
-    return Run(restart.started, restart.ended, restart.nodes, cause)
