@@ -140,7 +140,7 @@ def test_term_reaches_the_program_of_a_run_and_nothing_starts_after_it(tracked):
 @pytest.mark.slow
 def test_the_time_limit_and_its_warnings(tracked):
     compare = Comparison(tracked)
-    header = "#!/bin/bash\n#SBATCH --time=2 --signal={}@95\n"
+    header = "#!/bin/bash\n#SBATCH --time=2 --signal={}@70\n"  # Up to 30 s early, and still after the traps.
     traps = "trap 'echo term; exit 0' TERM; trap 'echo usr1; exit 0' USR1"
     compare.add("b-term", f"{header.format('B:TERM')}{traps}; {READY}\n")
     compare.add("b-usr1", f"{header.format('B:USR1')}{traps}; {READY}\n")

@@ -12,8 +12,8 @@ TRAINER = """
     if os.environ.get("SURVIVES_TERM"):
         signal.signal(signal.SIGTERM, lambda *_: None)
     loader = subprocess.Popen(["sleep", "600"])
-    print("start", file=log)
     print("resumed" if os.path.exists(f"checkpoint.{rank}") else "fresh", flush=True)
+    print("start", file=log)
     while not heard and not os.path.exists(f"{here}/go"):
         time.sleep(0.2)
     if heard:

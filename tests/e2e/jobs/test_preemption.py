@@ -114,3 +114,19 @@ def test_a_lookout_that_cannot_run_says_so(project):
     said = eventually(lambda: project.run("logs", "--stderr", "train", expect=None).stdout, every=1)
     assert "the step that watches for preemption cannot run" in said
     assert "no steps here" in said
+
+
+def test_a_program_saves_though_its_shell_dies_before_the_wrapper_hears_the_signal(project):
+    """Under proctrack/linuxproc, Slurm signals one process after another. Here the work does so itself."""
+    saves = """bash -c 'trap "sleep 1; touch $HERE/saved; exit" TERM; touch "$HERE/up"; sleep 600 & wait' &"""
+    signals = '''trap '' TERM; kill -TERM $$; while [ -e /proc/$$ ]; do :; done; sleep 0.1; kill -TERM "$wrapper"'''
+    run = f"""
+        wrapper=$(cut -d " " -f 4 /proc/$PPID/stat)
+        {saves}
+        until [ -e "$HERE/up" ]; do sleep 0.1; done
+        ({signals}) &
+        wait
+    """
+    project.job("train", run, checkpoint={"signal": "TERM"}, retries={"timeout": 0})
+    project.finish(expect=None)
+    assert (project.here / "saved").exists()

@@ -45,7 +45,8 @@ def test_a_point_that_is_cancelled_while_it_prepares_does_no_work(project, cli, 
 
 @pytest.mark.parametrize("partition", ["grace", "batch"])
 def test_a_point_that_saves_at_a_preemption_has_not_succeeded(project, parallel, partition):
-    saves = 'trap \': >"$RECONCILER_STATE/saved"; exit 0\' USR1 TERM; touch "$HERE/ready"; sleep 100 & wait'
+    waits = "while :; do sleep 100 & wait; done"  # TERM may reach the sleep well before the shell.
+    saves = f'trap \': >"$RECONCILER_STATE/saved"; exit 0\' USR1 TERM; touch "$HERE/ready"; {waits}'
     run = f'[ "$MATRIX_N" != 1 ] || [ -e "$RECONCILER_STATE/saved" ] || {{ {saves}; }}'
     project.job("sweep", run, checkpoint=True, time="10m", partition=partition, **pack(3, parallel))
     slurm_id = held(project, "sweep.n=1")
