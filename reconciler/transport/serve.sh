@@ -25,8 +25,8 @@ __serve() {
     local __patience=31536000 # Without a limit of its own, `read` obeys the site's TMOUT.
     while builtin read -r -t "$__patience" __line __nonce __code_size __has_stdin; do
         [[ $__line == "$__key" ]] || continue
-        __code=$(command head -c "$__code_size") # `read` would take it byte by byte.
-        ((${#__code} == __code_size)) || return  # A script that was cut in transit never starts.
+        # `read` fails on fewer characters, so a script that was cut in transit never starts. It also needs no PATH.
+        builtin read -r -t "$__patience" -N "$__code_size" __code || return
         if ((__has_stdin)); then
             __pass_on_parts | {
                 __run
