@@ -181,7 +181,7 @@ def _with_work_of(last: Attempt, draft: Attempt, job: Job) -> Attempt:
     return draft
 
 
-_how_sent = attrgetter("checked", "avoids", "pack", "max_parallel")
+_how_sent = attrgetter("checked", "pack", "max_parallel")
 
 
 def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
@@ -190,6 +190,9 @@ def _will_do(recorded: Attempt, draft: Attempt, job: Job) -> bool:
     if (recorded.fresh, recorded.resumes) != (draft.fresh, draft.resumes):
         return False
     if _how_sent(recorded) != _how_sent(draft) and not recorded.slurm_id:
+        return False
+    # With no answer on record, a slow pass may yet send it, and a second token would start the work a second time.
+    if recorded.avoids != draft.avoids and recorded.setback and not recorded.slurm_id:
         return False
     # What Slurm refused may be the policy's doing, which is not sent again as it was.
     if recorded.setback == "refused":
