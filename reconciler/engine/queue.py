@@ -47,7 +47,7 @@ class Queue:
         """A job that runs by now is left, as a shorter time limit could end it."""
         results, queued = Results(), []
         accounted_for = {each.attempt.ticket for each in actions} | {each.attempt.ticket for each in dropped}
-        hindered = cancellations.packs_in_use(self._plan, accounted_for) if actions else set()
+        hindered = {each.slurm_ref for each in cancellations.other_points(self._plan, accounted_for)} if actions else ()
         for action in actions:
             if action.attempt.slurm_ref in hindered:
                 results[action.member] = Result("deferred", action.attempt.slurm_ref, _HINDERED)

@@ -9,7 +9,8 @@ then planned.
 `builds` is the state of every environment's newest build, which is otherwise `ready`.
 The cluster is `CAPACITY` in tests/support/paper.py.
 `plan` and `bad_nodes` must hold exactly; `reruns`, `states`, `reasons`, `outdated`, `warning`, `look_again` and
-`next` are checked where given. `warning: none` holds that there is none.
+`next` are checked where given. `warning: none` holds that there is none. `scancel` lists the members whose Slurm
+job is ended, and not only their place in a pack.
 """
 
 from dataclasses import replace
@@ -24,12 +25,12 @@ from reconciler.model.layout import work_folder
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.packages import Build
 from reconciler.model.submission import Receipt
-from reconciler.submission import batches, record
+from reconciler.submission import batches, cancellations, record
 from tests.support.paper import LAYOUT, Paper, project_of, request_for
 
 HERE = Path(__file__).parent
 GIVEN = {"history", "manifests", "files", "config", "later", "order", "only", "inputs", "gone", "remake", "builds"}
-EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again", "reruns", "bad_nodes"}
+EXPECTED = {"plan", "states", "reasons", "outdated", "warning", "next", "look_again", "reruns", "bad_nodes", "scancel"}
 
 
 @pytest.mark.parametrize("path", sorted(HERE.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -64,6 +65,9 @@ def test_scenario(path):
         assert [case["warning"] in warning for warning in planned.warnings] == [True]
     assert planned.look_again == case.get("look_again", planned.look_again)
     assert [node.name for node in planned.bad_nodes] == case.get("bad_nodes", [])
+    if "scancel" in case:
+        ended = cancellations.for_slurm(record.due_endings(planned.actions, planned.current), planned, ())
+        assert [member_name(each.attempt.member) for each in ended] == case["scancel"]
     if "outdated" in case:
         assert [name for name, status in statuses.items() if status.outdated] == case["outdated"]
     for name, wanted in case.get("next", {}).items():
