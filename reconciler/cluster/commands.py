@@ -14,7 +14,7 @@ from reconciler.model.job import Job, Options
 from reconciler.model.layout import Layout
 from reconciler.model.observation import Row
 from reconciler.model.submission import Forecast, JobUpdate, Receipt, Submission, Target
-from reconciler.slurm import forecast, queries, submit
+from reconciler.slurm import forecast, queries, site, submit
 from reconciler.slurm.capacity import Capacity
 from reconciler.transport.shell import Shell
 
@@ -83,10 +83,10 @@ class Commands:
         return self._limits.capacity()
 
     def max_array_size(self) -> int | None:
-        return queries.parse_max_array_size(self._limits.config)
+        return site.parse_max_array_size(self._limits.config)
 
     def array_limit(self) -> int:
-        return queries.parse_array_limit(self._limits.config)
+        return site.parse_array_limit(self._limits.config)
 
     def submit(
         self, submissions: Sequence[Submission], layout: Layout, rate: float | None, progress: Callable[[int], None]
@@ -165,7 +165,7 @@ class Commands:
         return unless_private(lambda: self._calls.query("scontrol", "show", "config")) or ""
 
     def _own_name(self) -> str:
-        return queries.parse_cluster_name(self._limits.config)
+        return site.parse_cluster_name(self._limits.config)
 
     def _without_own_name(self, receipts: list[Receipt]) -> list[Receipt]:
         """To ask this cluster by name would double each look at the queue, and would fail without slurmdbd."""

@@ -9,7 +9,7 @@ from typing import TypeVar
 from reconciler.errors import OutcomeUnknown, ReconcilerError, Temporary
 from reconciler.model.job import Options
 from reconciler.model.submission import Receipt, Submission
-from reconciler.slurm import accounts, forecast, nodes, queries, submit
+from reconciler.slurm import accounts, forecast, nodes, site, submit
 from reconciler.slurm.accounts import Accounts
 from reconciler.slurm.capacity import Capacity
 
@@ -42,7 +42,7 @@ class Limits:
             replies = [self._query("timeout", "20", "sacctmgr", *question) for question in questions]
         except ReconcilerError:
             return None
-        return Accounts.parse(queries.parse_cluster_name(self.config), *replies)
+        return Accounts.parse(site.parse_cluster_name(self.config), *replies)
 
     def capacity(self) -> Capacity:
         return Capacity(
@@ -118,7 +118,7 @@ class Limits:
 
     @cached_property
     def _max_job_count(self) -> int:
-        return queries.parse_max_job_count(self.config)
+        return site.parse_max_job_count(self.config)
 
     @cached_property
     def _login_defaults(self) -> dict[str, str]:

@@ -110,27 +110,6 @@ def parse_accounting(text: str, mark: str) -> list[Row]:
     return rows
 
 
-def parse_array_limit(config: str) -> int:
-    """How many tasks, numbered from 0, one array may have, according to `scontrol show config`."""
-    limits = re.findall(r"(?:^MaxArraySize\s*=\s*|\bmax_array_tasks=)([0-9]{1,9})\b", config, re.MULTILINE)
-    return max(min(map(int, limits), default=1001), 1)
-
-
-def parse_max_array_size(config: str) -> int | None:
-    found = re.search(r"^MaxArraySize\s*=\s*([0-9]{1,9})\b", config, re.MULTILINE)
-    return int(found[1]) if found else None
-
-
-def parse_max_job_count(config: str) -> int:
-    found = re.search(r"^MaxJobCount\s*=\s*([0-9]{1,10})\b", config, re.MULTILINE)
-    return int(found[1]) if found else 10_000
-
-
-def parse_cluster_name(config: str) -> str:
-    found = re.search(r"^ClusterName\s*=\s*(\S+)", config, re.MULTILINE)
-    return found[1] if found else ""
-
-
 def _status(text: str) -> int:
     """`CODE:SIGNAL`, except from the squeue of older releases, which prints the status of wait(2)."""
     code, colon, signal = text.partition(":")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from reconciler.slurm import dependency, forecast, queries
+from reconciler.slurm import dependency, forecast, queries, site
 from reconciler.slurm.rest import jobs, replies
 from tests.recorded.record import MARK, SCATTERED
 
@@ -74,7 +74,7 @@ def test_the_queue_and_the_settings(release):
     named = {row.name: row for row in queue(release)}
     assert {name for name, row in named.items() if row.preempted} == {"preempted"}
     assert dependency.read(named["dependent"].dependency) == {("afterok", named["running"].slurm_id, None): False}
-    assert queries.parse_array_limit(said(release, "config")["text"]) == 1001
+    assert site.parse_array_limit(said(release, "config")["text"]) == 1001
     assert forecast.parse_partitions(said(release, "partitions")["text"])["batch"][:3] == (True, 7 * 86_400, None)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from reconciler.model.observation import Row
-from reconciler.slurm import exits, queries, ranges, states
+from reconciler.slurm import exits, ranges, site, states
 from reconciler.slurm.forecast import Partition
 from reconciler.slurm.rest.dialect import Dialect, Json
 from reconciler.slurm.rest.replies import number
@@ -138,7 +138,7 @@ def _partition(entry: Json) -> Partition:
 
 def parse_array_limit(body: Json) -> int:
     settings = body["slurm_conf"]
-    return queries.parse_array_limit(f"MaxArraySize={settings['MaxArraySize']} {settings.get('SchedulerParameters')}")
+    return site.parse_array_limit(f"MaxArraySize={settings['MaxArraySize']} {settings.get('SchedulerParameters')}")
 
 
 def _state(field: str | list[str]) -> str:

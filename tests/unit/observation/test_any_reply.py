@@ -12,7 +12,7 @@ from reconciler.model.ledger import Ledger
 from reconciler.model.observation import Evidence, Survey
 from reconciler.observation import evidence
 from reconciler.script import records
-from reconciler.slurm import dependency, pending, queries, states, submit
+from reconciler.slurm import dependency, pending, queries, site, states, submit
 from tests.support.fuzz import damaged, fuzz, text
 
 MARK = "|5f3a9c01|"
@@ -128,7 +128,7 @@ def test_no_banner_passes_for_the_id_of_sbatch(before, after, answer, status):
 @fuzz
 @given(text)
 def test_any_configuration(value):
-    assert queries.parse_array_limit(f"MaxArraySize = {value}\nSchedulerParameters = max_array_tasks={value}") > 0
+    assert site.parse_array_limit(f"MaxArraySize = {value}\nSchedulerParameters = max_array_tasks={value}") > 0
 
 
 RECORD = (
