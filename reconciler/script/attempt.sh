@@ -111,10 +111,7 @@ run_work() {
     [[ ! ${watchdog-} ]] || start_watchdog
     [[ ! $signal || $kind == steps || $in_lane_step ]] || start_lookout
     supervise
-    if [[ $signal && ! $warned ]] && ((code > 128)); then
-        sheltered sleep 1 # Under proctrack/linuxproc, the signal that ended the work's shell may reach us after it.
-        supervise
-    fi
+    if [[ $signal && ! $warned ]] && ((code > 128)); then await_late_signal 1; fi
     [[ ! $stalled && ! ($in_pack && $ending) ]] || sheltered kill_all
 }
 

@@ -42,6 +42,12 @@ supervise() {
     until [[ $code ]] && ! has_loose_ends; do handle_event; done
 }
 
+# await_late_signal SECONDS: under proctrack/linuxproc, a signal that ended the work may reach us only after that.
+await_late_signal() {
+    sheltered sleep "$1"
+    supervise
+}
+
 # A signal that ended the work may still be on its way through the witnesses.
 has_loose_ends() {
     local pid

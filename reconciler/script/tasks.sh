@@ -38,10 +38,7 @@ run_task() {
     start_work become "${@:3}" || exit
     start_meter
     supervise
-    if [[ $signal && ! $warned ]]; then # Under proctrack/linuxproc, a signal reaches us after the program.
-        sheltered sleep 0.2
-        supervise
-    fi
+    if [[ $signal && ! $warned ]]; then await_late_signal 0.2; fi
     end_work
     stop_listening
     report_usage "$report_file"
