@@ -26,7 +26,7 @@ def test_scripts_share_one_session_and_nothing_else(connect):
     assert shell.run('printf "%s\\0" "$@"; cat >&2; exit 3', *args, stdin=b"\xff\0") == Reply(3, printed, b"\xff\0")
 
     session = shell.run("echo $$; cd /; leak=1; exec >/dev/null; trap 'exit 9' EXIT")
-    assert shell.run("if then").status == 2
+    assert shell.run("if then").status in (1, 2)  # Old bash gives 1.
     assert shell.run("cat; false; greet; echo $SET_UP $leak $#") == Reply(0, b"hello\n1 0\n", b"")
     assert shell.run("echo $$").stdout == session.stdout
     assert shell.round_trips == 5
