@@ -14,10 +14,22 @@ _ARRAY = "a plain `sbatch` array"
 # HyperQueue's server listens on every address, so it gets a network of its own.
 _OFFLINE = "unshare --map-root-user --net --uts sh -c 'hostname localhost && ip link set lo up && exec \"$@\"' sh"
 
+# The least that a job with a claim, folders and a word from Slurm can run. It hears no signal, and keeps no record.
+_BARE_SCRIPT = """#!/bin/bash
+n=$SLURM_ARRAY_TASK_ID
+ln bare.sh claim.$n
+mkdir -p work/$n/version state/$n/revision succeeded/$n
+bash -c true
+squeue --local --jobs=$SLURM_JOB_ID >/dev/null
+rmdir work/$n/version work/$n state/$n/revision state/$n
+"""
+
 
 def overhead(peers: str) -> Iterator[Figure]:
     seconds, plain = alternating(partial(ours, POINTS), partial(array, POINTS), times=3)
     yield ratio(f"{POINTS} empty points, from command to last end", seconds, _ARRAY, plain, 1.4)
+    seconds, plain = alternating(partial(bare, POINTS), partial(array, POINTS), times=3)
+    yield ratio("the same by a script of five commands, in place of reconciler", seconds, _ARRAY, plain)
 
 
 def packed(peers: str) -> Iterator[Figure]:
@@ -40,6 +52,12 @@ def ours(points: int, pack: int = 1) -> Measure:
 def array(points: int) -> Measure:
     with fresh(MinJobAge=300) as rig:
         return to_last_end(rig, lambda: rig.ssh(f"sbatch --partition=batch --array=1-{points} --wrap=true"), points)
+
+
+def bare(points: int) -> Measure:
+    with fresh(MinJobAge=300) as rig:
+        (rig.sandbox.home / "bare.sh").write_text(_BARE_SCRIPT)
+        return to_last_end(rig, lambda: rig.ssh(f"sbatch --partition=batch --array=1-{points} bare.sh"), points)
 
 
 def hyperqueue(peers: str) -> Measure:
