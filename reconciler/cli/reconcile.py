@@ -118,19 +118,19 @@ def _wait(workspace: "Workspace", request: Request, form: Format, interval: floa
     from reconciler.commands.status import status
 
     selection, report, told = request.selection, Report([], {}), ""
-    tell, undone = teller(), set[tuple[str, str | None, str]]()
+    tell, undone, warned = teller(), set[tuple[str, str | None, str]](), set[str]()
     for latest in _with_progress(partial(until_ended, workspace, request, interval, timeout)):
         if isinstance(latest, Temporary):
             say(f"Still waiting, though: {latest.cause}", "warning")
             continue
         report, document = latest, document_of(workspace, latest, selection)
         moved = any(status_of(action) == "done" for action in document["actions"])
-        undone_before, undone = (
-            undone,
-            {(each["job"], each["indices"], status_of(each)) for each in document["actions"]},
-        )
+        undone_before = undone
+        undone = {(each["job"], each["indices"], status_of(each)) for each in document["actions"]}
         tally = status_text.tally(status_document(workspace.project, report.plans, selection, {}))
         if moved or document["publish"] or document["unreachable"] or undone - undone_before:
+            document["warnings"] = [each for each in document["warnings"] if each not in warned]
+            warned.update(document["warnings"])
             show(plan_text(document, applied=True), sys.stdout if form is Format.text else sys.stderr)
             told = "a plan"
         elif told != tally:

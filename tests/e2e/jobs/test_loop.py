@@ -194,6 +194,13 @@ def test_apply_asks_first(project):
     assert len(project.queue()) == 1
 
 
+def test_a_wait_gives_each_warning_once(project):
+    project.job("sweep", "true", matrix={"unread": [1, 2]})
+    project.job("gather", "true", needs=[{"job": "sweep", "only": "succeeded"}])
+    said = project.run("reconcile", "--wait", "--interval", "0.5").stdout
+    assert (said.count("Done:"), said.count("is an axis that nothing reads")) == (2, 1)
+
+
 def test_exit_codes_for_usage_and_for_waiting_in_vain(project):
     project.job("train", partition="parked")
     project.run("plan", "--no-such-flag", expect=1)
