@@ -78,7 +78,9 @@ def _final(account: Sequence[Row], last: Restart) -> Row | None:
         return None
     row = account[-1]
     was_requeued = last.requeued_itself or last.verdict == "requeued"
-    if row.state in ("PREEMPTED", "NODE_FAIL", "TIMEOUT") and (row.ended < last.started or was_requeued):
+    # The times alone do not tell: work can start after its job's end, while the signal is on its way.
+    is_earlier = row.ended < last.started and len(account) <= last.number
+    if row.state in ("PREEMPTED", "NODE_FAIL", "TIMEOUT") and (is_earlier or was_requeued):
         return None
     return row
 
