@@ -75,7 +75,7 @@ class Queue:
     ) -> Results:
         results = {each.attempt.member: Result("done", each.row.slurm_ref if each.row else "") for each in endings}
         endings = cancellations.for_slurm(endings, self._plan, earlier)
-        alive = [each for each in endings if each.row and self._holds(each.row, each.only_if_queued)]
+        alive = list(filter(self._is_due, endings))
         for only_if_queued in (True, False):
             if some := [ending for ending in alive if ending.only_if_queued == only_if_queued]:
                 if waiting := updates.keep_waiting(some, self._plan, repointed):
@@ -88,6 +88,12 @@ class Queue:
                 message = "it was cancelled, but has not ended yet"
                 results[ending.attempt.member] = Result("unsure", ending.row.slurm_ref, message)
         return results
+
+    def _is_due(self, ending: Ending) -> bool:
+        """A twin that has started since, and is back in the queue, may hold a claim by now."""
+        if not (ending.row and self._holds(ending.row, ending.only_if_queued)):
+            return False
+        return bool(ending.stop) or self._live[ending.row.slurm_ref, ending.row.workdir].restarts == ending.row.restarts
 
     def _holds(self, row: Row, only_if_queued: bool) -> bool:
         now = self._live.get((row.slurm_ref, row.workdir))

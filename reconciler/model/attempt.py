@@ -154,6 +154,8 @@ class Attempt(NamedTuple):
     """The work folder of older work, which its own is to have a copy of."""
     resumes_files: str = ""
     """The shipped files of that work, which are left behind."""
+    cancelled_twins: str = ""
+    """The ids of those that a pass set out to cancel, with spaces between. One may start, and claim it, before that."""
 
     # What only format 2 holds.
     grown: Options = NOTHING

@@ -28,7 +28,7 @@ FORMAT = 2
 NOTES = frozenset(
     {"declared", "policy", "held", "told", "writes", "forced", "voided", "left", "untouched", "needed", "cause"}
     | {"cells", "unrecorded", "failed_on", "avoids"}
-    | {"saves", "ordered_start", "resumes", "resumes_files"}
+    | {"saves", "ordered_start", "resumes", "resumes_files", "cancelled_twins"}
 )
 """Fields without which an older release does no worse than it ever did, so that they call for no newer format.
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
-from reconciler.model.attempt import Attempt, Outcome, Run
+from reconciler.model.attempt import Attempt, Outcome, Run, Stop
 from reconciler.model.job import DEFAULT_RETRIES
 from reconciler.model.observation import Record, Restart, Row
 from reconciler.model.verdict import ExitCode
@@ -46,7 +46,7 @@ def with_end(
     did_work = bool(runs) and outcome != "bad_node"
     return attempt._replace(
         outcome=outcome,
-        stop="" if outcome == "succeeded" or (attempt.stop == "withdrawn" and _ran_on(outcome, last)) else attempt.stop,
+        stop=_stop(attempt, outcome, last),
         exit_code=last.exit_code if last.exit_code is not None else _exit_code(row) if did_work else None,
         detail=_detail(attempt, outcome, row, last),
         ended=ended,
@@ -58,6 +58,14 @@ def with_end(
         futile=last.futile,
         requeues=dict(Counter(each.verdict for each in record.restarts[:-1] if each.requeued_itself)),
     )
+
+
+def _stop(attempt: Attempt, outcome: Outcome, last: Restart) -> Stop:
+    if outcome == "succeeded" or (attempt.stop == "withdrawn" and _ran_on(outcome, last)):
+        return ""
+    if outcome == "cancelled" and attempt.slurm_id in attempt.cancelled_twins.split():
+        return attempt.stop or "withdrawn"  # It won the claim just as we cancelled it, so it must be sent again.
+    return attempt.stop
 
 
 def _ran_on(outcome: Outcome, last: Restart) -> bool:

@@ -148,8 +148,11 @@ def _alive(attempt: Attempt, row: Row, newest: bool) -> Attempt:
     # Someone may requeue a job that we saw end. If nothing has taken its place, it simply goes on.
     if attempt.outcome == "unknown" or (attempt.outcome not in ("", "succeeded") and newest and not attempt.stop):
         attempt = attempt._replace(outcome="", exit_code=None, detail="", ended=0)
-    if attempt.stop == "withdrawn" and phase(row.state) == "running" and row.state != "COMPLETING":
+    runs_on = phase(row.state) == "running" and row.state != "COMPLETING"
+    if runs_on and attempt.stop == "withdrawn":
         attempt = attempt._replace(stop="")
+    if runs_on and attempt.slurm_id in attempt.cancelled_twins.split():
+        attempt = attempt._replace(cancelled_twins="")
     return attempt if attempt.seen else attempt._replace(seen=signature(row))
 
 

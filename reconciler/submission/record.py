@@ -45,7 +45,23 @@ def intend(plan: Plan, seed: str, array_limit: int) -> Plan:
         if update.changes
     ]
     ledger = plan.ledger.put([*stopped, *updating, *drafts.values()])
+    ledger = _with_cancelled_twins(ledger, actions)
     return replace(plan, actions=actions, ledger=ledger, current={**plan.current, **drafts})
+
+
+def _with_cancelled_twins(ledger: Ledger, actions: Iterable[Action]) -> Ledger:
+    """The twin of a pack may claim any of its points."""
+    twins: dict[Ticket, set[str]] = {}
+    for ending in (ending for action in actions for ending in action.endings):
+        if ending.row and not ending.stop:
+            twins.setdefault(ending.attempt.carrier, set()).add(ending.row.slurm_id)
+    if not twins:
+        return ledger
+    return ledger.put(
+        each._replace(cancelled_twins=" ".join(sorted({*each.cancelled_twins.split(), *twins[each.carrier]})))
+        for each in ledger
+        if each.is_open and each.carrier in twins
+    )
 
 
 def _with_draft(action: Action, drafts: Mapping[Member, Attempt]) -> Action:
