@@ -28,17 +28,13 @@ choose_slot() {
 
 give_up() {
     say "$1"
-    [[ $started && $BASHPID == "$own_pid" ]] && note end verdict=failed code=1
+    [[ $started && $BASHPID == "$own_pid" ]] || exit 1
+    # What has failed may only have been killed, by the signal that ends the job.
+    ask_slurm
+    judge_interruption
+    [[ ! $verdict ]] || { note_ending; conclude; }
+    note end verdict=failed code=1
     exit 1
-}
-
-# Slurm lifts a dependency on an array task that vanished from the queue by being cancelled. A pass prevents that
-# (see `singled_out`), unless it is killed first or the cluster takes no updates.
-check_needs() {
-    local each
-    for each in "${awaited[@]}"; do
-        await_file "$each" "Slurm started this job, but one that it needs has not succeeded: there is no $each."
-    done
 }
 
 gather_variables() {

@@ -12,13 +12,25 @@ step_aside_if_early() {
         await_file "$list"
         refresh "$unfinished"
         while IFS= read -r path; do
-            [[ -e $path ]] || continue
-            say "a job that it needs will be tried again, so job $ref does no work, and is submitted again behind it"
-            verdict=early
-            note end verdict=early
-            exit "${early_code:-$PREEMPTED}"
+            [[ ! -e $path ]] || step_aside "a job that it needs will be tried again"
         done <"$list"
     done
+}
+
+# Slurm lifts a dependency on an array task that it has forgotten, as a slow pass may name, and on one that was
+# cancelled while it was queued. A pass prevents the second (see `single_out`), unless it is killed first.
+check_needs() {
+    local each
+    for each in "${awaited[@]}"; do
+        appears "$each" || step_aside "a job that it needs has not succeeded (there is no $each)"
+    done
+}
+
+step_aside() {
+    say "$1, so job $ref does no work, and is submitted again behind it"
+    verdict=early
+    note end verdict=early
+    exit "${early_code:-$PREEMPTED}"
 }
 
 require() {

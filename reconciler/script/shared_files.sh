@@ -7,8 +7,8 @@ exists() {
     [[ -e $1 ]]
 }
 
-# await_file FILE [COMPLAINT]: on other file systems too, a file can be late. Listing its folder hurries that.
-await_file() {
+# appears FILE: on other file systems too, a file can be late. Listing its folder hurries that.
+appears() {
     local _
     for _ in {1..60}; do
         exists "$1" && return
@@ -16,5 +16,10 @@ await_file() {
         exists "$1" && return
         sheltered sleep 1
     done
-    give_up "${2-$1 is not there. Is the root of reconciler on a file system that this node shares?}"
+    return 1
+}
+
+# await_file FILE [COMPLAINT]
+await_file() {
+    appears "$1" || give_up "${2-$1 is not there. Is the root of reconciler on a file system that this node shares?}"
 }

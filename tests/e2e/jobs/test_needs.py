@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import passes
 from tests.support.project import HOLD, eventually
 
 FAIL_ONCE = 'if [ "$RECONCILER_ATTEMPT" = 1 ]; then exit 1; fi'
@@ -94,15 +95,18 @@ def test_dependents_wait_for_the_replacement_of_a_running_parent(project):
 
 
 @pytest.mark.slow
-def test_a_dependent_that_slurm_releases_too_early_does_no_work(project):
+def test_a_dependent_that_slurm_releases_too_early_steps_aside(project):
     project.job("align", matrix={"n": [0, 1]}, partition="parked")
     project.job("call", needs=["align.n=1"])
     project.reconcile()
     [call] = [slurm_id for slurm_id in project.queue() if "_" not in slurm_id]
     project.slurm.run("scontrol", "update", f"JobId={call}", "Dependency=")
     eventually(lambda: call not in project.queue(), seconds=200, every=1)
-    assert "has not succeeded" in project.status()["call"]["stderr"]
     assert not project.starts("call")
+
+    project.job("align", matrix={"n": [0, 1]}, partition="batch")
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert len(project.starts("call")) == 1
 
 
 def test_a_point_that_is_cancelled_in_the_queue_releases_no_dependent(project):

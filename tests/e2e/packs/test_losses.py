@@ -116,3 +116,19 @@ def test_work_that_exits_0_at_a_preemption_before_its_wrapper_has_heard_of_it(pr
     project.slurm.preempt(pack)
     eventually(lambda: not project.queue("COMPLETING"))
     assert "succeeded" not in passes.states(project).values()
+
+
+def test_a_point_whose_preparation_is_killed_by_a_preemption_has_not_failed(project):
+    dies_with_the_job = """
+        [[ $SLURM_JOB_ID && ! -e $HERE/preparing ]] || exec "$real" "$@"
+        : >"$HERE/preparing"
+        while [[ $(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%T) == RUNNING ]]; do sleep 0.2; done
+        exit 143
+    """
+    passes.wrap(project, mkdir=dies_with_the_job)
+    project.job("sweep", matrix=points(2), pack=2, partition="spot")
+    passes.reconcile(project)
+    eventually((project.here / "preparing").exists)
+    project.slurm.preempt(*project.queue())
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert starts(project, "sweep", 2) == [1, 1]
