@@ -89,7 +89,7 @@ def matrix(peers: str) -> Iterator[Figure]:
     yield ratio(work, seconds, "the shell loop", shell_loop(10_000).seconds, 0.035)
     yield count(work, calls.count("sbatch"), "`sbatch` calls", 10)
     if peers:
-        theirs = median([submitting(10_000, submitit) for _ in range(REPEATS)])
+        seconds, theirs = alternating(lambda: submitting(10_000, ours), lambda: submitting(10_000, submitit))
         yield ratio(work, seconds, "submitit's `map_array`", theirs, 1)
 
 
