@@ -19,8 +19,9 @@ start_work() {
     exec {kept}< <(keep "$@" 2>/dev/null {witnesses}>&-)
     read -r -u "$kept" keeper child
     exec {input}<&- {output}>&- {errors}>&-
-    # A signal that came while we prepared would have come as long after the work's own start.
-    for name in "${early[@]}"; do later 1 early "$name"; done
+    # A signal that came while we prepared would have come as long after the work's own start. But a suspension
+    # may be over, and then no CONT would follow its TSTP.
+    for name in "${early[@]}"; do [[ $name == TSTP ]] || later 1 early "$name"; done
     [[ $child ]] && tell_witnesses work "$child"
 }
 

@@ -1,5 +1,7 @@
 """The points of a lane share its witnesses and its events, and none is the worse for that."""
 
+import time
+
 import pytest
 
 from tests.support import passes
@@ -73,3 +75,19 @@ def test_a_brief_point_that_succeeds_asks_nothing_unless_slurm_may_have_had_a_ha
     passes.finish(project)
     asked = [name for name in runs if (project.here / f"asked.{project.starts(f'{name}.n=0')[0]}").exists()]
     assert asked == ["fails", "steps", "ended"]
+
+
+@pytest.mark.site
+@pytest.mark.parametrize("pack", [1, 2])
+def test_a_suspension_that_is_over_before_the_work_starts_does_not_reach_it(project, pack):
+    waits = '[[ ! $SLURM_JOB_ID ]] || { : >"$HERE/preparing"; until [[ -e $HERE/resumed ]]; do sleep 0.1; done; }'
+    passes.wrap(project, chmod=f'{waits}\nexec "$real" "$@"')
+    project.job("sweep", "trap 'touch \"$HERE/stopped\"' TSTP; sleep 2", matrix=points(pack), pack=pack)
+    passes.reconcile(project)
+    eventually((project.here / "preparing").exists)
+    for name in ("TSTP", "CONT"):
+        project.slurm.run("scancel", "--batch", f"--signal={name}", *project.queue()).check_returncode()
+        time.sleep(0.5)  # A CONT discards a TSTP that is still pending.
+    (project.here / "resumed").touch()
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert not (project.here / "stopped").exists()
