@@ -79,6 +79,12 @@ is_running() {
     fi
 }
 
+# has_succeeded_after_all TICKET[:ID]: a success of the job with that id does not count.
+has_succeeded_after_all() {
+    local ticket=${1%:*} there=$attempts/${1%/*} holder _
+    has_succeeded "$there/record.${ticket#*/}" && read -r holder _ <"$there/claim.${ticket#*/}" && [[ $1 != *":$holder" ]]
+}
+
 # Exits if an attempt that this one replaces has succeeded after all.
 take_over() {
     local earlier
@@ -86,7 +92,7 @@ take_over() {
         fence "$earlier" || give_up "cannot retire the earlier attempt $earlier."
     done
     for earlier in "${inherits[@]}"; do
-        has_succeeded "$attempts/${earlier%/*}/record.${earlier#*/}" || continue
+        has_succeeded_after_all "$earlier" || continue
         say "the attempt that this one replaces has succeeded after all, so job $ref does no work"
         verdict=succeeded code=0
         conclude

@@ -139,3 +139,25 @@ def test_a_rollback_that_is_overtaken_undoes_no_commit_that_it_has_not_seen(proj
     passes.reconcile(project)
     assert "does not descend" in slow.resume().wait().error
     assert len(project.queue()) == 3
+
+
+def test_the_success_of_a_late_twin_is_not_repeated_by_a_retry(project, impatient):
+    """The first job is preempted before it has claimed anything, and its retry is queued before the twin arrives."""
+    lingers = '[[ ! $SLURM_JOB_ID || -e $HERE/lingered ]] || { : >"$HERE/lingered"; sleep 5; exit 1; }'
+    cluster = passes.wrap(project, ln=f'{lingers}\nexec "$real" "$@"')
+    project.job("train", partition="spot")
+    passes.use_store(project, "cluster", cluster=cluster)
+    slow = Pass(project.folder, at=("before", "submit"), hold=True).wait()
+    passes.reconcile(project)
+    eventually((project.here / "lingered").exists)
+    project.slurm.preempt(*project.queue())
+    project.await_empty_queue()
+    project.job("train", partition="parked")
+    project.commit()
+    passes.reconcile(project)
+    slow.resume().wait()
+    eventually(lambda: project.starts("train") and len(project.queue()) == 1)
+
+    project.slurm.run("scontrol", "update", f"JobId={next(iter(project.queue()))}", "Partition=batch")
+    project.await_empty_queue()
+    assert (passes.states(project), len(project.starts("train"))) == ({"train": "succeeded"}, 1)
