@@ -141,6 +141,7 @@ def test_a_rollback_that_is_overtaken_undoes_no_commit_that_it_has_not_seen(proj
     assert len(project.queue()) == 3
 
 
+@pytest.mark.long
 def test_the_success_of_a_late_twin_is_not_repeated_by_a_retry(project, impatient):
     """The first job is preempted before it has claimed anything, and its retry is queued before the twin arrives."""
     lingers = '[[ ! $SLURM_JOB_ID || -e $HERE/lingered ]] || { : >"$HERE/lingered"; sleep 5; exit 1; }'

@@ -172,7 +172,8 @@ class PaperSite:
             return False
         entry.state = "RUNNING"
         entry.restarts.append(Restart(self.now, self.places(entry)[0]))
-        if any(self.claims[ticket].state == "COMPLETED" for ticket in entry.inherits if ticket in self.claims):
+        earlier = ((self.claims.get(text.partition(":")[0]), text.partition(":")[2]) for text in entry.inherits)
+        if any(each and each.state == "COMPLETED" and each.slurm_id != doubted for each, doubted in earlier):
             self.end(entry, "COMPLETED")
         elif entry.attempt.packages and not self.builder.is_whole(entry.attempt.packages):
             self.end(entry, "transient")
