@@ -11,7 +11,6 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections import ChainMap
 from pathlib import Path
 
 from reconciler import api
@@ -19,7 +18,6 @@ from reconciler.engine import rounds
 from reconciler.errors import ReconcilerError
 from reconciler.ledger.git import GitLedger
 from reconciler.transport.shell import Shell
-from reconciler.workspace.workspace import Workspace
 from tests.support.project import eventually
 
 STORES = ("cluster", "git")
@@ -31,25 +29,19 @@ _reaping = threading.Lock()
 """Starting a child collects the exit codes of all others, and of two threads that read one, the second gets 255."""
 
 
-def _load(project):
-    """With the tokens of a project that is reached over REST."""
-    tokens = {name: value for name, value in project.env.items() if name.startswith("SLURM_JWT")}
-    return api.Project(Workspace(project.folder, environ=ChainMap(tokens, os.environ)))
-
-
 def reconcile(project, **flags):
     """The actions of one pass, by job."""
-    with _load(project) as loaded:
+    with api.load(project.folder) as loaded:
         return _actions(api.reconcile(loaded, **flags))
 
 
 def plan(project):
-    with _load(project) as loaded:
+    with api.load(project.folder) as loaded:
         return _actions(api.plan(loaded))
 
 
 def status(project):
-    with _load(project) as loaded:
+    with api.load(project.folder) as loaded:
         return {job["name"]: job for job in api.status(loaded)["jobs"]}
 
 
