@@ -32,6 +32,7 @@ def execute(
     # The pass that gave these up may have died before it marked them, and our write may close them for good.
     _retire(site, plan, {each.ticket for each in observation.stored if each.phase == "given up" and not each.adopted})
     _begin(site, journal, plan, observation, commit)
+    _retire(site, plan, record.retried(plan))
 
     early = [action for action in plan.actions if isinstance(action, Cancel) and action.makes_room]
     late = [action for action in plan.actions if not (isinstance(action, Cancel) and action.makes_room)]
@@ -83,7 +84,7 @@ def _given_up(ledger: Ledger) -> set[Ticket]:
 
 
 def _retire(site: Site, plan: Plan, tickets: Collection[Ticket]) -> None:
-    """Marks what was given up, so that a job of it which is requeued, or turns up late, does no work."""
+    """Marks what was given up or is tried again, so that a job of it which is requeued, or turns up late, does no work."""
     if tickets:
         site.storage.retire(plan.survey.layout, tickets)
 

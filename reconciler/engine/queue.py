@@ -76,6 +76,9 @@ class Queue:
         results = {each.attempt.member: Result("done", each.row.slurm_ref if each.row else "") for each in endings}
         endings = cancellations.for_slurm(endings, self._plan, earlier)
         alive = list(filter(self._is_due, endings))
+        if twins := updates.postpone_twins(alive):
+            self._site.scheduler.update(twins)
+            alive = list(filter(Queue(self._site, self._plan)._is_due, alive))
         for only_if_queued in (True, False):
             if some := [ending for ending in alive if ending.only_if_queued == only_if_queued]:
                 if waiting := updates.keep_waiting(some, self._plan, repointed):

@@ -44,6 +44,8 @@ _UPDATE_FIELDS = {
     "time": "TimeLimit",
     THROTTLE: "ArrayTaskThrottle",
 }
+"""The options whose edit changes a queued job in place."""
+_SCONTROL_FIELDS = _UPDATE_FIELDS | {"begin": "StartTime"}
 _CLEARABLE = {"comment", "constraint", "exclude", "reservation"}
 
 
@@ -107,7 +109,7 @@ def split_throttle(update: JobUpdate) -> list[JobUpdate]:
 
 def update_arguments(update: JobUpdate) -> list[str]:
     def setting(name: str, value: str) -> str:
-        return f"{_UPDATE_FIELDS[name]}={units.parse_memory(value) if name.startswith('mem') else value}"
+        return f"{_SCONTROL_FIELDS[name]}={units.parse_memory(value) if name.startswith('mem') else value}"
 
     return ["update", f"JobId={reference(update.target)}", *(setting(*item) for item in update.options.items())]
 

@@ -68,6 +68,13 @@ def _with_draft(action: Action, drafts: Mapping[Member, Attempt]) -> Action:
     return action._replace(draft=drafts[action.draft.member]) if isinstance(action, Submit) else action
 
 
+def retried(plan: Plan) -> set[Ticket]:
+    """The attempts that ended badly, and that a draft follows. Its job retires them too, but only if it gets so far."""
+    histories = (plan.ledger.attempts[each.member] for each in plan.submissions if each.draft.number > 1)
+    before = (history[-2] for history in histories if len(history) > 1)
+    return {each.ticket for each in before if each.phase == "ended" and not (each.has_succeeded or each.adopted)}
+
+
 def acknowledge(attempt: Attempt, receipt: Receipt, width: int) -> Attempt:
     if receipt.answer == "accepted":
         return attempt._replace(slurm_id=receipt.slurm_id, peer=receipt.peer, width=width, setback="", detail="")

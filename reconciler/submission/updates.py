@@ -12,6 +12,7 @@ from reconciler.planner.dependencies import MAX_TERMS, Dependencies, combine
 from reconciler.slurm import dependency
 from reconciler.slurm.dependency import Term
 from reconciler.slurm.states import phase
+from reconciler.submission import cancellations
 from reconciler.submission.predecessors import Predecessors
 
 
@@ -84,6 +85,15 @@ def keep_waiting(endings: Sequence[Ending], plan: Plan, spared: Collection[Membe
                 awaited.update(parent.ticket for parent in parents)
     tasks = (each.attempt for each in endings if each.attempt.ticket in awaited and each.attempt.slot is not None)
     return [*_own_records(tasks), *updates]
+
+
+def postpone_twins(endings: Iterable[Ending]) -> list[JobUpdate]:
+    """Keeps these from starting, and so from winning a claim, while they are cancelled. Slurm refuses for any that runs.
+
+    Unlike a hold, it ends by itself if the pass is killed. One with a begin time of its own could then start too soon.
+    """
+    twins = (each for each in endings if not (each.stop or each.attempt.scheduled or "begin" in each.attempt.options))
+    return [JobUpdate(target, {"begin": "now+60"}) for target in cancellations.targets(twins)]
 
 
 def _released_by(attempt: Attempt, row: Row, ending: Mapping[str, Sequence[Attempt]]) -> list[Attempt]:

@@ -143,22 +143,61 @@ def test_a_rollback_that_is_overtaken_undoes_no_commit_that_it_has_not_seen(proj
 
 @pytest.mark.long
 def test_the_success_of_a_late_twin_is_not_repeated_by_a_retry(project, impatient):
-    """The first job is preempted before it has claimed anything, and its retry is queued before the twin arrives."""
+    """The first job is preempted before it has claimed anything, and the twin arrives as its retry is on record."""
     lingers = '[[ ! $SLURM_JOB_ID || -e $HERE/lingered ]] || { : >"$HERE/lingered"; sleep 5; exit 1; }'
     cluster = passes.wrap(project, ln=f'{lingers}\nexec "$real" "$@"')
     project.job("train", partition="spot")
     passes.use_store(project, "cluster", cluster=cluster)
-    slow = Pass(project.folder, at=("before", "submit"), hold=True).wait()
+    slow = Pass(checkout(project, "old"), at=("before", "submit"), hold=True).wait()
     passes.reconcile(project)
     eventually((project.here / "lingered").exists)
     project.slurm.preempt(*project.queue())
     project.await_empty_queue()
     project.job("train", partition="parked")
     project.commit()
-    passes.reconcile(project)
+    retrying = Pass(project.folder, at=("before", "retire"), hold=True).wait()
     slow.resume().wait()
-    eventually(lambda: project.starts("train") and len(project.queue()) == 1)
+    eventually(lambda: project.starts("train") and not project.queue())
+    assert retrying.resume().wait().error is None
 
     project.slurm.run("scontrol", "update", f"JobId={next(iter(project.queue()))}", "Partition=batch")
     project.await_empty_queue()
     assert (passes.states(project), len(project.starts("train"))) == ({"train": "succeeded"}, 1)
+
+
+@pytest.mark.parametrize("more", [{}, {"array": "0-1"}, {"array": "0-1", "pack": 2}], ids=["job", "array", "pack"])
+def test_a_twin_cannot_start_while_it_is_cancelled(project, impatient, more):
+    """scancel looks at a job's state, and only then cancels it. Here a node comes free in between."""
+    frees_a_node = 'for job; do scontrol update "JobId=$job" Partition=batch; done; sleep 3'
+    cluster = passes.wrap(project, scancel=f'[[ $1 != --state=* ]] || shift\n{frees_a_node}\nexec "$real" "$@"')
+    project.job("train", HOLD, partition="parked", **more)
+    passes.use_store(project, "cluster", cluster=cluster)
+    slow = Pass(project.folder, at=("before", "submit"), hold=True).wait()
+    passes.reconcile(project)
+    kept = set(project.queue())
+    assert slow.resume().wait().error is None
+    passes.reconcile(project)
+    assert set(project.queue()) == kept < set(project.queue(ALL))
+    assert project.starts("train") == project.starts("train.0") == []
+
+
+@pytest.mark.long
+def test_a_twin_that_comes_two_retries_late_does_no_work(project, impatient):
+    """The first job and its retry are both preempted before they have claimed anything."""
+    lingers = '[[ ! $SLURM_JOB_ID || -e $HERE/go ]] || { : >"$HERE/lingers.$SLURM_JOB_ID"; sleep 5; exit 1; }'
+    cluster = passes.wrap(project, ln=f'{lingers}\nexec "$real" "$@"')
+    project.job("train", partition="spot")
+    passes.use_store(project, "cluster", cluster=cluster)
+    slow = Pass(project.folder, at=("before", "submit"), hold=True).wait()
+    for _ in range(2):
+        eventually(lambda: passes.reconcile(project))
+        [slurm_id] = project.queue()
+        eventually((project.here / f"lingers.{slurm_id}").exists)
+        project.slurm.preempt(slurm_id)
+        project.await_empty_queue()
+    (project.here / "go").touch()
+    assert passes.finish(project) == {"train": "succeeded"}
+
+    slow.resume().wait()
+    project.await_empty_queue()
+    assert (len(project.queue(ALL)), len(project.starts("train"))) == (4, 1)
