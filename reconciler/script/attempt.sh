@@ -50,13 +50,16 @@ gather_variables() {
     mapfile -d '' -O "${#variables[@]}" variables <"$secrets"
 }
 
-# A script may start itself again, as "$0".
 write_work() {
     scratch+=("$work_file")
     if [[ ${meanings[*]} == *=ok* ]]; then # See `accept_code`.
         prepare+=$'\n'": >${task_report@Q}.launched" scratch+=("$task_report.launched")
     fi
-    printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" && sheltered exec chmod +x "$work_file"
+    printf '%s\n' "#!$BASH" 'set -eo pipefail' "$prepare" "$launch" >"$work_file" || return
+    # A script may start itself again, if it can learn its own name.
+    case $prepare$launch in
+        *\$0* | *\$\{0* | *BASH_SOURCE* | *BASH_ARGV0* | *eval* | *source* | *.[[:blank:]]*) run_tool chmod +x "$work_file" ;;
+    esac
 }
 
 prepare_folders() {
@@ -87,6 +90,7 @@ become_work() {
     cd "$workdir" || exit
     unset OLDPWD
     [[ ! $farewell ]] || exec {farewell}>&-
+    leave_tool_shell
     [[ $direct ]] || become "$BASH" "$work_file"
     eval "become ${launch#exec }"
 }

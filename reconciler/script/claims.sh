@@ -2,12 +2,13 @@
 # Lets only one Slurm job do an attempt, and only once the earlier attempts have stopped.
 source controller.sh
 source shared_files.sh
+source tools.sh
 
 # claim FILE OURS: tries to link our file to FILE, and sets `holder` to the first word of whichever got there.
 # The link is atomic on any file system, but NFS can misreport it, so only the contents count.
 claim() {
     local _
-    [[ -e $1 ]] || sheltered exec ln "$2" "$1" 2>/dev/null
+    [[ -e $1 ]] || run_tool ln "$2" "$1" 2>/dev/null
     await_file "$1"
     read -r holder _ <"$1"
 }

@@ -2,10 +2,11 @@
 # Makes the folders that the work needs, and puts its shipped files there.
 source shared_files.sh
 source links.sh
+source tools.sh
 
 make_folders() {
-    sheltered exec mkdir -p "$state" "$workdir" ${mark:+"${mark%/*}"} || return
-    [[ ! $link ]] || sheltered exec ln -sfn "$workdir" "$link" || return
+    run_tool mkdir -p "$state" "$workdir" ${mark:+"${mark%/*}"} || return
+    [[ ! $link ]] || run_tool ln -sfn "$workdir" "$link" || return
     [[ ! $files ]] || sheltered place_files
 }
 

@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with pack.sh, of which it is a part.
 # Runs points of a pack one after another, each in a subshell. A point may be over in a moment, so the lane has what
-# all can share: the events, the witnesses and the clock.
+# all can share: the events, the witnesses, the clock and the shell for tools.
 source point.sh
 
-turns_read='' turns_seen=0 recipes_read='' shared_recipe='' own_recipe='' is_first=1 point=''
+turns_read='' turns_seen=0 recipes_read='' own_recipe='' is_first=1 point=''
 
 # run_lane LANE BEGUN
 run_lane() {
@@ -11,6 +11,7 @@ run_lane() {
     hear_signals
     trap hear_term TERM
     start_witnesses
+    start_tool_shell
     exec {turns_read}<"$turns"
     open_recipes
     [[ $1 != *+ ]] || is_first='' # See `keep_lane`.
@@ -25,11 +26,13 @@ hear_term() {
     hear TERM
 }
 
-# Leaves `recipes_read` at the line of the pack's first slot. See `load_recipe`.
+# Takes in what all recipes share, and leaves `recipes_read` at the line of the pack's first slot. See `load_recipe`.
 open_recipes() {
+    local shared
     await_file "$recipes"
     exec {recipes_read}<"$recipes"
-    read -r -u "$recipes_read" shared_recipe
+    read -r -u "$recipes_read" shared
+    take_recipe "$shared" true || give_up "cannot read $recipes."
     ((first_slot == 0)) || mapfile -n 1 -s $((first_slot - 1)) -u "$recipes_read" _
 }
 

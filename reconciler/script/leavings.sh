@@ -1,11 +1,12 @@
 # shellcheck shell=bash disable=SC2154 # It shares its variables with attempt.sh, of which it is a part.
 # Removes what a job made and nobody needs. Sites count files, and a matrix may have thousands of points.
+source tools.sh
 
 # Files, and folders that go only if they are empty, innermost first.
 scratch=()
 
 sweep() {
-    ((${#scratch[@]} == 0)) || sheltered exec rm -fd -- "${scratch[@]}" 2>/dev/null
+    ((${#scratch[@]} == 0)) || run_tool rm -fd -- "${scratch[@]}" 2>/dev/null
     scratch=()
 }
 

@@ -14,7 +14,7 @@ be_point() {
     ((lanes == 1)) || in_lane_step=1
     # The pack's time limit is the point's own only if nothing ran before it. So each pack gets something done.
     [[ $is_first ]] || at_time_limit=displaced
-    take_recipe "$shared_recipe" "$own_recipe" || give_up "$recipes has no recipe for index $slot."
+    eval "$own_recipe" || give_up "$recipes has no recipe for index $slot."
     run_attempt
 }
 

@@ -80,7 +80,7 @@ def test_a_brief_point_that_succeeds_asks_nothing_unless_slurm_may_have_had_a_ha
 @pytest.mark.parametrize("pack", [1, 2])
 def test_a_suspension_that_is_over_before_the_work_starts_does_not_reach_it(project, pack):
     waits = '[[ ! $SLURM_JOB_ID ]] || { : >"$HERE/preparing"; until [[ -e $HERE/resumed ]]; do sleep 0.1; done; }'
-    passes.wrap(project, chmod=f'{waits}\nexec "$real" "$@"')
+    passes.wrap(project, mkdir=f'{waits}\nexec "$real" "$@"')
     project.job("sweep", "trap 'touch \"$HERE/stopped\"' TSTP; sleep 2", matrix=points(pack), pack=pack)
     passes.reconcile(project)
     eventually((project.here / "preparing").exists)
@@ -90,3 +90,33 @@ def test_a_suspension_that_is_over_before_the_work_starts_does_not_reach_it(proj
     (project.here / "resumed").touch()
     assert set(passes.finish(project).values()) == {"succeeded"}
     assert not (project.here / "stopped").exists()
+
+
+def test_a_lane_goes_on_without_its_shell_for_tools(project):
+    lane = '$(ps -o ppid= -p $(ps -o ppid= -p "$PPID"))'
+    project.job("sweep", f'[ "$MATRIX_N" != 0 ] || pkill -KILL --parent {lane} --exact sh', matrix=points(3), pack=3)
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert list(project.root.glob("*/*/state/*")) == []
+
+
+def test_the_tools_of_a_lane_take_any_path(project):
+    odd = project.here / "it's \"$HOME\" & `é`; *"
+    project.configure(cluster={"work_root": str(odd)})
+    project.job("sweep", "echo made >out", outputs={"out": "out"}, matrix=points(2), pack=2)
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert [path.read_text() for path in odd.rglob("out")] == ["made\n"] * 2
+
+
+def test_what_a_tool_of_a_lane_says_is_in_the_log_of_its_point(project, cli):
+    passes.wrap(project, mkdir='[[ ! $SLURM_JOB_ID || $* != *n-1* ]] || { echo no room >&2; exit 1; }; exec "$real" "$@"')
+    project.job("sweep", matrix=points(3), pack=3)
+    assert list(passes.finish(project).values()) == ["succeeded", "failed", "succeeded"]
+    assert "no room" in cli("logs", "sweep.n=1", "--stderr").stdout
+
+
+@pytest.mark.parametrize("again", ['"$0"', '"${BASH_SOURCE[0]}"', '. "$HERE/again.sh"', 'source "$HERE/again.sh"'])
+def test_work_can_start_itself_again(project, again):
+    (project.here / "again.sh").write_text('"$0"\n')
+    project.job("sweep", f'[ "${{AGAIN-}}" ] || {{ export AGAIN=1; {again}; }}', matrix=points(2), pack=2)
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    assert starts(project, "sweep", 2) == [2, 2]
