@@ -29,10 +29,7 @@ choose_slot() {
 give_up() {
     say "$1"
     [[ $started && $BASHPID == "$own_pid" ]] || exit 1
-    # What has failed may only have been killed, by the signal that ends the job.
-    ask_slurm
-    judge_interruption
-    [[ ! $verdict ]] || { note_ending; conclude; }
+    conclude_if_interrupted
     note end verdict=failed code=1
     exit 1
 }
@@ -42,7 +39,7 @@ gather_variables() {
     variables=("PWD=$workdir" "SLURM_SUBMIT_DIR=$workdir" "RECONCILER_HEAD_NODE=${SLURMD_NODENAME-$HOSTNAME}")
     variables+=("${exports[@]}" "${identity[@]}")
     for entry in "${inputs[@]}"; do variables+=("${entry%%=*}=$(realpath -m -- "${entry#*=}")"); done
-    [[ $kind != steps && $kind != container ]] || variables+=("RECONCILER_REPORT=$task_report")
+    ! has_tasks || variables+=("RECONCILER_REPORT=$task_report")
     [[ ${meanings[*]} != *=ok* ]] || variables+=("RECONCILER_EXIT_CODES=${meanings[*]}")
     [[ ! $in_pack ]] || tell_restarts
     [[ $secrets ]] || return 0
@@ -120,7 +117,7 @@ clean_up() {
     stop_clock
     unmark_if_last
     sweep
-    [[ $kind != steps && $kind != container ]] || rm -rf "$task_report"{,.*}
+    ! has_tasks || rm -rf "$task_report"{,.*}
     close_logs
     [[ ! $in_pack ]] || leave_lane
 }

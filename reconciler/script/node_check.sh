@@ -66,9 +66,7 @@ check_nodes() {
     [[ $bad_nodes || ${#answers[@]} == 0 ]] || return 0
     [[ ${#answers[@]} != 0 || ${#nodes[@]} == 1 ]] || bad_nodes=''
     say "node_check ${bad_nodes:+failed on }${bad_nodes:-could not be run}, so the work was not started"
-    ask_slurm
-    judge_interruption
-    verdict=${verdict:-bad_node}
-    resume_later
+    conclude_if_interrupted
+    verdict=bad_node
     conclude
 }

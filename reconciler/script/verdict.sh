@@ -20,6 +20,9 @@ note_verdict() {
         ${bad_nodes:+"bad_nodes=$bad_nodes"} ${used_up:+"used=$used_up"}
 }
 
+# Whether the work runs under task.sh or container.sh, which leave a report.
+has_tasks() { [[ $kind == steps || $kind == container ]]; }
+
 # Takes in what the tasks reported: of several, the first to be interrupted or to fail speaks for all.
 read_report() {
     local what='' its_code=''
@@ -33,7 +36,7 @@ code_means() { [[ " ${meanings[*]} " == *" $code=$1 "* ]]; }
 
 # Only the work can be `ok`: not `setup`, srun or a container's runtime, whatever their code. Tasks judge their own.
 accept_code() {
-    code_means ok && [[ $kind != steps && $kind != container ]] || return 0
+    code_means ok && ! has_tasks || return 0
     [[ $direct || -e $task_report.launched ]] && ! step_ran_out || return 0
     say "the work exited $code, which exit_codes calls ok"
     code=0
@@ -127,10 +130,17 @@ note_ending() {
     [[ ! ${saves-} || ! $child ]] || look_for_save
 }
 
+# What has failed before the work may only have been killed, by the signal that ends the job.
+conclude_if_interrupted() {
+    ask_slurm
+    judge_interruption
+    [[ ! $verdict ]] || { note_ending; conclude; }
+}
+
 # The answer can be slow, so what is known goes on record before the question.
 judge() {
     local _
-    read_report
+    ! has_tasks || read_report
     accept_code
     if [[ ! $interrupted && ! $stalled && ! ${heard[TERM]-} ]]; then
         find_missing
@@ -152,7 +162,7 @@ judge() {
 
 # Our exit code is the verdict, so that `afterok` agrees with it.
 conclude() {
-    [[ $kind != steps && $kind != container ]] || add_up_tasks "$task_report"
+    ! has_tasks || add_up_tasks "$task_report"
     [[ $unseen || ! $cpu_ticks ]] || used_up=$peak_kib,$cpu_ticks
     [[ $verdict != succeeded ]] || { take_stock; mark_success; sweep_after_success; }
     note_verdict end
