@@ -50,23 +50,25 @@ def parse_settings(text: str) -> dict[str, str]:
 
 def parse_array_limit(config: str) -> int:
     """How many tasks, numbered from 0, one array may have."""
-    limits = re.findall(r"(?:^MaxArraySize\s*=\s*|\bmax_array_tasks=)([0-9]{1,9})\b", config, re.MULTILINE)
-    return max(min(map(int, limits), default=1001), 1)
+    limits = [parse_max_array_size(config), *map(int, re.findall(r"\bmax_array_tasks=([0-9]{1,9})\b", config))]
+    return max(min((each for each in limits if each is not None), default=1001), 1)
 
 
 def parse_max_array_size(config: str) -> int | None:
-    found = re.search(r"^MaxArraySize\s*=\s*([0-9]{1,9})\b", config, re.MULTILINE)
-    return int(found[1]) if found else None
+    return _number(config, "MaxArraySize")
 
 
 def parse_max_job_count(config: str) -> int:
-    found = re.search(r"^MaxJobCount\s*=\s*([0-9]{1,10})\b", config, re.MULTILINE)
-    return int(found[1]) if found else 10_000
+    return _number(config, "MaxJobCount") or 10_000
 
 
 def parse_cluster_name(config: str) -> str:
-    found = re.search(r"^ClusterName\s*=\s*(\S+)", config, re.MULTILINE)
-    return found[1] if found else ""
+    return parse_settings(config).get("ClusterName", "").strip()
+
+
+def _number(config: str, name: str) -> int | None:
+    found = re.match(r"[0-9]{1,10}\b", parse_settings(config).get(name, ""))
+    return int(found[0]) if found else None
 
 
 def parse_preemption(text: str) -> dict[str, str]:

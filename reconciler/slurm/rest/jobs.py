@@ -138,7 +138,7 @@ def _partition(entry: Json) -> Partition:
 
 def parse_array_limit(body: Json) -> int:
     settings = body["slurm_conf"]
-    return site.parse_array_limit(f"MaxArraySize={settings['MaxArraySize']} {settings.get('SchedulerParameters')}")
+    return site.parse_array_limit(f"MaxArraySize = {settings['MaxArraySize']}\n{settings.get('SchedulerParameters')}")
 
 
 def _state(field: str | list[str]) -> str:
