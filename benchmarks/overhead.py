@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.figures import Figure, alternating, ratio
-from benchmarks.rig import PEERS, Measure, Rig, fresh, median
+from benchmarks.rig import PEERS, Measure, Rig, fresh
 
 POINTS, PACKED_POINTS, PACK = 300, 1000, 250
 _ARRAY = "a plain `sbatch` array"
@@ -34,9 +34,8 @@ def overhead(peers: str) -> Iterator[Figure]:
 
 def packed(peers: str) -> Iterator[Figure]:
     work = f"{PACKED_POINTS:,} empty points, packed, from command to last end"
-    before, plain, after = ours(PACKED_POINTS, PACK), array(PACKED_POINTS), ours(PACKED_POINTS, PACK)
-    seconds = median([before, after])
-    yield ratio(work, seconds, _ARRAY, plain.seconds, 0.5)
+    seconds, plain = alternating(partial(ours, PACKED_POINTS, PACK), partial(array, PACKED_POINTS), times=5)
+    yield ratio(work, seconds, _ARRAY, plain, 0.5)
     if peers:
         yield ratio(work, seconds, "HyperQueue, with its start-up", hyperqueue(peers).seconds)
 
