@@ -84,7 +84,7 @@ def _given_up(ledger: Ledger) -> set[Ticket]:
 
 
 def _retire(site: Site, plan: Plan, tickets: Collection[Ticket]) -> None:
-    """Marks what was given up or is tried again, so that a job of it which is requeued, or turns up late, does no work."""
+    """Marks what is given up or tried again, so that a job of it which is requeued, or turns up late, does no work."""
     if tickets:
         site.storage.retire(plan.survey.layout, tickets)
 

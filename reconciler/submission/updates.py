@@ -88,7 +88,7 @@ def keep_waiting(endings: Sequence[Ending], plan: Plan, spared: Collection[Membe
 
 
 def postpone_twins(endings: Iterable[Ending]) -> list[JobUpdate]:
-    """Keeps these from starting, and so from winning a claim, while they are cancelled. Slurm refuses for any that runs.
+    """Keeps these from starting, and so from winning a claim, while they are cancelled.
 
     Unlike a hold, it ends by itself if the pass is killed. One with a begin time of its own could then start too soon.
     """

@@ -1,6 +1,5 @@
 """Puts together each cluster's scheduler, storage and ledger from its settings."""
 
-import os
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -27,7 +26,7 @@ def open_site(
     shell = closing.enter_context(Shell(resolve(cluster, environ, root), hide=hide))
     ledger = ledger_store(config.ledger, config, cluster, root, shell)
     if shell.connection.transport == "rest":
-        return _rest_site(config, shell, ledger, closing), shell
+        return _rest_site(config, shell, ledger, environ, closing), shell
     return _site(cluster.name, Commands(shell), Storage(shell, config.project), shell, ledger), shell
 
 
@@ -40,7 +39,9 @@ def ledger_store(kind: LedgerKind, config: Config, cluster: ClusterConfig, root:
     return GitLedger(root, config.project, cluster.name)
 
 
-def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitStack) -> Site:
+def _rest_site(
+    config: Config, shell: Shell, ledger: LedgerStore, environ: Mapping[str, str], closing: ExitStack
+) -> Site:
     """Files go over SSH where there is a host, and otherwise in the jobs' scripts."""
     from reconciler.cluster.bootstrap import Bootstrap
     from reconciler.cluster.fileless import Fileless
@@ -57,7 +58,7 @@ def _rest_site(config: Config, shell: Shell, ledger: LedgerStore, closing: ExitS
         )
     http = Http(connection.url, connection.ca_file)
     closing.callback(http.close)
-    server = Slurmrestd(http, connection, os.environ.get(connection.token_env, ""))
+    server = Slurmrestd(http, connection, environ.get(connection.token_env, ""))
     fileless = None if connection.hosts else Fileless(server, connection, config.project)
     bootstrap = Bootstrap(connection.login_setup, fileless.read if fileless else None)
     ours = Layout.of(connection.root, "", config.project, connection.name).token_pattern()

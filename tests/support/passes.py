@@ -11,6 +11,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+from collections import ChainMap
 from pathlib import Path
 
 from reconciler import api
@@ -18,6 +19,7 @@ from reconciler.engine import rounds
 from reconciler.errors import ReconcilerError
 from reconciler.ledger.git import GitLedger
 from reconciler.transport.shell import Shell
+from reconciler.workspace.workspace import Workspace
 from tests.support.project import eventually
 
 STORES = ("cluster", "git")
@@ -29,19 +31,24 @@ _reaping = threading.Lock()
 """Starting a child collects the exit codes of all others, and of two threads that read one, the second gets 255."""
 
 
+def load(project):
+    """With the variables that its commands get, such as a token for REST."""
+    return api.Project(Workspace(project.folder, environ=ChainMap(project.env, os.environ)))
+
+
 def reconcile(project, **flags):
     """The actions of one pass, by job."""
-    with api.load(project.folder) as loaded:
+    with load(project) as loaded:
         return _actions(api.reconcile(loaded, **flags))
 
 
 def plan(project):
-    with api.load(project.folder) as loaded:
+    with load(project) as loaded:
         return _actions(api.plan(loaded))
 
 
 def status(project):
-    with api.load(project.folder) as loaded:
+    with load(project) as loaded:
         return {job["name"]: job for job in api.status(loaded)["jobs"]}
 
 

@@ -100,7 +100,7 @@ def test_a_lane_goes_on_without_its_shell_for_tools(project):
 
 
 def test_the_tools_of_a_lane_take_any_path(project):
-    odd = project.here / "it's \"$HOME\" & `é`; *"
+    odd = project.here / 'it\'s "$HOME" & `é`; *'
     project.configure(cluster={"work_root": str(odd)})
     project.job("sweep", "echo made >out", outputs={"out": "out"}, matrix=points(2), pack=2)
     assert set(passes.finish(project).values()) == {"succeeded"}
@@ -108,7 +108,9 @@ def test_the_tools_of_a_lane_take_any_path(project):
 
 
 def test_what_a_tool_of_a_lane_says_is_in_the_log_of_its_point(project, cli):
-    passes.wrap(project, mkdir='[[ ! $SLURM_JOB_ID || $* != *n-1* ]] || { echo no room >&2; exit 1; }; exec "$real" "$@"')
+    passes.wrap(
+        project, mkdir='[[ ! $SLURM_JOB_ID || $* != *n-1* ]] || { echo no room >&2; exit 1; }; exec "$real" "$@"'
+    )
     project.job("sweep", matrix=points(3), pack=3)
     assert list(passes.finish(project).values()) == ["succeeded", "failed", "succeeded"]
     assert "no room" in cli("logs", "sweep.n=1", "--stderr").stdout
