@@ -156,7 +156,7 @@ def facts_of(situation: Situation, state: OwnState, mode: Mode | Literal[""], or
         rescheduled=bool(job.series) and attempt.scheduled != job.scheduled,
         ahead=attempt.scheduled > situation.now,
         outgrown=bool(situation.growth.more),
-        misplaced=is_pending and attempt.avoids != situation.avoids and resources.can_avoid(attempt),
+        misplaced=is_pending and resources.is_misplaced(attempt, situation.avoids),
         regrouped=is_pending
         and (attempt.pack, attempt.max_parallel) != (str(handling.pack or ""), handling.max_parallel),
     )

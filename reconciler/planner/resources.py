@@ -58,7 +58,13 @@ def as_told(attempt: Attempt) -> Options:
     return {**attempt.options, **{key: f"{attempt.options.get(key, '')},{attempt.avoids}".lstrip(",") for key in keys}}
 
 
-def can_avoid(attempt: Attempt) -> bool:
+def is_misplaced(attempt: Attempt, avoids: str) -> bool:
+    """Whether Slurm may not have just these nodes to avoid, and can be told of them."""
+    is_stale = attempt.avoids != avoids or (attempt.updating and "exclude" in _in_doubt(attempt, as_told(attempt)))
+    return bool(is_stale) and _can_avoid(attempt)
+
+
+def _can_avoid(attempt: Attempt) -> bool:
     """Whether Slurm can be told of other nodes to avoid, while the attempt is queued."""
     return not attempt.fixed and not any("/" in key for key in attempt.options)
 
@@ -85,8 +91,10 @@ def values_are_edited(attempt: Attempt, job: Job) -> bool:
 
 def fall_short(attempt: Attempt, job: Job) -> bool:
     """Whether a job that has yet to start should get other resources. It also follows a new policy, at no loss."""
-    if attempt.updating and _in_doubt(attempt, as_told(given_to(attempt, job))):
-        return True
+    if attempt.updating:
+        doubts = _in_doubt(attempt, as_told(given_to(attempt, job))).keys()
+        if doubts - {"exclude"} if _can_avoid(attempt) else doubts:  # See `is_misplaced`.
+            return True
     return _before_growth(attempt) != in_force(job) and (attempt.policy != job.policy or are_edited(attempt, job))
 
 

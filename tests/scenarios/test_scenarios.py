@@ -3,8 +3,8 @@
 `history` lists earlier passes: the `manifests` (and `files`) that each applied, any `order` that it was, and what was
 `observed` next, by member. An observation has `squeue` and `sacct`, each a state or a row's fields, and the wrapper's
 `record`. A job that is not mentioned is gone without trace, and the row of a pack is given with one of its points.
-The top-level `manifests`, by default the last applied, are
-then planned.
+A pass that was `killed` made only its first write.
+The top-level `manifests`, by default the last applied, are then planned.
 `inputs` has the size and time of the files that a pass finds, and `gone` the members whose outputs it does not.
 `builds` is the state of every environment's newest build, which is otherwise `ready`.
 The cluster is `CAPACITY` in tests/support/paper.py.
@@ -41,7 +41,10 @@ def test_scenario(path):
     for then in case.get("history", []):
         stage |= then
         planned = paper.plan(project(stage, case), *seen, request(then), **files(stage, then))
-        carry_out(paper, planned, then.get("receipt", "accepted"))
+        if then.get("killed"):
+            paper.begin(planned)
+        else:
+            carry_out(paper, planned, then.get("receipt", "accepted"))
         paper.now += 10
         seen = observations(paper, then.get("observed", {}))
 
