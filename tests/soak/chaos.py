@@ -90,9 +90,19 @@ class Chaos:
                 with suppress(ReconcilerError):  # It has ended by itself.
                     self._project.slurm.preempt(self._random.choice(running))
 
+    def _release(self):
+        """To preempt one job, the sandbox may hold others for a moment. What replaces one of those is held as well."""
+        slurm = self._project.slurm
+        for line in slurm.run("squeue", "--noheader", "--states=PENDING", "--format=%i %r").stdout.splitlines():
+            if line.endswith(" JobHeldUser"):
+                slurm.run("scontrol", "release", line.split()[0])
+                self.counts["held replacements released"] += 1
+
     def _await(self, count):
         finished, moved = 0, time.monotonic()
         while finished < count and time.monotonic() - moved < STALL:
             time.sleep(1)
+            if time.monotonic() - moved > STALL / 4:
+                self._release()
             if finished < (finished := len(self._workload.finished())):
                 moved = time.monotonic()
