@@ -91,10 +91,9 @@ def values_are_edited(attempt: Attempt, job: Job) -> bool:
 
 def fall_short(attempt: Attempt, job: Job) -> bool:
     """Whether a job that has yet to start should get other resources. It also follows a new policy, at no loss."""
-    if attempt.updating:
-        doubts = _in_doubt(attempt, as_told(given_to(attempt, job))).keys()
-        if doubts - {"exclude"} if _can_avoid(attempt) else doubts:  # See `is_misplaced`.
-            return True
+    doubts = _in_doubt(attempt, as_told(given_to(attempt, job))) if attempt.updating else ()
+    if any(name != "exclude" or not _can_avoid(attempt) for name in doubts):  # That one is for `is_misplaced`.
+        return True
     return _before_growth(attempt) != in_force(job) and (attempt.policy != job.policy or are_edited(attempt, job))
 
 

@@ -23,10 +23,11 @@ leave_tool_shell() {
 run_tool() {
     local command line quote="'\\''"
     printf -v command "'%s' " "${@//\'/"$quote"}"
-    if [[ $to_tool_shell ]] && echo "$command; echo $own_pid exit \$?" 1>&"$to_tool_shell" 2>/dev/null; then
+    command+="; printf '\\n$own_pid exit %s\\n' \$?"
+    if [[ $to_tool_shell ]] && echo "$command" 1>&"$to_tool_shell" 2>/dev/null; then
         while IFS= read -r -u "$from_tool_shell" line; do
             [[ $line != "$own_pid exit "* ]] || return "${line##* }"
-            echo "$line" >&2
+            [[ ! $line ]] || echo "$line" >&2
         done
     fi
     leave_tool_shell

@@ -109,7 +109,7 @@ def test_the_tools_of_a_lane_take_any_path(project):
 
 def test_what_a_tool_of_a_lane_says_is_in_the_log_of_its_point(project, cli):
     passes.wrap(
-        project, mkdir='[[ ! $SLURM_JOB_ID || $* != *n-1* ]] || { echo no room >&2; exit 1; }; exec "$real" "$@"'
+        project, mkdir='[[ ! $SLURM_JOB_ID || $* != *n-1* ]] || { printf "no room" >&2; exit 1; }; exec "$real" "$@"'
     )
     project.job("sweep", matrix=points(3), pack=3)
     assert list(passes.finish(project).values()) == ["succeeded", "failed", "succeeded"]
