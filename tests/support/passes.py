@@ -24,6 +24,8 @@ from tests.support.project import eventually
 
 STORES = ("cluster", "git")
 LIVE = ("new", "waiting", "queued", "running", "retrying")
+WRAPPED = {"sbatch": {"export": "ALL"}}
+"""The keys of a job that is to find the commands of `wrap`. The site passes on no variable unless it is told to."""
 
 _children = multiprocessing.get_context("forkserver")
 _children.set_forkserver_preload([__name__, "reconciler.transport.ssh.link", "jsonschema_rs"])

@@ -77,11 +77,14 @@ def test_a_brief_point_that_succeeds_asks_nothing_unless_slurm_may_have_had_a_ha
     assert asked == ["fails", "steps", "ended"]
 
 
+@pytest.mark.site
 @pytest.mark.parametrize("pack", [1, 2])
 def test_a_suspension_that_is_over_before_the_work_starts_does_not_reach_it(project, pack):
     waits = '[[ ! $SLURM_JOB_ID ]] || { : >"$HERE/preparing"; until [[ -e $HERE/resumed ]]; do sleep 0.1; done; }'
     passes.wrap(project, mkdir=f'{waits}\nexec "$real" "$@"')
-    project.job("sweep", "trap 'touch \"$HERE/stopped\"' TSTP; sleep 2", matrix=points(pack), pack=pack)
+    project.job(
+        "sweep", "trap 'touch \"$HERE/stopped\"' TSTP; sleep 2", matrix=points(pack), pack=pack, **passes.WRAPPED
+    )
     passes.reconcile(project)
     eventually((project.here / "preparing").exists)
     for name in ("TSTP", "CONT"):

@@ -126,7 +126,7 @@ def test_a_point_whose_preparation_is_killed_by_a_preemption_has_not_failed(proj
         exit 143
     """
     passes.wrap(project, mkdir=dies_with_the_job)
-    project.job("sweep", matrix=points(2), pack=2, partition="spot")
+    project.job("sweep", matrix=points(2), pack=2, partition="spot", **passes.WRAPPED)
     passes.reconcile(project)
     eventually((project.here / "preparing").exists)
     project.slurm.preempt(*project.queue())
