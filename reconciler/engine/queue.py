@@ -20,6 +20,7 @@ Results = dict[Member, Result]
 
 _NOTHING_TO_WAIT_FOR = "a job that it needs did not get into the queue"
 _HINDERED = "another point has yet to leave its pack"
+_OVERTAKEN = "it, or another task of its array, started meanwhile; the next pass updates those that are still queued"
 _LEFT_MEANWHILE = "it left the queue meanwhile, and was not changed"
 
 
@@ -60,8 +61,12 @@ class Queue:
         requests = updates.requests(queued, self._plan, current)
         refusals = self._site.scheduler.update([request for request, _ in requests]) if requests else []
 
-        changed, repointed = [], set()
+        changed, repointed, afterwards = [], set(), Queue(self._site, self._plan)
         for (request, group), refusal in zip(requests, refusals, strict=True):
+            if refusal and not all(afterwards._holds(action.row, only_if_queued=True) for action in group):
+                # Slurm refuses for a job that has just started, and may have updated the others of its array.
+                results |= {each.member: Result("deferred", each.attempt.slurm_ref, _OVERTAKEN) for each in group}
+                continue
             for action in group:
                 results[action.member] = Result("declined" if refusal else "done", action.attempt.slurm_ref, refusal)
                 if action.updated:

@@ -108,6 +108,20 @@ def test_a_job_that_starts_during_the_pass_is_not_updated(project):
     assert _queue(project, "%T %l") == ["RUNNING 2:00:00"]
 
 
+def test_a_task_that_starts_during_an_update_does_not_cost_the_others_their_place(project):
+    project.job("tasks", HOLD, array="0-2", partition="parked")
+    passes.reconcile(project)
+    before = sorted(project.queue())
+    project.job("tasks", HOLD, array="0-2", partition="parked", sbatch={"exclude": "n2"})
+    slow = Pass(project.folder, at=("before", "each"), hold=True).wait()
+    project.slurm.run("scontrol", "update", f"JobId={before[0]}", "Partition=batch").check_returncode()
+    project.await_start("tasks.0")
+    assert slow.resume().wait().error is None
+
+    assert passes.reconcile(project) == {"tasks": "update"}
+    assert (sorted(project.queue()), passes.plan(project)) == (before, {})
+
+
 def test_withdrawing_some_queued_tasks_spares_the_rest_of_their_array(project):
     def sweep(edited):
         project.job("tasks", array="0-3", partition="parked", nodes=2 if edited else 1)
