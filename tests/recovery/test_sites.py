@@ -224,6 +224,7 @@ def test_round_trips_do_not_grow_with_the_jobs(new_project, slurm):
         assert (len(first.actions), len(second.actions), len(project.queue())) == (count, count - 1, 1)
         return [step for step in first.steps + second.steps if step != "swap"]  # A slow pass renews its hold.
 
+    steps(2)  # A first pass takes a step less while the queue is empty.
     assert steps(2) == steps(25)
 
 
