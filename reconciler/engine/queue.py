@@ -61,7 +61,7 @@ class Queue:
         requests = updates.requests(queued, self._plan, current)
         refusals = self._site.scheduler.update([request for request, _ in requests]) if requests else []
 
-        changed, repointed, afterwards = [], set(), Queue(self._site, self._plan)
+        changed, repointed, afterwards = [], set(), self._look_again()
         for (request, group), refusal in zip(requests, refusals, strict=True):
             if refusal and not all(afterwards._holds(action.row, only_if_queued=True) for action in group):
                 # Slurm refuses for a job that has just started, and may have updated the others of its array.
@@ -83,19 +83,22 @@ class Queue:
         alive = list(filter(self._is_due, endings))
         if twins := updates.postpone_twins(alive):
             self._site.scheduler.update(twins)
-            alive = list(filter(Queue(self._site, self._plan)._is_due, alive))
+            alive = list(filter(self._look_again()._is_due, alive))
         for only_if_queued in (True, False):
             if some := [ending for ending in alive if ending.only_if_queued == only_if_queued]:
                 if waiting := updates.keep_waiting(some, self._plan, repointed):
                     self._site.scheduler.update(waiting)  # A refusal means that the job has left the queue.
                 self._site.scheduler.cancel(cancellations.targets(some), only_if_queued)
 
-        afterwards = Queue(self._site, self._plan)
+        afterwards = self._look_again()
         for ending in alive:
             if ending.row and afterwards._holds(ending.row, ending.only_if_queued):
                 message = "it was cancelled, but has not ended yet"
                 results[ending.attempt.member] = Result("unsure", ending.row.slurm_ref, message)
         return results
+
+    def _look_again(self) -> "Queue":
+        return Queue(self._site, self._plan)
 
     def _is_due(self, ending: Ending) -> bool:
         """A twin that has started since, and is back in the queue, may hold a claim by now."""
