@@ -155,13 +155,17 @@ def test_a_rollback_that_is_overtaken_undoes_no_commit_that_it_has_not_seen(proj
     assert len(project.queue()) == 3
 
 
+def train_on_spot(project, before_its_claim):
+    cluster = passes.wrap(project, ln=f'{before_its_claim}\nexec "$real" "$@"')
+    project.job("train", partition="spot")
+    passes.use_store(project, "cluster", cluster=cluster)
+
+
 @pytest.mark.long
 def test_the_success_of_a_late_twin_is_not_repeated_by_a_retry(project, impatient):
     """The first job is preempted before it has claimed anything, and the twin arrives as its retry is on record."""
     lingers = '[[ ! $SLURM_JOB_ID || -e $HERE/lingered ]] || { : >"$HERE/lingered"; sleep 5; exit 1; }'
-    cluster = passes.wrap(project, ln=f'{lingers}\nexec "$real" "$@"')
-    project.job("train", partition="spot")
-    passes.use_store(project, "cluster", cluster=cluster)
+    train_on_spot(project, before_its_claim=lingers)
     slow = Pass(checkout(project, "old"), at=("before", "submit"), hold=True).wait()
     passes.reconcile(project)
     eventually((project.here / "lingered").exists)
@@ -199,9 +203,7 @@ def test_a_twin_cannot_start_while_it_is_cancelled(project, impatient, more):
 def test_a_twin_that_comes_two_retries_late_does_no_work(project, impatient):
     """The first job and its retry are both preempted before they have claimed anything."""
     lingers = '[[ ! $SLURM_JOB_ID || -e $HERE/go ]] || { : >"$HERE/lingers.$SLURM_JOB_ID"; sleep 5; exit 1; }'
-    cluster = passes.wrap(project, ln=f'{lingers}\nexec "$real" "$@"')
-    project.job("train", partition="spot")
-    passes.use_store(project, "cluster", cluster=cluster)
+    train_on_spot(project, before_its_claim=lingers)
     slow = Pass(project.folder, at=("before", "submit"), hold=True).wait()
     for _ in range(2):
         eventually(lambda: passes.reconcile(project))
