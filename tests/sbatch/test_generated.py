@@ -12,14 +12,15 @@ SIGNALS = ["HUP", "INT", "QUIT", "USR1", "USR2", "ALRM", "TERM", "URG", "XCPU"]
 
 ME = "me=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
 
-# setsid keeps scancel from hearing the signal itself.
+# setsid keeps scancel from hearing the signal itself. It runs in the background, because bash 5.2 spins for ever
+# if an INT comes just as it begins to wait for a command.
 SENDERS = [
     "kill -s {} $$",
     "kill -s {} 0",
     "kill -s {} -- -$$",
     "kill -s {} $SLURM_TASK_PID",
-    "setsid scancel --batch --signal={} $me",
-    "setsid scancel --full --signal={} $me",
+    "setsid scancel --batch --signal={} $me &",
+    "setsid scancel --full --signal={} $me &",
 ]
 # A nap starts no process, which a signal could reach as it is born.
 SILENCE, NAP = "exec 9<> <(:); wait $!", "read -t 0.4 -u 9"
@@ -54,10 +55,11 @@ def header(draw, names):
 
 
 def signalled(draw):
-    """The pause lets a second copy arrive while the trap is still there."""
+    """The pause lets a second copy arrive while the trap is still there. A signal that is lost is counted as 0."""
     name = draw.choice(SIGNALS)
     send = draw.choice(SENDERS).format(name)
-    return f"got=0; trap '((++got))' {name}; {send}; until ((got)); do {NAP}; done; {NAP}; echo {name} $got"
+    wait = f"SECONDS=0; until ((got || SECONDS > 120)); do {NAP}; done"
+    return f"got=0; trap '((++got))' {name}; {send}\n{wait}; {NAP}; echo {name} $got"
 
 
 def statement(draw, names):

@@ -6,8 +6,9 @@ import shlex
 import signal
 import subprocess
 import textwrap
-from collections import defaultdict
 from typing import NamedTuple
+
+import pytest
 
 from reconciler import api
 from reconciler.slurm.exits import from_wait_status
@@ -33,6 +34,8 @@ class Comparison:
     def __init__(self, project):
         self.project, self.slurm = project, project.slurm
         self._submissions, self._folders, self._ids = {}, [], {}
+        self._rows = {}
+        """What squeue last showed of each job, by its id. Slurm forgets one some minutes after its end."""
 
     def add(self, name, script, args=(), plain=None, folders=(), files=None, **keys):
         """`plain` is what sbatch is given in place of the script, which it then finds as `../NAME.sbatch`."""
@@ -83,8 +86,11 @@ class Comparison:
 
     def finish(self):
         """Checks that both sides did the same, and that `status` agrees with Slurm. Gives the results by name."""
-        rows = eventually(self._ended, seconds=240, every=0.5)
-        theirs, ours = ({name: self._result(name, side, rows) for name in self._submissions} for side in SIDES)
+        try:
+            eventually(lambda: not self._unended(), seconds=200, every=0.5)
+        except AssertionError:
+            pytest.fail("\n".join(self._describe(name, side) for name, side in self._unended()))
+        theirs, ours = ({name: self._result(name, side) for name in self._submissions} for side in SIDES)
         unlike = [line for name in theirs for line in _differences(name, theirs[name], ours[name])]
         assert not unlike, "\n".join(unlike)
         for name, job in passes.status(self.project).items():
@@ -97,18 +103,26 @@ class Comparison:
         self.submit()
         return self.finish()
 
-    def _ended(self):
+    def _unended(self):
         fields = "ArrayJobID:|,ArrayTaskID:|,JobID:|,State:|,exit_code:"
         listed = self.slurm.run("squeue", "--noheader", "--array", "--states=all", f"--Format={fields}").stdout
-        rows = defaultdict(list)
-        for slurm_id, *row in (line.split("|") for line in listed.splitlines()):
-            rows[slurm_id].append(row)
-        wanted = [rows[slurm_id] for ids in self._ids.values() for slurm_id in ids.values()]
-        return all(some and all(row[2] in OUTCOMES for row in some) for some in wanted) and rows
+        for slurm_id, index, *row in (line.split("|") for line in listed.splitlines()):
+            self._rows.setdefault(slurm_id, {})[index] = index, *row
+        return [(name, side) for side in SIDES for name in self._submissions if not self._has_ended(name, side)]
 
-    def _result(self, name, side, rows):
-        slurm_id, folder = self._ids[side][name], self.folder(name, side)
-        tasks = rows[slurm_id]
+    def _tasks(self, name, side):
+        return list(self._rows.get(self._ids[side][name], {}).values())
+
+    def _has_ended(self, name, side):
+        tasks = self._tasks(name, side)
+        return tasks and all(state in OUTCOMES for _, _, state, _ in tasks)
+
+    def _describe(self, name, side):
+        shown = self.slurm.run("scontrol", "show", "job", self._ids[side][name]).stdout
+        return f"{name} has not ended under {side}.\n{shown}{self._result(name, side).files}"
+
+    def _result(self, name, side):
+        slurm_id, folder, tasks = self._ids[side][name], self.folder(name, side), self._tasks(name, side)
         ids = re.compile(
             rf"(?<=id[=-])0*({'|'.join({slurm_id, *(task[1] for task in tasks)})})\b|(?<=slurm-){slurm_id}"
         )
