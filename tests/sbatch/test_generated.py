@@ -55,11 +55,10 @@ def header(draw, names):
 
 
 def signalled(draw):
-    """The pause lets a second copy arrive while the trap is still there. A signal that is lost is counted as 0."""
+    """The pause lets a second copy arrive while the trap is still there."""
     name = draw.choice(SIGNALS)
     send = draw.choice(SENDERS).format(name)
-    wait = f"SECONDS=0; until ((got || SECONDS > 120)); do {NAP}; done"
-    return f"got=0; trap '((++got))' {name}; {send}\n{wait}; {NAP}; echo {name} $got"
+    return f"got=0; trap '((++got))' {name}; {send}\nuntil ((got)); do {NAP}; done; {NAP}; echo {name} $got"
 
 
 def statement(draw, names):
