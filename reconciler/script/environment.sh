@@ -8,8 +8,10 @@ set +o posix
 # What the work gets besides, as NAME=VALUE, or as NAME for one that it is not to have.
 variables=()
 
-# The variables that bash can export as they are given, and `env`'s arguments for the rest.
-plain_variables=() env_arguments=()
+# The entries that bash can export as they are given, by name, and those that only `env` can. The entry for PATH
+# is neither, since ours must find `env`.
+declare -A plain_variables=()
+special_variables=() path_entry=''
 
 # Started with -p, bash takes no functions, options or start-up file from its environment. These would still change it.
 isolate_shell() {
@@ -21,16 +23,18 @@ isolate_shell() {
 }
 
 sort_variables() {
-    local entry
+    local entry name
     for entry; do
-        case ${entry%%=*} in
-            "$entry") env_arguments=(-u "$entry" "${env_arguments[@]}") ;;
+        name=${entry%%=*}
+        case $name in
             *[^A-Za-z0-9_]* | [0-9]* | '') ;; # Bash passes such a name on by itself.
-            BASH*[^A-Z_]*) plain_variables+=("$entry") ;;
-            BASH* | SHELLOPTS | SHLVL | POSIXLY_CORRECT | FUNCNEST | FUNCNAME | TMOUT | PATH | OLDPWD | IFS | PS[0-4] | \
+            "$entry") unset -v "$name" "plain_variables[$name]" ;;
+            PATH) path_entry=$entry ;;
+            BASH*[^A-Z_]* | BASH_ENV) plain_variables[$name]=$entry ;;
+            BASH* | SHELLOPTS | SHLVL | POSIXLY_CORRECT | FUNCNEST | FUNCNAME | TMOUT | OLDPWD | IFS | PS[0-4] | \
                 OPTIND | OPTERR | _ | UID | EUID | PPID | GROUPS | RANDOM | SRANDOM | SECONDS | EPOCHSECONDS | \
-                EPOCHREALTIME | LINENO | HISTCMD | DIRSTACK | PIPESTATUS) env_arguments+=("$entry") ;;
-            *) plain_variables+=("$entry") ;;
+                EPOCHREALTIME | LINENO | HISTCMD | DIRSTACK | PIPESTATUS) special_variables+=("$entry") ;;
+            *) plain_variables[$name]=$entry ;;
         esac
     done
 }
@@ -39,7 +43,21 @@ sort_variables() {
 # off the command line, which every user can read, but for those that bash would not pass on as they are given.
 become() {
     sort_variables "${variables[@]}" ${SLURM_TASK_PID:+"SLURM_TASK_PID=$BASHPID"}
-    set -- "${env_arguments[@]}" "$@"
+    if needs_env "$@"; then
+        set -- env "${special_variables[@]}" ${path_entry:+"$path_entry"} "$@"
+    elif [[ $path_entry ]]; then
+        plain_variables[PATH]=$path_entry
+    fi
     ((${#plain_variables[@]} == 0)) || local -x "${plain_variables[@]}" 2>/dev/null
-    exec env "$@"
+    exec "$@"
+}
+
+# needs_env COMMAND...: a file that our bash runs seldom does. That bash sets `_` itself, and `exec` puts SHLVL back.
+needs_env() {
+    local entry
+    [[ $1 == "$BASH" && $# == 2 ]] || return 0
+    for entry in "${special_variables[@]}"; do
+        [[ $entry == _=* || $entry == "SHLVL=$((SHLVL - 1))" ]] || return 0
+    done
+    return 1
 }

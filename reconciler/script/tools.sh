@@ -7,11 +7,11 @@ source events.sh
 
 to_tool_shell='' from_tool_shell=''
 
-# With -p it takes no functions or options from the environment.
+# With -p it takes no functions or options from the environment. In the C locale, its tools need not load one.
 start_tool_shell() {
     local replies
     open_pipe from_tool_shell replies
-    exec {to_tool_shell}> >(take_shelter && exec sh -p >&"$replies" 2>&1) {replies}>&-
+    exec {to_tool_shell}> >(take_shelter && LC_ALL=C exec sh -p >&"$replies" 2>&1) {replies}>&-
 }
 
 leave_tool_shell() {

@@ -52,6 +52,34 @@ def test_no_name_is_ours(compare):
     assert results["task"].files["slurm-ID.out"].split() == [f"{name}=7x" for name in lower]
 
 
+def test_setup_changes_no_variable_that_it_does_not_set(compare, project):
+    (project.here / "start-up").write_text("STARTED=yes\n")
+    exports = {
+        "level": "SHLVL=5",
+        "path": "SHLVL=5,PATH=/nowhere",
+        "start-up": f"SHLVL=5,BASH_ENV={project.here}/start-up",
+        "special": "SHLVL=5,OPTIND=3",
+    }
+    for name, values in exports.items():
+        shown = 'echo "$SHLVL $PATH ${BASH_ENV-} ${STARTED-} ${OPTIND@a}"'
+        compare.add(name, f"#!/bin/bash\n#SBATCH --export=ALL,{values}\n{shown}\n", setup="true")
+    seen = {name: result.files["slurm-ID.out"].split() for name, result in compare.run().items()}
+    assert {words[0] for words in seen.values()} == {"6"}
+    assert seen["path"][1] == "/nowhere"
+    assert seen["start-up"][3] == "yes"
+    assert "x" in seen["special"][-1]
+
+
+def test_a_packed_point_has_the_shell_level_and_path_of_a_job(project):
+    show = 'echo "$SHLVL $PATH" >> "$HERE/seen"'
+    project.job("alone", show)
+    project.job("in-turn", show, array="0-1", pack=2)
+    project.job("in-lanes", show, array="0-1", pack={"points": 2, "parallel": 2})
+    assert set(passes.finish(project).values()) == {"succeeded"}
+    first, *others = (project.here / "seen").read_text().splitlines()
+    assert others == [first] * 4
+
+
 def test_an_index_is_a_task_of_its_whole_array(compare, project):
     shapes = {"stepped": "1-7:3", "listed": "2,4,9%2"}
     for name, indices in shapes.items():
