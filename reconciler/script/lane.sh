@@ -72,7 +72,7 @@ has_ended() {
 
 # Fails if the lane is to start no more.
 run_point() {
-    local name output farewell
+    local name output # Not `farewell`: bash 4.4 forgets local variables before it runs the point's EXIT trap.
     catch_up
     for name in "${!heard[@]}"; do [[ $name == TERM ]] || unset "heard[$name]"; done
     [[ ! ${heard[TERM]-} ]] || return

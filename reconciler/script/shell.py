@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
-EXPLAIN_FAILURES = """set -E; trap '_explain $? "${PIPESTATUS[@]}"' ERR; _explain() {
+EXPLAIN_FAILURES = """set -E; trap '_explain $? "$BASH_COMMAND" "${PIPESTATUS[@]}"' ERR; _explain() {
 [[ $- != *e* || $BASH_SUBSHELL != 0 ]] && return
-local what="\\`$BASH_COMMAND\\`"; (($# < 3)) || what="the pipeline that ends in $what (${*:2})"
+local what="\\`$2\\`"; (($# < 4)) || what="the pipeline that ends in $what (${*:3})"
 echo "reconciler: $what gave exit code $1, which under set -eo pipefail ends the work" >&2; }"""
 """Bash says nothing when `-e` ends it, and many a command fails without a word."""
 
