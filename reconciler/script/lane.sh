@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with pack.sh, of which it is a part.
 # Runs points of a pack one after another, each in a subshell. A point may be over in a moment, so the lane has what
-# all can share: the events, the witnesses, the clock and the shell for tools.
+# all can share: the events, the witnesses, the pulse and the shell for tools.
 source point.sh
+source pulse.sh
 
 turns_read='' turns_seen=0 recipes_read='' own_recipe='' is_first=1 point=''
 
@@ -11,6 +12,8 @@ run_lane() {
     hear_signals
     trap hear_term TERM
     start_witnesses
+    open_both_ends farewell
+    start_pulse >&"$farewell"
     start_tool_shell
     exec {turns_read}<"$turns"
     open_recipes
@@ -18,6 +21,7 @@ run_lane() {
     while has_time "$2" && take_turn "$1"; do
         has_ended || is_dropped '' || run_point || break
     done
+    stop_pulse
 }
 
 # The point gets each signal as an event. But until its work runs it reads none, and TERM cannot wait.
@@ -72,13 +76,13 @@ has_ended() {
 
 # Fails if the lane is to start no more.
 run_point() {
-    local name output # Not `farewell`: bash 4.4 forgets local variables before it runs the point's EXIT trap.
+    local name output
     catch_up
     for name in "${!heard[@]}"; do [[ $name == TERM ]] || unset "heard[$name]"; done
     [[ ! ${heard[TERM]-} ]] || return
     count_oom_kills oom_kills_before
     exec {output}>&1
-    exec {farewell}< <(be_point)
+    : < <(be_point) # With `&`, the point would ignore INT and QUIT.
     point=$!
     exec {output}>&-
     await_point
@@ -90,13 +94,13 @@ run_point() {
 
 # Ticks for the point until it says that it exits, or is seen to be gone. Sets `code` to its exit code.
 await_point() {
-    local _
-    until read -r -t 1 -u "$farewell" _ || (($? <= 128)) || ! is_alive "$point"; do
+    local leaver pulses=0
+    until read -r -u "$farewell" leaver; [[ $leaver == "$point" ]] || ! is_alive "$point"; do
+        ((pulses++)) || continue # The first ends only part of a second.
         read -t 0 -u "$events" || post tick # A point that waits for hours to begin would let the pipe fill.
     done
     until wait "$point"; code=$? && ! is_alive "$point"; do :; done 2>/dev/null
     point=''
-    exec {farewell}<&-
     tell_witnesses work # There is none now.
 }
 

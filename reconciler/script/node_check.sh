@@ -2,6 +2,7 @@
 # Runs `node_check` on each of the job's nodes, and ends the job if one fails it.
 source controller.sh
 source environment.sh
+source pulse.sh
 
 CHECK_PATIENCE=300
 bad_nodes=''
@@ -33,21 +34,19 @@ check_part() (
 
 check_parts() {
     local list group=0
+    start_pulse
     while read -r list; do
         check_part $((group++)) "$(scontrol show hostnames "$list" | wc -l)"
     done <<<"$(node_lists)"
+    stop_pulse
 }
 
 # Fills `answers`, by node. A check that hangs, as one of a broken GPU can, may be past killing, so none is waited for.
 hear_answers() {
     local replies answer node deadline=$((SECONDS + CHECK_PATIENCE))
     exec {replies}< <(check_parts)
-    while ((SECONDS < deadline)); do
-        if read -r -t 1 -u "$replies" answer node; then
-            [[ ! $node ]] || answers[$node]=$answer
-        elif (($? <= 128)); then
-            break
-        fi
+    while ((SECONDS < deadline)) && read -r -u "$replies" answer node; do
+        [[ ! $node ]] || answers[$node]=$answer
         [[ ! ${heard[TERM]-} ]] || hear_early_term
     done
     exec {replies}<&-

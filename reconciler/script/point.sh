@@ -6,10 +6,11 @@ source killing.sh
 
 in_pack=1 ran_for=0 counted_at=''
 
-# Runs in a subshell of the lane, whose standard output is the pipe by which the lane waits for it.
+# Runs in a subshell of the lane.
 be_point() {
     await_signals
-    exec {farewell}>&1 >&"$output" {output}>&- {turns_read}<&- {recipes_read}<&-
+    trap leave_lane EXIT
+    exec >&"$output" {output}>&- {turns_read}<&- {recipes_read}<&-
     own_pid=$BASHPID code='' verdict='' warning_signal=${warning%@*} warning_lead=${warning#*@}
     ((lanes == 1)) || in_lane_step=1
     # The pack's time limit is the point's own only if nothing ran before it. So each pack gets something done.
@@ -33,10 +34,10 @@ catch_up() {
     in_flight=0
 }
 
-# The pipe alone would not tell the lane that we have gone, since our helpers hold it too.
+# Unless it is told, the lane sees only at its next pulse that we have gone.
 leave_lane() {
     stop_lookout
-    echo >&"$farewell"
+    echo "$BASHPID" >&"$farewell"
 }
 
 # Comes after the start is on record. So a pass that finds the point dropped, and then no start, knows that none comes.

@@ -9,9 +9,13 @@ from tests.support.packs import held, points, starts
 from tests.support.project import eventually
 
 NOTES_SIGNALS = """
-    for name in USR1 HUP; do trap "echo $name >>'$HERE/heard.$MATRIX_N'" "$name"; done
-    touch "$HERE/ready.$MATRIX_N"
-    until [ -e "$HERE/go.$RECONCILER_JOB" ]; do read -rt 0.2 <> <(:) || true; done
+    for name in USR1 HUP ALRM; do trap "echo $name >>'$HERE/heard.$MATRIX_N'" "$name"; done
+    (
+        trap '' USR1 HUP ALRM
+        touch "$HERE/ready.$MATRIX_N"
+        until [ -e "$HERE/go.$RECONCILER_JOB" ]; do sleep 0.1; done
+    ) &
+    until wait; do :; done
 """
 
 
@@ -21,15 +25,15 @@ def test_a_signal_reaches_the_point_that_runs_once_and_no_other(project, reach):
     def heard(n):
         return path.read_text().split() if (path := project.here / f"heard.{n}").exists() else []
 
-    project.job("sweep", NOTES_SIGNALS, matrix=points(2), pack=2)
+    project.job("sweep", NOTES_SIGNALS, matrix=points(3), pack=3)
     pack = held(project, "sweep.n=0")
-    for n, name in enumerate(("USR1", "HUP")):
+    for n, name in enumerate(("USR1", "HUP", "ALRM")):
         eventually((project.here / f"ready.{n}").exists)
         project.slurm.run("scancel", reach, f"--signal={name}", pack)
         eventually(lambda n=n: heard(n))
         project.release(f"sweep.n={n}")
     assert set(passes.finish(project).values()) == {"succeeded"}
-    assert (heard(0), heard(1)) == (["USR1"], ["HUP"])
+    assert [heard(n) for n in range(3)] == [["USR1"], ["HUP"], ["ALRM"]]
 
 
 def test_the_end_of_a_killed_point_s_work_is_not_taken_for_that_of_the_next(project):
