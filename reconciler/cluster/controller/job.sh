@@ -67,11 +67,12 @@ end_chain() {
 
 secure() { [[ $has_successor ]] || is_removed || { queue_successor && has_successor=1; }; }
 
-# Going back into the queue needs no file, and no submit limit forbids it.
+# Going back into the queue needs no file, and no submit limit forbids it. It waits at least 5 s, since a node
+# fails a job that starts again in the very second of its requeue.
 requeue_itself() {
     trap '' TERM
     if slurm scontrol requeue "$own_id"; then
-        slurm scontrol update JobId="$own_id" StartTime="now+$((every > SECONDS ? every - SECONDS : 0))"
+        slurm scontrol update JobId="$own_id" StartTime="now+$((every > SECONDS + 5 ? every - SECONDS : 5))"
         say warning requeued "No successor could be queued, so this job comes back itself."
         exit 0
     fi

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -175,6 +176,7 @@ def test_it_outlives_a_file_system_that_is_away(controller):
     away.rename(controller.folder)
     controller.project.job("train")
     controller.merge()
+    time.sleep(2)  # A node refuses a job that starts in the very second in which it was requeued.
     hasten()
     controller.project.await_start("train")
     eventually(lambda: len(controller.jobs()) == 1 and job not in controller.jobs())
