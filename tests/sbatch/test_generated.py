@@ -22,8 +22,11 @@ SENDERS = [
     "setsid scancel --batch --signal={} $me &",
     "setsid scancel --full --signal={} $me &",
 ]
-# A nap starts no process, which a signal could reach as it is born.
-SILENCE, NAP = "exec 9<> <(:); wait $!", "read -t 0.4 -u 9"
+# A nap starts no process, which a signal could reach as it is born. One that ignores signals times the naps, since
+# before bash 5.2 `read -t` does not go with traps.
+TIMER = f"""coproc {{ trap '' {" ".join(SIGNALS)}; while echo && read; do read -t 0.4; done; }} 2>/dev/null
+disown; read -u ${{COPROC[0]}}"""
+NAP = "echo >&${COPROC[1]}; read -u ${COPROC[0]}"
 ENDINGS = [
     "exit 0",
     "exit {code}",
@@ -81,7 +84,7 @@ def generate(seed):
     names = draw.sample([name for name in LOWER if name not in ("me", "got", "line")], 4)
     body = [statement(draw, names) for _ in range(draw.randint(2, 5))]
     ending = draw.choice(ENDINGS).format(code=draw.choice([1, 2, 75, 137, 143, 255]))
-    return "\n".join(["#!/bin/bash", *header(draw, names), ME, SILENCE, *body, ending, ""])
+    return "\n".join(["#!/bin/bash", *header(draw, names), ME, TIMER, *body, ending, ""])
 
 
 def check(project, seeds):

@@ -126,7 +126,7 @@ def test_the_tasks_of_a_script_s_own_srun_are_named_and_have_time_to_save(projec
     task = """
         trap 'sleep 2; touch "$HERE/saved.$RECONCILER_JOB.$SLURM_PROCID"; exit' TERM
         echo up
-        sleep 604 & wait
+        while :; do sleep 604 & wait; done # TERM may reach the sleep well before the shell.
     """
     run = 'srun --export=ALL bash task.sh\ntouch "$HERE/went-on"'
     project.write("task.sh", task)
