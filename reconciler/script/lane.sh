@@ -13,7 +13,6 @@ run_lane() {
     trap hear_term TERM
     start_witnesses
     open_both_ends farewell
-    start_pulse >&"$farewell"
     start_tool_shell
     exec {turns_read}<"$turns"
     open_recipes
@@ -81,6 +80,7 @@ run_point() {
     for name in "${!heard[@]}"; do [[ $name == TERM ]] || unset "heard[$name]"; done
     [[ ! ${heard[TERM]-} ]] || return
     count_oom_kills oom_kills_before
+    has_pulse || start_pulse >&"$farewell"
     exec {output}>&1
     : < <(be_point) # With `&`, the point would ignore INT and QUIT.
     point=$!

@@ -18,4 +18,6 @@ start_pulse() {
     disown
 }
 
+has_pulse() { kill -s 0 "$pulse" 2>/dev/null; }
+
 stop_pulse() { kill -s KILL "$pulse" 2>/dev/null; }

@@ -23,10 +23,11 @@ hear() {
     tell_witnesses signal "$1" self
 }
 
+# If someone has killed them, we do without. The PIPE that this brings is no signal to tell of.
 tell_witnesses() {
-    echo "$$ $*" 1>&"$witnesses" 2>/dev/null && return
-    witnesses=$events # Someone has killed them.
-    post "$@"
+    trap '' PIPE
+    echo "$$ $*" 1>&"$witnesses" 2>/dev/null || { witnesses=$events && post "$@"; }
+    trap 'hear PIPE' PIPE
 }
 
 start_witnesses() {

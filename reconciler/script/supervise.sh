@@ -16,27 +16,35 @@ start_work() {
     local input output errors name early=("${!heard[@]}")
     [[ $witnesses ]] || start_witnesses
     exec {input}<&0 {output}>&1 {errors}>&2
-    exec {kept}< <(keep "$@" 2>/dev/null {witnesses}>&-)
+    exec {kept}< <(keep "$@" 2>/dev/null)
     read -r -u "$kept" keeper child
     exec {input}<&- {output}>&- {errors}>&-
     # A signal that came while we prepared would have come as long after the work's own start. But a suspension
     # may be over, and then no CONT would follow its TSTP.
     for name in "${early[@]}"; do [[ $name == TSTP ]] || later 1 early "$name"; done
-    [[ $child ]] && tell_witnesses work "$child"
+    [[ $child ]]
 }
 
 # Bash can lose a child's exit code if a trap interrupts `wait`. So the work's parent is a process that has no traps.
 keep() {
     set -m
-    "$@" <&"$input" 1>&"$output" 2>&"$errors" {input}<&- {output}>&- {errors}>&- {events}>&- &
+    begin_work "$@" <&"$input" 1>&"$output" 2>&"$errors" {input}<&- {output}>&- {errors}>&- &
     set +m
-    trap '' "${SIGNALS[@]}"
+    take_shelter
     echo "$BASHPID $!"
     exec {input}<&- {output}>&- {errors}>&-
     wait "$!"
     local status=$? times=()
     read -ra times <"/proc/$BASHPID/stat"
     post exit "$status" $((times[15] + times[16])) # The CPU time of the work, and of all that it waited for.
+}
+
+# The work itself tells the witnesses, so that they know of it however soon we are killed.
+begin_work() {
+    tell_witnesses work "$BASHPID"
+    trap - PIPE
+    exec {witnesses}>&- {events}>&-
+    "$@"
 }
 
 supervise() {

@@ -120,3 +120,16 @@ def test_a_relative_chdir_is_taken_from_the_folder_that_the_script_is_submitted_
 
     project.write("s.sh", "#!/bin/sh\n#SBATCH --chdir=../elsewhere\n")
     assert "Set `workdir` in the manifest" in project.run("validate", expect=1).stderr
+
+
+def test_a_script_still_gets_its_signals_after_the_wrapper_s_helpers_are_killed(project):
+    script = """
+        #!/bin/bash
+        kill -KILL $(pgrep --parent $(ps -o ppid= -p "$PPID") | grep -vx "$PPID")
+        trap 'exit 0' USR1
+        scancel --batch --signal=USR1 "$SLURM_JOB_ID"
+        while :; do sleep 0.1; done
+    """
+    project.write("job.sbatch", script)
+    project.job("job", None, script="job.sbatch")
+    assert project.finish()["job"]["state"] == "succeeded"

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import passes
 from tests.support.packs import held, points, starts
-from tests.support.project import eventually
+from tests.support.project import HOLD, eventually
 
 NOTES_SIGNALS = """
     for name in USR1 HUP ALRM; do trap "echo $name >>'$HERE/heard.$MATRIX_N'" "$name"; done
@@ -104,6 +104,17 @@ def test_a_lane_goes_on_without_its_shell_for_tools(project):
     project.job("sweep", f'[ "$MATRIX_N" != 0 ] || pkill -KILL --parent {lane} --exact sh', matrix=points(3), pack=3)
     assert set(passes.finish(project).values()) == {"succeeded"}
     assert list(project.root.glob("*/*/state/*")) == []
+
+
+def test_a_lane_goes_on_without_any_of_its_helpers(project, cli):
+    kills = """
+        point=$(($(ps -o ppid= -p "$PPID")))
+        [ "$MATRIX_N" != 0 ] || kill -KILL $(pgrep --parent $(ps -o ppid= -p "$point") | grep -vx "$point")
+    """
+    project.job("sweep", f'{kills}\n[ "$MATRIX_N" != 2 ] || {HOLD}', matrix=points(4), pack=4)
+    held(project, "sweep.n=2")
+    cli("cancel", "sweep.n=2", "--yes")
+    assert list(passes.finish(project).values()) == ["succeeded", "succeeded", "cancelled", "succeeded"]
 
 
 def test_the_tools_of_a_lane_take_any_path(project):
